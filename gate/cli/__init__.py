@@ -1,0 +1,1 @@
+"""The chaosline command, with one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""MCP servers, the live view and the watchdog."""

@@ -1,0 +1,1 @@
+"""Trace events, verdicts and errors: plain types that import nothing else of ours."""

@@ -1,0 +1,1 @@
+"""The Action: event, base report, comment and upload."""

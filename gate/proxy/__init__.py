@@ -1,0 +1,1 @@
+"""The agent's only peer: the MCP, model, HTTP and SMTP fronts."""

@@ -1,0 +1,1 @@
+"""The report: its model, the gate's decision, comparison and rendering."""

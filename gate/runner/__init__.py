@@ -1,0 +1,1 @@
+"""Planners, the scheduler and one trial."""

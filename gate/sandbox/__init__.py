@@ -1,0 +1,1 @@
+"""Where an agent runs: a local process or a Docker container."""

@@ -1,0 +1,98 @@
+"""What every sandbox promises. One contract suite holds both implementations to it."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+Isolation = Literal["local", "docker"]
+
+
+@dataclass(frozen=True)
+class SandboxSettings:
+    isolation: Isolation
+    workspace: Path
+    """The agent's working directory."""
+    image: str | None = None
+    dockerfile: Path | None = None
+    commands: tuple[tuple[str, ...], ...] = ()
+    """What the run will start, as a hint to the runtimes that a detected image needs."""
+    memory_mb: int = 1024
+    max_processes: int = 256
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    """The exit status, or 128 plus the number of the signal that ended the process."""
+    out_of_memory: bool = False
+
+
+class Process(Protocol):
+    """A running command and all that it starts. Its caller must drain both output streams."""
+
+    @property
+    def stdout(self) -> asyncio.StreamReader: ...
+
+    @property
+    def stderr(self) -> asyncio.StreamReader: ...
+
+    async def write(self, data: bytes) -> None:
+        """Send to standard input. Does nothing once the process has closed it."""
+
+    async def close_stdin(self) -> None: ...
+
+    async def wait(self) -> Exit:
+        """Wait for the command itself, then end what it left running, so both streams end.
+
+        Safe to cancel and to call again. Raises `HarnessError` when the engine is lost.
+        """
+
+    async def kill(self) -> None:
+        """SIGKILL the whole process tree, and return once none of it can act."""
+
+
+class Cell(Protocol):
+    """The private place of one agent or one tool server, for one trial."""
+
+    @property
+    def scratch(self) -> str:
+        """An empty writable folder, as the cell's processes see it. It survives a restart."""
+
+    def bridge_command(self, port: int) -> list[str]:
+        """A command that joins its standard streams to one of the cell's ports.
+
+        It holds no state, needs no environment and exits when either side closes.
+        """
+
+    async def write_files(self, files: Mapping[str, bytes]) -> None:
+        """Put files under `scratch`. A name that ends in `/` makes a folder."""
+
+    async def read_files(self, folder: str) -> dict[str, bytes]:
+        """The regular files under a folder of `scratch`, by relative path. Follows no link."""
+
+    async def start(self, command: Sequence[str], env: Mapping[str, str]) -> Process:
+        """Start a command in the workspace with `env` (over the image's own, in a container).
+
+        Once it has ended, the same command may be started again and finds the files it left.
+        Raises `SetupError` when the command cannot start, `HarnessError` when the engine fails.
+        """
+
+    async def expose(self, port: int) -> int:
+        """A loopback port of the gate's that leads to a port which the cell's process opens."""
+
+
+class Sandbox(Protocol):
+    @property
+    def isolation(self) -> Isolation: ...
+
+    def cell(
+        self, ports: Sequence[int] = (), *, copy_workspace: bool = False
+    ) -> AbstractAsyncContextManager[Cell]:
+        """A fresh cell, in which 127.0.0.1 at each of `ports` leads to the gate's same port.
+
+        A container always has its own copy of the workspace; `copy_workspace` gives a local
+        cell one too. Leaving the context ends every process and removes every file of the cell.
+        """

@@ -1,0 +1,1 @@
+"""Simulated services and their ledgers."""
