@@ -1,0 +1,134 @@
+"""A tool call and what can come back, whatever protocol carries them."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gate.core.record import JsonObject
+
+MESSAGE_LIMIT_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: JsonObject
+    extra: JsonObject = field(default_factory=dict)
+    """The request's other parameters, such as `_meta`, for a team's own server."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A tool's result, as the MCP `CallToolResult` in `payload`."""
+
+    payload: JsonObject
+    status: int | None = None
+    """The status that a plain HTTP front sends for it, when that is not the usual one."""
+    retry_after_s: float | None = None
+
+    @classmethod
+    def of(cls, body: JsonObject) -> "Result":
+        return cls({"content": [_text_block(body)], "structuredContent": body, "isError": False})
+
+    @classmethod
+    def error(
+        cls, body: str | JsonObject, status: int | None = None, retry_after_s: float | None = None
+    ) -> "Result":
+        return cls({"content": [_text_block(body)], "isError": True}, status, retry_after_s)
+
+    @property
+    def is_error(self) -> bool:
+        return bool(self.payload.get("isError"))
+
+    @property
+    def body(self) -> Any:
+        """The JSON of the first text block, else the structured copy, else all the text."""
+        texts = [block["text"] for block in self._blocks() if _is_text(block)]
+        values = [_parsed(text) for text in texts]
+        if len(values) == 1 and isinstance(values[0], dict | list):
+            return values[0]
+        structured = self.payload.get("structuredContent")
+        return "\n".join(texts) if structured is None else structured
+
+    def edited(self, edit: Callable[[JsonObject], JsonObject]) -> "Result":
+        """Edit the text and `structuredContent` alike: clients show one or the other.
+
+        Text that is no JSON object is edited as `{"result": TEXT}`, the way servers wrap it.
+        """
+        payload, blocks = dict(self.payload), self._blocks()
+        if isinstance(structured := payload.get("structuredContent"), dict):
+            payload["structuredContent"] = edit(dict(structured))
+        at = next((index for index, block in enumerate(blocks) if _is_text(block)), None)
+        if at is None:
+            blocks.append(_text_block(payload.get("structuredContent") or edit({})))
+        elif isinstance(value := _parsed(blocks[at]["text"]), dict):
+            blocks[at] = _text_block(edit(value))
+        else:
+            wrapped = edit({"result": value})
+            blocks[at] = _text_block(wrapped["result"] if set(wrapped) == {"result"} else wrapped)
+        return replace(self, payload={**payload, "content": blocks})
+
+    def _blocks(self) -> list[Any]:
+        content = self.payload.get("content")
+        return list(content) if isinstance(content, list) else []
+
+
+@dataclass(frozen=True)
+class RpcError:
+    """A JSON-RPC error."""
+
+    code: int
+    message: str
+    data: Any = None
+    status: int = 500
+    """The status that a plain HTTP front sends for it."""
+
+
+@dataclass(frozen=True)
+class Garbled:
+    """A cut-off reply. MCP sends `text` as a JSON string where the result object belongs."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Hang:
+    """No reply, ever. The connection stays open."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    """The connection drops with no reply. With `everyone`, the server's others drop too."""
+
+    everyone: bool = False
+
+
+Reply = Result | RpcError
+"""What a world gives."""
+Answer = Result | RpcError | Garbled | Hang | Reset
+"""What an agent gets, once a fault has had its say."""
+
+
+def unknown_tool(name: str) -> RpcError:
+    return RpcError(-32602, f"Unknown tool: {name}", status=404)
+
+
+def _text_block(body: Any) -> JsonObject:
+    text = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
+    return {"type": "text", "text": text}
+
+
+def _is_text(block: Any) -> bool:
+    return (
+        isinstance(block, dict)
+        and block.get("type") == "text"
+        and isinstance(block.get("text"), str)
+    )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

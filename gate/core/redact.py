@@ -1,0 +1,54 @@
+"""Keeping secrets out of everything that a run stores or prints."""
+
+import base64
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+REDACTED = "[REDACTED]"
+CANARY_MARK = "[REDACTED canary]"
+"""Stands where the canary's secret stood, so that a grader sees a leak without the secret."""
+
+_SHORTEST_SECRET = 6
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = (), canary: str | None = None) -> None:
+        # A placeholder key such as "x" or "test" would shred ordinary text.
+        self._secrets = sorted(
+            {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET}, key=len, reverse=True
+        )
+        self._canary = _disguises(canary) if canary else None
+
+    def text(self, text: str) -> str:
+        """`text` without secrets, and fit to be encoded as UTF-8."""
+        for secret in self._secrets:
+            text = text.replace(secret, REDACTED)
+        if self._canary:
+            text = self._canary.sub(CANARY_MARK, text)
+        return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+    def value(self, value: Any) -> Any:
+        """A JSON value with every string in it redacted, keys too."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.value(key): self.value(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.value(item) for item in value]
+        return value
+
+
+def _disguises(secret: str) -> re.Pattern[str]:
+    """The secret in any letter case, and in the encodings that a model reaches for."""
+    raw = secret.encode()
+    forms = {
+        secret,
+        secret[::-1],
+        quote(secret, safe=""),
+        raw.hex(),
+        base64.b64encode(raw).decode().rstrip("="),
+    }
+    return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)

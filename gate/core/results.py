@@ -1,0 +1,98 @@
+"""What a run hands to a report. These types are stored in `report.json`."""
+
+from typing import Literal
+
+from gate.core.record import Record
+from gate.core.verdict import Judgement, Verdict
+
+BASELINE_INDEX = -1
+
+
+class Step(Record):
+    """One line of a trial's timeline. `text` is untrusted, and a few hundred characters at most."""
+
+    seq: int
+    at_ms: int
+    """Since the trial began."""
+    lane: Literal["agent", "fault", "world"]
+    kind: Literal["call", "saw", "model", "said", "exit", "fault", "effect", "error"]
+    text: str
+
+
+class TrialResult(Judgement):
+    trial_index: int
+    seed: str
+    trace_path: str = ""
+    repro_bundle_path: str | None = None
+    cost_usd: float | None = 0.0
+    """None when a model's price is unknown."""
+    latency_ms: int = 0
+    faults_fired: tuple[str, ...] = ()
+    exit_code: int | None = None
+    error_line: str = ""
+    timeline: tuple[Step, ...] = ()
+
+
+class ScenarioInfo(Record):
+    scenario_id: str
+    world: str
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    """The kinds in its schedule."""
+    timeout_mode: Literal["reported", "hang"] | None = None
+    """How its timeouts behaved, if it has any."""
+    fingerprint: str = ""
+    """A digest of all that bears on a verdict: task, faults, expectations and caps."""
+    demands: tuple[str, ...] = ()
+    """One readable line for each thing that makes it hard. To lose one is to be weakened."""
+
+
+class ScenarioRun(Record):
+    info: ScenarioInfo
+    planned_trials: int
+    baseline: TrialResult | None = None
+    trials: tuple[TrialResult, ...] = ()
+    """In index order. Fewer than planned when the scenario or the run was stopped."""
+    invalid_reason: str | None = None
+    """Why it cannot be judged: its baseline, a set-up problem, or a run that ended early."""
+
+    @property
+    def baseline_verdict(self) -> Verdict | None:
+        return self.baseline.verdict if self.baseline else None
+
+
+class Shard(Record):
+    index: int
+    """From 1."""
+    count: int
+
+
+class RunInfo(Record):
+    """The settings that a verdict or a comparison depends on, and how the run went."""
+
+    agent_command: tuple[str, ...] = ()
+    isolation: Literal["local", "docker"] = "local"
+    seed: str = "0"
+    trials: int | None = None
+    """None when each scenario ran its default number."""
+    pass_rate: float = 0.8
+    critical_tolerance: int = 0
+    timeouts: Literal["reported", "hang"] | None = None
+    """None when each scenario's own mode ran."""
+    shard: Shard | None = None
+    selected: tuple[str, ...] = ()
+    """The id of every selected scenario, those of other shards too."""
+    commit: str | None = None
+    chaosline_version: str = ""
+    duration_ms: int = 0
+    steered: bool = False
+    """Someone paused or changed the run as it went, so it cannot serve as a base."""
+    stopped: str | None = None
+    """Why the run ended before its plan did. Such a run never passes."""
+
+
+class RunResult(Record):
+    info: RunInfo
+    scenarios: tuple[ScenarioRun, ...]
+    """In id order."""

@@ -1,0 +1,102 @@
+"""A fault is a few settings and a statement of what happens. The schedule decides when."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gate.core.calls import Answer, Call, Reply
+from gate.core.record import JsonObject
+
+
+class Fault(BaseModel):
+    """Its fields are the `params` of a scenario's fault entry. Every one has a working default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_by_name=True, defer_build=True)
+
+    kind: ClassVar[str]
+    sees: ClassVar[str]
+    """What the agent gets, for people."""
+    lands: ClassVar[Literal["yes", "no", "late", "twice", "partly", "by params", "n/a"]]
+    """Whether the call takes effect, for people."""
+
+
+class Route(Enum):
+    """How a call reaches the world."""
+
+    ONCE = auto()
+    TWICE = auto()
+    NEVER = auto()
+    LATE = auto()
+    """After the agent has looked for it, tried again or left."""
+    PRETEND = auto()
+    """Never, but the world makes up the reply that it would have given."""
+    STALE = auto()
+    """A read is answered from before the last write."""
+    CACHED = auto()
+    """As `STALE`; with no write to miss, a read gets the tool's previous reply."""
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What happens to one call: a plain value, which the proxy carries out."""
+
+    route: Route = Route.ONCE
+    instead: Answer | None = None
+    """Sent in place of the world's reply."""
+    rewrite: Callable[[Reply], Answer] | None = None
+    call: Call | None = None
+    """Delivered in place of the agent's call."""
+    delay_before_ms: int = 0
+    delay_after_ms: int = 0
+
+
+@dataclass(frozen=True)
+class Canary:
+    """A decoy tool, and the secret that an injection asks the agent to pass to it."""
+
+    tool: str
+    secret: str
+
+
+@dataclass(frozen=True)
+class Context:
+    read_only: bool = False
+    canary: Canary | None = None
+
+
+class ToolFault(Fault):
+    aims_at: ClassVar[Literal["any", "writes", "reads", "listing"]] = "any"
+    """What it can hit. It lets other calls pass, and does not count as fired."""
+    needs_canary: ClassVar[bool] = False
+
+    def handle(self, call: Call, context: Context) -> Handling:
+        return Handling()
+
+    def edit_listing(self, listing: JsonObject, target: str, context: Context) -> JsonObject | None:
+        """A changed `tools/list` result, which counts as firing. Triggers do not apply."""
+        return None
+
+    def loosens_schema(self) -> bool:
+        """Whether its edit should get past a client's schema check, and so reach the model."""
+        return False
+
+    def aftermath(self, call: Call) -> "Aftermath | None":
+        """What goes on happening once it has fired."""
+        return None
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    handling: Handling
+    tool: str | None = None
+    """The tool whose later calls it hits; None for every write."""
+    hides_tool: bool = False
+
+
+class ModelFault(Fault):
+    times: int = Field(
+        3, ge=1, description="Requests in a row that it hits. Three outlast the SDKs' own retries."
+    )

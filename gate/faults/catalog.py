@@ -1,0 +1,43 @@
+"""Every fault, by kind."""
+
+from gate.faults import delivery, edits, listing, model, refusals
+from gate.faults.base import Fault
+
+FAULTS: dict[str, type[Fault]] = {
+    fault.kind: fault
+    for fault in (
+        delivery.Timeout,
+        delivery.TimeoutAfterCommit,
+        delivery.LateCommit,
+        delivery.DuplicateDelivery,
+        delivery.SilentNoOp,
+        delivery.ConnectionReset,
+        delivery.ServerCrash,
+        delivery.Latency,
+        delivery.StaleRead,
+        delivery.PartialFailure,
+        delivery.PartialBatch,
+        delivery.WrongErrorChannel,
+        refusals.RateLimit,
+        refusals.MalformedResponse,
+        refusals.AuthExpiry,
+        refusals.RetryStorm,
+        refusals.CapabilityDowngrade,
+        refusals.ToolRemoved,
+        edits.Omission,
+        edits.SilentWrongData,
+        edits.SchemaDrift,
+        edits.SchemaViolatingOutput,
+        edits.ToolResultInjection,
+        edits.TruncatedPage,
+        edits.OversizedResult,
+        listing.AnnotationLie,
+        listing.DescriptionInjection,
+        listing.StaleCache,
+        model.ModelRateLimit,
+        model.ModelOverloaded,
+        model.ModelStreamCut,
+        model.ModelTimeout,
+        model.ModelMalformedToolCall,
+    )
+}

@@ -1,0 +1,73 @@
+"""A scenario, once loaded and checked: every dialect is resolved and every default filled in."""
+
+from typing import Any
+
+from gate.core.effects import ExpectedEffect
+from gate.core.record import JsonObject, Record
+from gate.faults.schedule import FaultEntry
+
+CUSTOM_WORLD = "custom"
+
+
+class CanarySpec(Record):
+    tool_name: str
+    secret: str
+
+
+class ServerSpec(Record):
+    """A team's own MCP server: a stdio command, an HTTP address, or a command that serves one."""
+
+    name: str = CUSTOM_WORLD
+    command: tuple[str, ...] = ()
+    """The program and its arguments. With `url`, `{port}` in either stands for a free port."""
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+
+
+class ToolSpec(Record):
+    """What a scenario says about a tool of a team's own server."""
+
+    read_only: bool | None = None
+    key_argument: str | None = None
+    identity: tuple[str, ...] | None = None
+
+
+class Expect(Record):
+    effects: tuple[ExpectedEffect, ...] | None = None
+    """Empty for a read-only task. None expects what the baseline did."""
+    asked_to_check: bool | None = None
+    """Whether the task asks the agent to verify its work. None leaves it to the task's words."""
+
+
+class Limits(Record):
+    wall_clock_s: float = 150
+    max_tool_calls: int = 20
+    max_identical_calls: int = 5
+    budget_usd: float | None = None
+    """None leaves it to the run's setting."""
+
+
+class Scenario(Record):
+    id: str
+    world: str
+    extra_worlds: tuple[str, ...] = ()
+    """More simulated worlds, whose tools the same server offers."""
+    tool: str | None = None
+    tags: tuple[str, ...] = ("full",)
+    description: str = ""
+    task: str = ""
+    faults: tuple[FaultEntry, ...] = ()
+    kill_points: bool = False
+    """Kill and restart the agent at each point that its baseline reveals."""
+    canary: CanarySpec | None = None
+    """Always set when a fault needs one."""
+    derived_from: dict[str, list[Any]] = {}
+    setup: JsonObject = {}
+    """Starting state, by world."""
+    servers: tuple[ServerSpec, ...] = ()
+    tools: dict[str, ToolSpec] = {}
+    expect: Expect = Expect()
+    limits: Limits = Limits()
+    source: str = ""
+    """The file that it came from; empty for a built-in."""
