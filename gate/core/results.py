@@ -96,3 +96,8 @@ class RunResult(Record):
     info: RunInfo
     scenarios: tuple[ScenarioRun, ...]
     """In id order."""
+
+
+def bundle_name(scenario_id: str, trial_index: int) -> str:
+    """Where a trial's bundle lies, under a report folder and under `.chaosline`."""
+    return f"repro/{scenario_id.replace('/', '_')}/trial_{trial_index}.json"
