@@ -1,0 +1,113 @@
+"""Streamable HTTP. Every reply is plain JSON, since the server never speaks first."""
+
+import asyncio
+import re
+import uuid
+from typing import NoReturn
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from gate.core.calls import MESSAGE_LIMIT_BYTES, Hang, Reset, RpcError
+from gate.proxy.mcp import wire
+from gate.proxy.mcp.front import Front
+from gate.proxy.mcp.headers import SESSION_HEADER
+from gate.proxy.mcp.session import Send, Session, abandon, outcome_of
+
+_LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?", re.IGNORECASE)
+
+
+class HttpShell:
+    def __init__(self, front: Front) -> None:
+        self._front = front
+        # A session keeps one client's request ids from another's. Nobody has to use one.
+        self._sessions: dict[str, Session] = {}
+        self._sessionless = front.session()
+
+    async def handle(self, request: web.BaseRequest) -> web.Response:
+        origin = request.headers.get("Origin")
+        if origin is not None and not _LOOPBACK_ORIGIN.fullmatch(origin):
+            return self._broken(403, "the Origin header is not a loopback address")
+        if request.method not in ("POST", "DELETE"):
+            response = _refusal(405, "send each message in a POST")
+            response.headers["Allow"] = "POST, DELETE"
+            return response
+        session_id = request.headers.get(SESSION_HEADER, "")
+        if request.method == "DELETE":
+            ended = self._sessions.pop(session_id, None)
+            return web.Response() if ended or not session_id else _refusal(404, "no such session")
+        try:
+            body = await _read(request)
+        except (HttpProcessingError, web.RequestPayloadError):
+            return self._broken(400, "the body's encoding is broken")
+        if _is_initialize(body):
+            return await self._exchange(request, self._front.session(), body)
+        if session := self._sessions.get(session_id) if session_id else self._sessionless:
+            return await self._exchange(request, session, body)
+        return _refusal(404, "no such session; send initialize again")
+
+    async def _exchange(
+        self, request: web.BaseRequest, session: Session, body: bytes | None
+    ) -> web.Response:
+        pending = session.receive(body, request.headers)
+        try:
+            if not pending.done():
+                await asyncio.wait([pending])
+        finally:
+            abandon(pending)
+        match outcome := outcome_of(pending):
+            case Send():
+                response = _response(outcome)
+                if outcome.opens_session:
+                    response.headers[SESSION_HEADER] = session_id = uuid.uuid4().hex
+                    self._sessions[session_id] = session
+                return response
+            case Reset():
+                if request.transport:
+                    self._front.drop(request.transport, outcome)
+                await _until_disconnected()
+            case Hang():
+                await _until_disconnected()
+        return web.Response(status=202)
+
+    def _broken(self, status: int, why: str) -> web.Response:
+        self._front.methods.complain(f"Invalid request: {why}")
+        return _refusal(status, why)
+
+
+async def _read(request: web.BaseRequest) -> bytes | None:
+    """None when the body is over the limit."""
+    if (request.content_length or 0) > MESSAGE_LIMIT_BYTES:
+        return None
+    body = bytearray()
+    while chunk := await request.content.readany():
+        body += chunk
+        if len(body) > MESSAGE_LIMIT_BYTES:
+            return None
+    return bytes(body)
+
+
+def _is_initialize(body: bytes | None) -> bool:
+    if body is None or b'"initialize"' not in body:
+        return False
+    try:
+        message = wire.decode(body)
+    except wire.Unreadable:
+        return False
+    return isinstance(message, dict) and message.get("method") == "initialize"
+
+
+def _response(send: Send) -> web.Response:
+    body = wire.encode(send.message)
+    return web.Response(status=send.status, body=body, content_type="application/json")
+
+
+def _refusal(status: int, why: str) -> web.Response:
+    error = RpcError(wire.INVALID_REQUEST, f"Invalid request: {why}")
+    return _response(Send(wire.failure(None, error), status))
+
+
+async def _until_disconnected() -> NoReturn:
+    """The listener cancels a handler when its client leaves."""
+    while True:
+        await asyncio.Event().wait()

@@ -1,0 +1,75 @@
+"""What each MCP method means, for every client of one trial."""
+
+from gate import __version__
+from gate.core.calls import Answer, Call, Result, RpcError
+from gate.core.record import JsonObject
+from gate.proxy.mcp import eras
+from gate.proxy.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND, object_at
+from gate.proxy.tools import Tools
+
+_COMPLAINT_LIMIT = 100
+
+
+class Methods:
+    def __init__(self, tools: Tools, server_name: str) -> None:
+        self._tools = tools
+        self._identity = {"name": server_name, "version": __version__}
+        self._schemas: dict[str, JsonObject] = {}
+        self._complaints = 0
+
+    def complain(self, message: str) -> None:
+        """Only the first few are recorded: an agent may pipe a whole log to the server."""
+        self._complaints += 1
+        if self._complaints <= _COMPLAINT_LIMIT:
+            self._tools.complain(message)
+
+    def listed_schema(self, method: str, params: JsonObject) -> JsonObject:
+        """The input schema that the agent was last shown for the tool that it calls, if any."""
+        return self._schemas.get(params["name"], {}) if method == "tools/call" else {}
+
+    async def answer(self, method: str, params: JsonObject, stateless: bool) -> Answer:
+        """A tool call reaches `Tools.call` before this first yields to the event loop."""
+        match method:
+            case "tools/call":
+                extra = {key: params[key] for key in params if key not in ("name", "arguments")}
+                return await self._tools.call(
+                    Call(params["name"], object_at(params, "arguments"), extra)
+                )
+            case "tools/list":
+                return Result(await self._listing())
+            case "initialize":
+                version = eras.negotiate(params.get("protocolVersion"))
+                about = {"protocolVersion": version, "serverInfo": self._identity}
+                return Result({**await self._offer(), **about})
+            case eras.DISCOVER:
+                versions = [eras.STATELESS_VERSION, *eras.HANDSHAKE_VERSIONS[::-1]]
+                about = {"supportedVersions": versions, "_meta": {eras.SERVER_KEY: self._identity}}
+                return Result({**await self._offer(), **about})
+            case "ping":
+                return _not_found(method) if stateless else Result({})
+        return await self._tools.forward(method, params) or _not_found(method)
+
+    async def _listing(self) -> JsonObject:
+        listing = await self._tools.listing()
+        self._schemas = {tool["name"]: object_at(tool, "inputSchema") for tool in listing["tools"]}
+        return listing
+
+    async def _offer(self) -> JsonObject:
+        """A team's own servers add their instructions, resources and prompts to the tools."""
+        reply = await self._tools.forward(eras.DISCOVER, {})
+        offer = reply.payload if isinstance(reply, Result) else {}
+        return {**offer, "capabilities": {**object_at(offer, "capabilities"), "tools": {}}}
+
+
+def params_error(method: str, params: JsonObject) -> RpcError | None:
+    if method != "tools/call":
+        return None
+    if not isinstance(params.get("name"), str):
+        return RpcError(INVALID_PARAMS, "Invalid params: tools/call needs a name", status=200)
+    if not isinstance(params.get("arguments"), dict | None):
+        return RpcError(INVALID_PARAMS, "Invalid params: arguments must be an object", status=200)
+    return None
+
+
+def _not_found(method: str) -> RpcError:
+    return RpcError(METHOD_NOT_FOUND, f"Method not found: {method[:100]}")
