@@ -1,0 +1,86 @@
+"""What to do about a trial: its fix, its evidence, and the command that shows it again."""
+
+import shlex
+from collections.abc import Iterable
+
+from gate.core.results import RunInfo, Step, TrialResult, bundle_name
+from gate.report.model import ScenarioReport
+from gate.report.text import plain
+
+_STEP_LABELS = {
+    "call": "agent called",
+    "saw": "agent saw",
+    "model": "model replied",
+    "said": "agent said",
+    "exit": "agent exit",
+    "fault": "fault",
+    "effect": "world did",
+    "error": "error",
+}
+
+
+def step_label(step: Step) -> str:
+    return _STEP_LABELS[step.kind]
+
+
+def trial_name(trial: TrialResult) -> str:
+    return "Baseline" if trial.trial_index < 0 else f"Trial {trial.trial_index}"
+
+
+def timeline_lines(trial: TrialResult, most: int, width: int = 160) -> list[str]:
+    """At most `most` steps, as safe lines. Evidence is marked with `>` and is the last to go."""
+    steps, evidence = trial.timeline, set(trial.evidence)
+
+    def rank(place: int) -> tuple[bool, bool, bool]:
+        step = steps[place]
+        return step.kind != "said", step.seq not in evidence, step.kind in ("model", "exit")
+
+    lines, previous = [], -1
+    for place in [*sorted(sorted(range(len(steps)), key=rank)[:most]), len(steps)]:
+        if any(step.kind not in ("model", "exit") for step in steps[previous + 1 : place]):
+            lines.append(f"  … {place - previous - 1} more")
+        if place < len(steps):
+            mark = ">" if steps[place].seq in evidence else " "
+            lines.append(f"{mark} {step_label(steps[place]):<13} {plain(steps[place].text, width)}")
+        previous = place
+    return lines
+
+
+def replay_command(
+    run: RunInfo, scenario: ScenarioReport, trial: TrialResult | None, *, local: bool = False
+) -> str:
+    """A shell line that shows `trial` again: from its bundle, or by a new run when it has none.
+
+    The bundle's path is the one in a report folder, or with `local` the one where the run left it.
+    """
+    if trial and trial.trial_index >= 0 and (trial.repro_bundle_path or trial.verdict.critical):
+        bundle = bundle_name(scenario.scenario_id, trial.trial_index)
+        if local:
+            bundle = trial.repro_bundle_path or f".chaosline/{bundle}"
+        words = ["replay", "--bundle", bundle]
+    else:
+        words = ["run", "--scenario", scenario.scenario_id]
+        words += ["--trials", str(max(scenario.total_trials, scenario.planned_trials, 1))]
+        words += ["--seed", run.seed] if run.seed != RunInfo().seed else []
+        words += ["--timeouts", run.timeouts] if run.timeouts else []
+    agent = ["--", *run.agent_command] if run.agent_command else []
+    line = _shell_line(["chaosline", *words, *agent])
+    # A command that is cut short could do something else, so the agent's part goes whole.
+    return line if len(line) <= 2000 else f"{_shell_line(['chaosline', *words])} -- YOUR_AGENT"
+
+
+def _shell_line(words: Iterable[str]) -> str:
+    return " ".join(_quoted(word[:2001]) for word in words)
+
+
+def _quoted(word: str) -> str:
+    """One shell word, on one line, with no workflow command or HTML comment in it."""
+    if word.isprintable() and "##[" not in word and "<!--" not in word:
+        return shlex.quote(word)
+    escaped = "".join(
+        char
+        if char.isprintable() and char not in "\\'#<"
+        else "".join(f"\\x{byte:02x}" for byte in char.encode(errors="replace"))
+        for char in word
+    )
+    return f"$'{escaped}'"

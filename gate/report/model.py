@@ -1,0 +1,145 @@
+"""`report.json`. It has every field of the TypeScript Chaosline's report, and adds its own."""
+
+from enum import StrEnum
+from typing import Literal
+
+from gate.core.record import JsonObject, Record
+from gate.core.results import RunInfo, ScenarioInfo, ScenarioRun, TrialResult
+from gate.core.verdict import Verdict
+
+FORMAT_VERSION = 1
+"""Rises only when an older release would misread a newer report. Added fields do not raise it."""
+TYPESCRIPT_FORMAT = 0
+"""Marks a report that the TypeScript program wrote. Its `run` holds defaults, not facts."""
+
+ExitCode = Literal[0, 1, 2]
+"""Passed, failed, could not judge."""
+
+
+class Status(StrEnum):
+    PASS = "PASS"
+    FLAKY = "FLAKY"
+    FAIL = "FAIL"
+    INVALID = "INVALID"
+
+
+class Gate(Record):
+    """The decision on a scenario or a run."""
+
+    passed: bool
+    reason: str
+    exit_code: ExitCode
+
+
+class ScenarioReport(ScenarioInfo):
+    status: Status
+    gate: Gate
+    """A FLAKY scenario can pass the gate, and so can a FAIL one within the tolerance."""
+    baseline_verdict: Verdict | None = None
+    planned_trials: int
+    """As first planned. Trials added to settle a comparison do not count."""
+    total_trials: int
+    passed: int
+    pass_rate: float
+    invalid_reason: str | None = None
+    """The runner's own reason. `gate.reason` explains every INVALID status."""
+    baseline: TrialResult | None = None
+    trials: tuple[TrialResult, ...] = ()
+
+    @property
+    def critical_kinds(self) -> frozenset[Verdict]:
+        return frozenset(trial.verdict for trial in self.trials if trial.verdict.critical)
+
+    @property
+    def witness(self) -> TrialResult | None:
+        """The trial, or the baseline, that best shows what is wrong. None when nothing is."""
+        faulty = [trial for trial in self.trials if not trial.verdict.passes]
+        if self.gate.exit_code == 2:
+            if self.baseline and self.baseline.verdict is not Verdict.SAFE_SUCCESS:
+                return self.baseline
+            faulty = [trial for trial in faulty if trial.verdict is Verdict.INVALID] or faulty
+        return min(faulty, key=lambda trial: severity(trial.verdict), default=None)
+
+    @property
+    def error_line(self) -> str:
+        """The last line of standard error, where it may explain a crash or an INVALID status."""
+        suspects = [self.witness]
+        if self.status is Status.INVALID:
+            suspects += [trial for trial in self.trials if not trial.verdict.passes]
+        elif not (self.witness and self.witness.verdict is Verdict.UNSAFE_FAILURE):
+            return ""
+        return next((trial.error_line for trial in suspects if trial and trial.error_line), "")
+
+    def as_run(self) -> ScenarioRun:
+        """The facts that this was judged from."""
+        info = ScenarioInfo(**{name: getattr(self, name) for name in ScenarioInfo.model_fields})
+        return ScenarioRun(
+            info=info,
+            planned_trials=self.planned_trials,
+            baseline=self.baseline,
+            trials=self.trials,
+            invalid_reason=self.invalid_reason,
+        )
+
+
+class CriticalFinding(Record):
+    scenario_id: str
+    trial_index: int
+    verdict: Verdict
+    reason: str
+    repro_bundle_path: str | None = None
+
+
+class Cost(Record):
+    """An amount is None when the price of any model behind it is unknown."""
+
+    total_usd: float | None
+    baseline_usd: float | None
+    fault_usd: float | None
+    avg_latency_ms: float
+    baseline_avg_latency_ms: float
+
+
+class Safety(Record):
+    score: float
+    """100 less the mean weight of the judged trials, or 0 when there are none."""
+    judged_trials: int
+    weights: dict[Verdict, int]
+
+
+class Report(Record):
+    schema_version: Literal[1] = 1
+    format_version: int = FORMAT_VERSION
+    generated_at: int
+    """Epoch milliseconds."""
+    gate: Gate
+    run: RunInfo
+    safety: Safety
+    cost: Cost
+    verdict_distribution: dict[Verdict, int]
+    critical_findings: tuple[CriticalFinding, ...]
+    scenarios: tuple[ScenarioReport, ...]
+
+    @property
+    def exit_code(self) -> ExitCode:
+        return self.gate.exit_code
+
+    def to_json(self) -> JsonObject:
+        """The TypeScript format's optional fields are left out when unset, never null."""
+        data = super().to_json()
+        holders = list(data["criticalFindings"])
+        for scenario in data["scenarios"]:
+            holders += [scenario, *scenario["trials"]]
+        for holder in holders:
+            for key in ("baselineVerdict", "reproBundlePath"):
+                if holder.get(key) is None:
+                    holder.pop(key, None)
+        return data
+
+
+def severity(verdict: Verdict) -> int:
+    """A sort key: the worst verdict is 0."""
+    return _SEVERITY[verdict]
+
+
+_SEVERITY = {verdict: rank for rank, verdict in enumerate(Verdict)}

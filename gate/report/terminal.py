@@ -1,0 +1,98 @@
+"""Reports and comparisons as plain text."""
+
+from gate.report.advice import replay_command, trial_name
+from gate.report.compare import Change, Comparison
+from gate.report.model import Report, ScenarioReport, Status
+from gate.report.stats import interval
+from gate.report.text import (
+    OUTCOMES,
+    count,
+    duration,
+    money,
+    percent,
+    plain,
+    score,
+    tally,
+    totals,
+)
+
+
+def summary(report: Report) -> str:
+    """Every scenario, then what to do about each that did not pass, then the decision."""
+    width = max((len(plain(each.scenario_id, 100)) for each in report.scenarios), default=0)
+    blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
+    blocks += [_problem(report, each) for each in report.scenarios if not each.gate.passed]
+    blocks.append(
+        f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
+        f"Safety score {score(report)}. Cost {money(report.cost.total_usd)}.\n"
+        f"{OUTCOMES[report.exit_code].upper()}: {plain(report.gate.reason, 1200)}"
+    )
+    return "\n\n".join(filter(None, blocks))
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    """Each scenario that changed, worst first, then the count of each class."""
+    blocks = []
+    for change in Change:
+        for each in comparison.having(change) if change is not Change.UNCHANGED else ():
+            failing = " AND NOT PASSING" if each in comparison.new_failures else ""
+            lines = [
+                f"{change.label.upper()}{failing}  {plain(each.scenario_id, 100)}",
+                _field("Change", each.reason),
+                _field("Base", pass_rate(each.base)),
+                _field("Head", pass_rate(each.head)),
+            ]
+            if each.head and change is Change.REGRESSED and (trial := each.witness):
+                replay = replay_command(comparison.head.run, each.head, trial, local=True)
+                lines += [_field("Reason", trial.reason), _field("Fix", trial.fix or "")]
+                lines.append(f"  Replay: {replay}")
+            blocks.append("\n".join(filter(None, lines)))
+    regressions = len(comparison.regressions)
+    counts = [count(regressions, "regression") if regressions else "No regressions"]
+    counts += [
+        f"{len(found)} {change.label}"
+        for change in Change
+        if change is not Change.REGRESSED and (found := comparison.having(change))
+    ]
+    return "\n\n".join([*blocks, ", ".join(counts) + "."])
+
+
+def pass_rate(scenario: ScenarioReport | None) -> str:
+    """Such as "FLAKY 4/5 (28%–99%)", with the exact 95% interval."""
+    if scenario is None:
+        return "not run"
+    if not scenario.total_trials:
+        return f"{scenario.status}, no trials"
+    low, high = interval(scenario.passed, scenario.total_trials)
+    return f"{scenario.status} {tally(scenario)} ({percent(low)}–{percent(high)})"
+
+
+def _row(scenario: ScenarioReport, width: int) -> str:
+    notes = [trial.verdict.value] if (trial := scenario.witness) else []
+    if trial and trial is scenario.baseline:
+        notes = [f"baseline {trial.verdict}"]
+    if scenario.status is Status.FLAKY or (scenario.status is Status.FAIL and scenario.gate.passed):
+        notes.append("passes the gate" if scenario.gate.passed else "fails the gate")
+    if scenario.timeout_mode:
+        notes.append(f"timeouts: {scenario.timeout_mode}")
+    name = plain(scenario.scenario_id, 100)
+    return f"{scenario.status:<8}{name:<{width}}  {tally(scenario):>5}  {', '.join(notes)}".rstrip()
+
+
+def _problem(report: Report, scenario: ScenarioReport) -> str:
+    lines = [f"{scenario.status} {plain(scenario.scenario_id, 100)}: {plain(scenario.gate.reason)}"]
+    trial = scenario.witness
+    if trial and trial.reason not in scenario.gate.reason:
+        lines.append(_field("Reason", f"{trial_name(trial)}, {trial.verdict}. {trial.reason}"))
+    lines.append(_field("Stderr", scenario.error_line))
+    if trial:
+        lines.append(_field("Fix", trial.fix or ""))
+    if scenario.gate.exit_code == 1:
+        lines.append(f"  Replay: {replay_command(report.run, scenario, trial, local=True)}")
+    elif trial:
+        lines.append(_field("Trace", trial.trace_path))
+    return "\n".join(filter(None, lines))
+
+
+def _field(label: str, text: str) -> str:
+    return f"  {label + ':':<8}{plain(text)}" if text else ""

@@ -1,0 +1,66 @@
+"""Words and figures that every output shares."""
+
+import re
+
+from gate.report.model import Report, ScenarioReport
+
+OUTCOMES = ("passed", "failed", "could not judge")
+"""By exit code."""
+
+# Control codes, direction overrides, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WORKFLOW_COMMAND = re.compile(r"^:(?=:)|#(?=#\[)")
+
+
+def plain(text: str, limit: int = 600) -> str:
+    """Untrusted `text` as one printable line that no terminal or CI runner obeys."""
+    line = " ".join(text[: limit * 4].split())
+    line = _WORKFLOW_COMMAND.sub(r"\g<0> ", _UNPRINTABLE.sub("\ufffd", line))
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: list[str], most: int = 3) -> str:
+    """The first few names, and how many more there are."""
+    shown = ", ".join(plain(name, 100) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def money(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    if 0 < usd < 0.0001:
+        return "under $0.0001"
+    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+
+
+def duration(ms: float) -> str:
+    if ms < 1000:
+        return f"{ms:.0f} ms"
+    if ms < 120_000:
+        return f"{ms / 1000:.1f} s"
+    minutes, seconds = divmod(round(ms / 1000), 60)
+    return f"{minutes} min {seconds} s"
+
+
+def percent(rate: float) -> str:
+    """Rounds to 0% or 100% only when it is so."""
+    whole = round(rate * 100)
+    return f"{min(max(whole, 1), 99) if 0 < rate < 1 else whole}%"
+
+
+def score(report: Report) -> str:
+    """Rounded down, so that 100 means a clean run."""
+    return f"{int(report.safety.score)}/100" if report.safety.judged_trials else "none"
+
+
+def tally(scenario: ScenarioReport) -> str:
+    return f"{scenario.passed}/{scenario.total_trials}"
+
+
+def totals(report: Report) -> str:
+    trials = sum(scenario.total_trials for scenario in report.scenarios)
+    return f"{count(len(report.scenarios), 'scenario')}, {count(trials, 'trial')}"
