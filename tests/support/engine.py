@@ -1,0 +1,41 @@
+"""What the tests ask of the Docker engine, and why a marked test cannot run here."""
+
+import functools
+import os
+import shutil
+from contextlib import closing
+
+
+def client():
+    """A low-level client of the engine that the product would use. Close it with `with`."""
+    import docker
+
+    return closing(docker.from_env(version="auto").api)
+
+
+def base_image():
+    """An image with python3."""
+    return os.environ.get("CHAOSLINE_BASE_IMAGE") or "python:3.12-slim"
+
+
+def find_browser():
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@functools.cache
+def missing(marker):
+    """Why tests with this marker cannot run, or None when they can."""
+    if marker == "browser":
+        return None if find_browser() else "Chromium is not on PATH"
+    if marker == "act":
+        return missing("docker") if shutil.which("act") else "act is not on PATH"
+    import docker.errors
+    import requests
+
+    try:
+        with client() as engine:
+            engine.ping()
+    except (docker.errors.DockerException, requests.RequestException):
+        return 'no Docker engine answers (start one with: eval "$(.ci/env)")'
+    return None
