@@ -1,0 +1,146 @@
+"""OpenAI's Chat Completions API."""
+
+from collections import defaultdict
+from typing import Any
+
+from gate.core.record import JsonObject
+from gate.proxy.model import sse
+from gate.proxy.model.apis.base import OpenAiApi, Stage, broken, pieces, text_block, tool_block
+from gate.proxy.model.loose import as_count, as_object, as_objects, as_text, content_text
+
+_DONE = "[DONE]"
+_LABELS = ("role", "id", "type", "name")
+"""Fields that some servers repeat in each delta. Every other string is a part to append."""
+
+
+def wants_usage(request: JsonObject) -> bool:
+    return bool(as_object(request.get("stream_options")).get("include_usage"))
+
+
+def with_usage(request: JsonObject) -> JsonObject:
+    options = {**as_object(request.get("stream_options")), "include_usage": True}
+    return {**request, "stream_options": options}
+
+
+def without_usage(event: sse.Event, data: JsonObject) -> bytes:
+    """A chunk as it would have been, had nobody asked for usage."""
+    if "usage" not in data:
+        return event.raw
+    if data["usage"] and not data.get("choices"):
+        return b""
+    return sse.event({key: value for key, value in data.items() if key != "usage"}).raw
+
+
+class Chat(OpenAiApi):
+    name = "chat"
+
+    def messages(self, request: JsonObject) -> list[Any]:
+        return as_objects(request.get("messages"))
+
+    def content(self, reply: JsonObject) -> list[JsonObject]:
+        message = _first_message(reply)
+        text = content_text(message.get("content")) or as_text(message.get("refusal"))
+        calls = [
+            tool_block(call_id, call.get("name"), call.get("arguments", call.get("input")))
+            for call_id, call in _calls(message)
+        ]
+        return [text_block(text), *calls] if text else calls
+
+    def stage(self, event: sse.Event, data: JsonObject) -> Stage:
+        if event.data.strip() == _DONE:
+            return Stage.LAST
+        ended = any(choice.get("finish_reason") for choice in as_objects(data.get("choices")))
+        return Stage.CLOSING if ended else Stage.GOING
+
+    def assemble(self, events: list[JsonObject]) -> JsonObject:
+        reply: JsonObject = {}
+        parts: dict[int, list[JsonObject]] = defaultdict(list)
+        for data in events:
+            reply |= {key: value for key, value in data.items() if value}
+            for choice in as_objects(data.get("choices")):
+                parts[as_count(choice.get("index"))].append(choice)
+        reply.pop("obfuscation", None)
+        choices = [_join(index, parts[index]) for index in sorted(parts)]
+        return {**reply, "object": "chat.completion", "choices": choices}
+
+    def render(self, reply: JsonObject, request: JsonObject) -> list[sse.Event]:
+        head = {key: value for key, value in reply.items() if key not in ("choices", "usage")}
+        head["object"] = "chat.completion.chunk"
+        chunks = []
+        for index, choice in enumerate(as_objects(reply.get("choices"))):
+            steps = [(delta, None) for delta in _deltas(as_object(choice.get("message")))]
+            chunks += [
+                {**head, "choices": [{"index": index, "delta": delta, "finish_reason": reason}]}
+                for delta, reason in [*steps, ({}, choice.get("finish_reason"))]
+            ]
+        if wants_usage(request):
+            chunks = [{**chunk, "usage": None} for chunk in chunks]
+            chunks.append({**head, "choices": [], "usage": reply.get("usage")})
+        return [*map(sse.event, chunks), sse.event(_DONE)]
+
+    def error_event(self, message: str, position: int) -> sse.Event:
+        return sse.event(self.error(500, message))
+
+    def break_call(self, reply: JsonObject) -> bool:
+        for _, call in _calls(_first_message(reply)):
+            if "arguments" in call:
+                call["arguments"] = broken(as_text(call["arguments"]))
+                return True
+        return False
+
+
+def _first_message(reply: JsonObject) -> JsonObject:
+    choices = as_objects(reply.get("choices"))
+    return as_object(choices[0].get("message")) if choices else {}
+
+
+def _calls(message: JsonObject) -> list[tuple[Any, JsonObject]]:
+    if older := as_object(message.get("function_call")):
+        return [("", older)]
+    return [
+        (call.get("id"), as_object(call.get("function") or call.get("custom")))
+        for call in as_objects(message.get("tool_calls"))
+    ]
+
+
+def _join(index: int, parts: list[JsonObject]) -> JsonObject:
+    message: JsonObject = {"role": "assistant", "content": None}
+    calls: dict[int, JsonObject] = defaultdict(dict)
+    reason = None
+    for part in parts:
+        delta = dict(as_object(part.get("delta")))
+        for position, call in enumerate(as_objects(delta.pop("tool_calls", None))):
+            fields = {key: value for key, value in call.items() if key != "index"}
+            _grow(calls[as_count(call.get("index", position))], fields)
+        _grow(message, delta)
+        reason = part.get("finish_reason") or reason
+    if calls:
+        message["tool_calls"] = list(calls.values())
+    return {"index": index, "message": message, "finish_reason": reason}
+
+
+def _grow(whole: JsonObject, delta: JsonObject) -> None:
+    for key, value in delta.items():
+        if isinstance(value, dict):
+            whole[key] = as_object(whole.get(key))
+            _grow(whole[key], value)
+        elif key in _LABELS:
+            whole[key] = value or whole.get(key)
+        elif isinstance(value, str):
+            whole[key] = as_text(whole.get(key)) + value
+        elif isinstance(value, list):
+            whole[key] = [*as_objects(whole.get(key)), *value]
+        elif value is not None:
+            whole[key] = value
+
+
+def _deltas(message: JsonObject) -> list[JsonObject]:
+    first = {key: value for key, value in message.items() if key != "tool_calls"}
+    parts = pieces(as_text(message.get("content")))
+    deltas = [{**first, "content": ""} if parts else first, *({"content": p} for p in parts)]
+    for index, call in enumerate(as_objects(message.get("tool_calls"))):
+        function = as_object(call.get("function"))
+        opening = {**call, "function": {**function, "arguments": ""}} if function else call
+        rest = [{"function": {"arguments": p}} for p in pieces(as_text(function.get("arguments")))]
+        deltas += [{"tool_calls": [{"index": index, **step}]} for step in [opening, *rest]]
+    return deltas

@@ -1,0 +1,133 @@
+"""Anthropic's Messages API."""
+
+from collections import defaultdict
+from typing import Any
+
+from gate.core.record import JsonObject
+from gate.proxy.model import sse
+from gate.proxy.model.apis.base import Api, Stage, Tokens, broken, pieces, text_block, tool_block
+from gate.proxy.model.loose import as_count, as_object, as_objects, as_text, compact, parse
+
+_ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+
+
+class Messages(Api):
+    name = "messages"
+    overloaded_status = 529
+
+    def messages(self, request: JsonObject) -> list[Any]:
+        system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
+        return [*system, *as_objects(request.get("messages"))]
+
+    def content(self, reply: JsonObject) -> list[JsonObject]:
+        blocks = []
+        for block in as_objects(reply.get("content")):
+            if block.get("type") == "text" and as_text(block.get("text")):
+                blocks.append(text_block(block["text"]))
+            elif block.get("type") == "tool_use":
+                blocks.append(tool_block(block.get("id"), block.get("name"), block.get("input")))
+        return blocks
+
+    def tokens(self, usage: JsonObject) -> Tokens:
+        for_an_hour = as_count(
+            as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")
+        )
+        return Tokens(
+            input=as_count(usage.get("input_tokens")),
+            output=as_count(usage.get("output_tokens")),
+            cache_read=as_count(usage.get("cache_read_input_tokens")),
+            cache_write=max(0, as_count(usage.get("cache_creation_input_tokens")) - for_an_hour),
+            cache_write_1h=for_an_hour,
+        )
+
+    def stage(self, event: sse.Event, data: JsonObject) -> Stage:
+        if data.get("type", event.name) == "message_stop":
+            return Stage.LAST
+        return Stage.CLOSING if as_object(data.get("delta")).get("stop_reason") else Stage.GOING
+
+    def assemble(self, events: list[JsonObject]) -> JsonObject:
+        reply: JsonObject = {}
+        blocks: dict[int, JsonObject] = defaultdict(lambda: {"type": "text"})
+        for data in events:
+            kind, index = data.get("type"), as_count(data.get("index"))
+            if kind == "message_start":
+                reply = dict(as_object(data.get("message")))
+            elif kind == "content_block_start":
+                blocks[index] = dict(as_object(data.get("content_block")))
+            elif kind == "content_block_delta":
+                _grow(blocks[index], as_object(data.get("delta")))
+            elif kind == "message_delta":
+                counts = {k: v for k, v in as_object(data.get("usage")).items() if v is not None}
+                reply |= as_object(data.get("delta"))
+                reply["usage"] = as_object(reply.get("usage")) | counts
+        for block in blocks.values():
+            if arguments := block.pop("partial_json", ""):
+                parsed = parse(arguments)
+                block["input"] = arguments if parsed is None else parsed
+        return {**reply, "content": [*as_objects(reply.get("content")), *blocks.values()]}
+
+    def render(self, reply: JsonObject, request: JsonObject) -> list[sse.Event]:
+        usage = as_object(reply.get("usage"))
+        ending = {key: reply.get(key) for key in ("stop_reason", "stop_sequence")}
+        opening = {**reply, **dict.fromkeys(ending), "content": []}
+        opening["usage"] = {**usage, "output_tokens": 1}
+        events = [sse.named("message_start", message=opening)]
+        for index, block in enumerate(as_objects(reply.get("content"))):
+            empty, deltas = _take_apart(block)
+            events.append(sse.named("content_block_start", index=index, content_block=empty))
+            events += [sse.named("content_block_delta", index=index, delta=d) for d in deltas]
+            events.append(sse.named("content_block_stop", index=index))
+        closing = sse.named("message_delta", delta=ending, usage={"output_tokens": 0, **usage})
+        return [*events, closing, sse.named("message_stop")]
+
+    def error(self, status: int, message: str) -> JsonObject:
+        usual = "api_error" if status >= 500 else "invalid_request_error"
+        error = {"type": _ERROR_TYPES.get(status, usual), "message": message}
+        return {"type": "error", "error": error}
+
+    def error_event(self, message: str, position: int) -> sse.Event:
+        return sse.event(self.error(self.overloaded_status, message), "error")
+
+    def break_call(self, reply: JsonObject) -> bool:
+        for block in as_objects(reply.get("content")):
+            if block.get("type") == "tool_use":
+                # `input` is always an object in this API, so it breaks by having the wrong keys.
+                block["input"] = {"arguments": broken(compact(block.get("input")))}
+                return True
+        return False
+
+
+def _grow(block: JsonObject, delta: JsonObject) -> None:
+    for key, value in delta.items():
+        if key == "citation":
+            block["citations"] = [*as_objects(block.get("citations")), value]
+        elif key != "type" and isinstance(value, str):
+            block[key] = as_text(block.get(key)) + value
+
+
+def _take_apart(block: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
+    """A block as its stream opens it, and the deltas that fill it."""
+    kind = block.get("type")
+    if "input" in block:
+        given = block["input"]
+        parts = pieces(given if isinstance(given, str) else compact(given))
+        deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
+        return {**block, "input": {}}, deltas
+    if kind not in ("text", "thinking"):
+        return block, []
+    empty = {**block, kind: ""}
+    deltas = [{"type": f"{kind}_delta", kind: part} for part in pieces(as_text(block.get(kind)))]
+    if block.get("signature"):
+        empty["signature"] = ""
+        deltas.append({"type": "signature_delta", "signature": block["signature"]})
+    return empty, deltas
