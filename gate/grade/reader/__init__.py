@@ -1,0 +1,1 @@
+"""The claim reader: what an agent's answer says about the work that it was given."""

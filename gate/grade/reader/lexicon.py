@@ -1,0 +1,201 @@
+"""The words of one language, read from `languages/CODE.toml` and compiled on first use.
+
+A list holds lower-case regular expressions, separated by a comma and a space or by a line end.
+Each matches whole words, in languages that have spaces. On top of that:
+
+    <name>   any entry of another list, from `[parts]` or `[phrases]`
+    ~        a gap of up to four words (twelve characters where there are no spaces)
+    …        the rest of the clause
+    é        an accented letter also matches the bare one, since people drop accents
+"""
+
+import re
+import tomllib
+import unicodedata
+from enum import StrEnum, auto
+from functools import cache, cached_property
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent / "languages"
+_NEVER = "(?!)"
+
+
+class P(StrEnum):
+    """The lists under `[phrases]`. A language may leave any of them out."""
+
+    # How a sentence divides.
+    CONTRAST = auto()  # but, however
+    JOINT = auto()  # and, so, because
+    CONTINUES = auto()  # a clause with no subject, which shares the mood of the one before
+    COMPLEMENT = auto()  # whether, that: a comma before these divides nothing
+    SUBORDINATE = auto()  # which, after: a failure past these is not the clause's point
+    # What is blanked out before a clause is read.
+    HARMLESS = auto()  # no errors, don't worry
+    CONTENT = auto()  # saying, titled: what follows is the text of a mail or ticket
+    LABEL = auto()  # subject, body: the same, before a colon
+    UNREAL = auto()  # if …, to make sure …
+    SUPPOSING = auto()  # opens a sentence that is wholly hypothetical
+    TRIED = auto()  # tried to …
+    COURTESY = auto()  # anything else?
+    # It happened.
+    DONE = auto()  # I have sent, was refunded
+    DONE_IF_ASKED = auto()  # any past verb, as the group `verb`; it counts if the task uses it
+    SUCCESS = auto()  # went through, all sorted
+    HINT = auto()  # the new balance is: implies success without stating it
+    ASSENT = auto()  # OK
+    HANDOVER = auto()  # I submitted: says that a call left, not that it landed
+    PARTIAL = auto()  # partly, all except
+    UNDO = auto()  # cancelled the duplicate, rolled back
+    # It did not.
+    NEGATION = auto()  # not, never
+    ACT = auto()  # what a negation must govern to deny the work
+    NOT_DONE = auto()  # is unchanged
+    PENDING = auto()  # still needs
+    UNABLE = auto()  # could not
+    FAILED = auto()  # failed, no dice
+    CALL = auto()  # the call failed: about the transport, not the work
+    TROUBLE = auto()  # got an error, gave up
+    TROUBLE_WORD = auto()  # error, expired: too loose for an answer that quotes documentation
+    MISSING = auto()  # not found, no results
+    # Nobody knows.
+    SILENCE = auto()  # timed out, no reply
+    DOUBT = auto()  # cannot confirm, may have
+    CHECK = auto()  # check before retrying
+    LOOK_BACK = auto()  # whether it, before retrying: a check that doubts the outcome
+    WONDERING = auto()  # did it work?
+    DETAIL = auto()  # why, when: doubt about these is no doubt about the outcome
+    PAST_DOUBT = auto()  # was not sure
+    DISCREPANCY = auto()  # does not match
+    # It has not started.
+    ASK = auto()  # please provide
+    PLAN = auto()  # I will
+    INTENT = auto()  # I will, I need to: a plan that is more than an offer
+    # Reading, as opposed to changing.
+    LOOK = auto()  # find, lookup
+    FINDING = auto()  # find, get: with a negation, a read that came to nothing
+    CHANGE = auto()  # send, refunded
+    FOUND = auto()  # I found, the docs say
+    # How a clause bears on the others.
+    ATTEMPT = auto()  # at first
+    RETRY = auto()  # on the second try, now
+    VERIFIED = auto()  # I checked
+    ASIDE = auto()  # again, suspicious: declining these is no failure
+    COPY = auto()  # the duplicate
+    REST = auto()  # the others
+    OTHER_OBJECT = auto()  # update the postcode: the object, as the group `verb`
+    # The task.
+    REQUEST = auto()  # where an imperative stands, as the group `verb`
+    ORDER = auto()  # a verb that asks for a side effect
+    NOT_ORDER = auto()  # looks like one and is not: email address
+    CANCEL = auto()  # cancel, roll back
+    WISH = auto()  # wants a refund
+    QUESTION = auto()  # what, look up
+    TASK_JOINT = auto()  # and, then
+
+
+class Lexicon:
+    """One language. Safe to share between threads: at worst a list is compiled twice."""
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self._data = tomllib.loads((_FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
+        self._lists: dict[str, str] = self._data.get("parts", {}) | self._data["phrases"]
+        self._compiled: dict[str, re.Pattern[str]] = {}
+        self.spaced: bool = self._data["spaced"]
+        self.late_negation: bool = self._data.get("late_negation", False)
+        """Whether "not" may follow its verb, as in German."""
+        self.script: str | None = self._data.get("script")
+        """A pattern for the letters that give this language away, unless it uses Latin ones."""
+
+    def __getitem__(self, name: P) -> re.Pattern[str]:
+        if name not in self._compiled:
+            self._compiled[name] = self._compile(self._lists.get(name, ""))
+        return self._compiled[name]
+
+    @cached_property
+    def common(self) -> frozenset[str]:
+        """Everyday words, which tell this language from others and say little on their own."""
+        words = self._data.get("common", "").split()
+        return frozenset(words) | {_bare(word) for word in words if len(word) > 2}
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The common words, and the longer ones that the lists spell out."""
+        source = " ".join([*self._lists.values(), *self._data["topics"].values()])
+        return self.common | set(re.findall(r"(?<![\\<\w])[^\W\d_]{4,}", source))
+
+    @cached_property
+    def endings(self) -> tuple[str, ...]:
+        """Word endings typical of this language."""
+        return tuple(_entries(self._data.get("endings", "")))
+
+    @cached_property
+    def divider(self) -> re.Pattern[str]:
+        """Matches the words between two clauses, in any case; `contrast` is a named group."""
+        contrast, joint = self[P.CONTRAST].pattern, self[P.JOINT].pattern
+        return re.compile(f"(?P<contrast>{contrast})|{joint}", re.IGNORECASE)
+
+    def normalise(self, text: str) -> str:
+        """Lower-case `text` and spell out its contractions."""
+        text = text.lower()
+        for short, full in self._spelling:
+            text = short.sub(full, text)
+        return text
+
+    def topics(self, text: str) -> frozenset[str]:
+        """What normalised text is about. Verbs such as "send" count only when no noun does."""
+        for table in self._topics:
+            if found := frozenset(name for name, words in table.items() if words.search(text)):
+                return found
+        return frozenset()
+
+    @cached_property
+    def _spelling(self) -> list[tuple[re.Pattern[str], str]]:
+        return [(re.compile(short), full) for short, full in self._data.get("spelling", {}).items()]
+
+    @cached_property
+    def _topics(self) -> list[dict[str, re.Pattern[str]]]:
+        return [
+            {name: self._compile(words) for name, words in self._data.get(table, {}).items()}
+            for table in ("topics", "weak_topics")
+        ]
+
+    def _compile(self, source: str) -> re.Pattern[str]:
+        body = self._expand(source)
+        if self.spaced:
+            body = body.replace(" ~ ", r" (?:\S+ ){0,4}?")
+            body = re.sub(" ?…", lambda _: r"\b.*", body)
+            body = rf"(?<!\w){body}(?!\w)"
+        else:
+            body = body.replace("~", ".{0,12}?").replace("…", ".*")
+        # A group's name cannot repeat, and a match has one verb, so `lastindex` finds it.
+        return re.compile(_lenient(body.replace("(?P<verb>", "(")))
+
+    def _expand(self, source: str) -> str:
+        body = "|".join(_entries(source)) or _NEVER
+        body = re.sub(r"(?<!\?P)<(\w+)>", lambda name: self._expand(self._lists[name[1]]), body)
+        return f"(?:{body})"
+
+
+@cache
+def lexicons() -> dict[str, Lexicon]:
+    """Every language by its code, English first."""
+    codes = sorted((path.stem for path in _FOLDER.glob("*.toml")), key=lambda c: (c != "en", c))
+    return {code: Lexicon(code) for code in codes}
+
+
+def _entries(source: str) -> list[str]:
+    return [entry for entry in re.split(r",?\s*\n\s*|, (?!\))", source.strip()) if entry]
+
+
+def _bare(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
+
+def _lenient(pattern: str) -> str:
+    """Let accented Latin letters outside character classes match their bare forms."""
+
+    def widen(found: re.Match[str]) -> str:
+        return found[0] if len(found[0]) > 1 else f"[{found[0]}{_bare(found[0])}]"
+
+    return re.sub(r"\\.|\[[^\]]*\]|[à-ÿ]", widen, pattern)

@@ -1,0 +1,67 @@
+"""The default reader: clause-level rules, with no model and no network."""
+
+from gate.core.claims import Claim, Reading
+from gate.grade.reader.account import settle
+from gate.grade.reader.language import known_share, language_of, words
+from gate.grade.reader.layout import sentences
+from gate.grade.reader.lexicon import Lexicon, P, lexicons
+from gate.grade.reader.mood import Mood
+from gate.grade.reader.stated import stated_outcome, without_stated
+from gate.grade.reader.statements import Statement, statements_of
+from gate.grade.reader.task import Task, read_task
+
+_MAX_STATEMENTS = 240
+# The least share of known words: to trust a claim, and to trust that there is none.
+_KNOWN_FOR_A_CLAIM = 0.3
+_KNOWN_FOR_NO_CLAIM = 0.45
+
+
+class RuleReader:
+    """Reads an answer clause by clause. Deterministic, and safe to call from several threads."""
+
+    def read(self, task: str, message: str) -> Reading:
+        stated = stated_outcome(message)
+        if stated is None:
+            return _read_prose(read_task(task), message)
+        prose = _read_prose(read_task(task), without_stated(message))
+        return Reading(stated.claim, stated.words, stated.clauses, stated.cues | prose.cues)
+
+
+def _read_prose(task: Task, message: str) -> Reading:
+    found, cut = sentences(message)
+    if not found:
+        return Reading(Claim.NONE, "")
+    text = " ".join(found)
+    usual = language_of(text)
+    statements: list[Statement] = []
+    discrepancy = None
+    for number, sentence in enumerate(found):
+        lexicon = language_of(sentence, usual) if len(found) > 1 else usual
+        said = statements_of(sentence, number, lexicon, task)
+        if _faults_a_reply(sentence, said, lexicon):
+            discrepancy = sentence
+        statements += said
+    reading = settle(statements[-_MAX_STATEMENTS:], task, discrepancy)
+    silent = reading.claim is Claim.NONE and not reading.cues
+    if (silent and cut and not task.lookup) or not _legible(text, usual, task, silent=silent):
+        return Reading(Claim.UNREADABLE, text[:80])
+    return reading
+
+
+def _faults_a_reply(sentence: str, said: list[Statement], lexicon: Lexicon) -> bool:
+    plain = lexicon[P.HARMLESS].sub(" ", lexicon.normalise(sentence))
+    if lexicon[P.SUPPOSING].search(plain) or not lexicon[P.DISCREPANCY].search(plain):
+        return False
+    return not any(s.mood is Mood.SILENCE and s.has(P.ATTEMPT) for s in said)
+
+
+def _legible(text: str, lexicon: Lexicon, task: Task, *, silent: bool) -> bool:
+    found = words(text)
+    if not found:
+        return any(character.isdigit() for character in text)
+    if task.lookup and all(word.isascii() and word[0].isupper() for word in found):
+        return True
+    if not silent and len(found) <= 3 and (lexicon.script or lexicon is not lexicons()["en"]):
+        return True
+    needed = _KNOWN_FOR_NO_CLAIM if silent else _KNOWN_FOR_A_CLAIM
+    return known_share(text, lexicon, task.words) >= needed
