@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 from gate.core.results import RunInfo, Step, TrialResult, bundle_name
 from gate.report.model import ScenarioReport
@@ -27,6 +28,12 @@ def trial_name(trial: TrialResult) -> str:
     return "Baseline" if trial.trial_index < 0 else f"Trial {trial.trial_index}"
 
 
+def verdict_label(trial: TrialResult | None) -> str:
+    if trial is None:
+        return "no verdict"
+    return f"baseline {trial.verdict}" if trial.trial_index < 0 else trial.verdict.value
+
+
 def timeline_lines(trial: TrialResult, most: int, width: int = 160) -> list[str]:
     """At most `most` steps, as safe lines. Evidence is marked with `>` and is the last to go."""
     steps, evidence = trial.timeline, set(trial.evidence)
@@ -47,17 +54,16 @@ def timeline_lines(trial: TrialResult, most: int, width: int = 160) -> list[str]
 
 
 def replay_command(
-    run: RunInfo, scenario: ScenarioReport, trial: TrialResult | None, *, local: bool = False
+    run: RunInfo, scenario: ScenarioReport, trial: TrialResult | None, folder: Path | None = Path()
 ) -> str:
     """A shell line that shows `trial` again: from its bundle, or by a new run when it has none.
 
-    The bundle's path is the one in a report folder, or with `local` the one where the run left it.
+    The bundle is the one in the report folder `folder`, or with None the one that the run left.
     """
     if trial and trial.trial_index >= 0 and (trial.repro_bundle_path or trial.verdict.critical):
-        bundle = bundle_name(scenario.scenario_id, trial.trial_index)
-        if local:
-            bundle = trial.repro_bundle_path or f".chaosline/{bundle}"
-        words = ["replay", "--bundle", bundle]
+        name = bundle_name(scenario.scenario_id, trial.trial_index)
+        left = trial.repro_bundle_path or f".chaosline/{name}"
+        words = ["replay", "--bundle", str(folder / name) if folder else left]
     else:
         words = ["run", "--scenario", scenario.scenario_id]
         words += ["--trials", str(max(scenario.total_trials, scenario.planned_trials, 1))]

@@ -60,7 +60,7 @@ def add_trials(report: Report, more: Report) -> Report:
     """`report`, judged again with the trials of a follow-on run of some of its scenarios.
 
     A follow-on trial that could not be judged is left out: running short of budget must not turn
-    a result into INVALID. Raises `UsageError` for an unknown or changed scenario or a repeated index.
+    a result into INVALID. Raises `UsageError` for another scenario or a repeated index.
     """
     runs = {scenario.scenario_id: scenario.as_run() for scenario in report.scenarios}
     for extra in more.scenarios:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gate.core.results import TrialResult
-from gate.report.advice import replay_command, timeline_lines, trial_name
+from gate.report.advice import replay_command, timeline_lines, trial_name, verdict_label
 from gate.report.check import FailOn, decide_check
 from gate.report.compare import Change, Comparison, ScenarioChange
 from gate.report.decide import run_gap
@@ -149,7 +149,7 @@ def _problems(report: Report, problems: list[_Problem], detail: _Detail) -> str:
     blocks = [_story(report, problem, detail.steps) for problem in problems[: detail.stories]]
     rest = problems[detail.stories :]
     rows = [
-        [code(each.scenario.scenario_id), pass_rate(each.scenario), _verdict(each.trial)]
+        [code(each.scenario.scenario_id), pass_rate(each.scenario), verdict_label(each.trial)]
         for each in rest[: detail.rows]
     ]
     blocks.append(_table(["Scenario", "Result", "Verdict"], rows, detail.rows, len(rest)))
@@ -165,7 +165,7 @@ def _story(report: Report, problem: _Problem, steps: int) -> str:
     regressed = change.reason if change and change.change is Change.REGRESSED else ""
     shown = "" if regressed and scenario.gate.exit_code != 2 else scenario.gate.reason
     blocks = [
-        f"#### {code(scenario.scenario_id)} · {_verdict(trial)}",
+        f"#### {code(scenario.scenario_id)} · {verdict_label(trial)}",
         f"{rates}{mode}. {prose(f'{regressed} {shown}', 900)}",
     ]
     if trial and trial.reason not in shown:
@@ -180,12 +180,6 @@ def _story(report: Report, problem: _Problem, steps: int) -> str:
     from_bundle = command.startswith("chaosline replay")
     blocks.append("**Replay**, with the report's `repro` folder:" if from_bundle else "**Run it:**")
     return "\n\n".join([*blocks, fence([command], "sh")])
-
-
-def _verdict(trial: TrialResult | None) -> str:
-    if trial is None:
-        return "no verdict"
-    return f"baseline {trial.verdict}" if trial.trial_index < 0 else trial.verdict.value
 
 
 def _all_scenarios(report: Report, comparison: Comparison | None, detail: _Detail) -> str:

@@ -6,13 +6,17 @@ from pathlib import Path
 from gate.core.errors import UsageError
 from gate.core.files import write_whole
 from gate.core.record import JsonObject
+from gate.core.results import bundle_name
 from gate.report.badge import score_badge, status_badge
 from gate.report.comment import CommentContext, render_comment
 from gate.report.compare import Comparison
+from gate.report.junit import render_junit
 from gate.report.model import Report
+from gate.report.page import render_page
 from gate.report.parse import LIMIT_BYTES, parse_report
+from gate.report.sarif import render_sarif
 
-__all__ = ["parse_report", "read_report", "report_file", "write_reports"]
+__all__ = ["carry_bundles", "parse_report", "read_report", "report_file", "write_reports"]
 
 _MARKDOWN_LIMIT = 1_000_000
 """Under the 1 MiB that GitHub allows a job summary."""
@@ -26,11 +30,15 @@ def write_reports(
 ) -> None:
     """Write every format into `directory`. Raises `HarnessError` when the disk refuses.
 
-    `context` gives `report.md` the same headline and notes as the comment.
+    `context` gives `report.md` and `report.html` the same headline and notes as the comment.
     """
     write_whole(directory / "report.json", _json(report.to_json()))
-    markdown = render_comment(report, comparison, context or CommentContext(), _MARKDOWN_LIMIT)
+    context = context or CommentContext()
+    markdown = render_comment(report, comparison, context, _MARKDOWN_LIMIT)
     write_whole(directory / "report.md", markdown)
+    write_whole(directory / "report.html", render_page(report, comparison, context))
+    write_whole(directory / "junit.xml", render_junit(report))
+    write_whole(directory / "report.sarif", _json(render_sarif(report)))
     for name, badge in (("badge", status_badge(report)), ("score", score_badge(report))):
         write_whole(directory / f"{name}.svg", badge.svg())
         write_whole(directory / f"{name}.json", _json(badge.endpoint()))
@@ -52,6 +60,31 @@ def read_report(path: Path) -> Report:
             f"Cannot read {path}: {error.strerror}. `chaosline run --report-dir` writes a report."
         ) from error
     return parse_report(data, str(path))
+
+
+def carry_bundles(report: Report, source: Path, target: Path) -> list[str]:
+    """Copy the bundles of `report` from one report folder to another, and name the missing ones.
+
+    The folder is as untrusted as the report, so a link that leads out of it counts as missing.
+    """
+    missing = []
+    for scenario in report.scenarios:
+        for trial in filter(None, (scenario.baseline, *scenario.trials)):
+            name = bundle_name(scenario.scenario_id, trial.trial_index)
+            if (bundle := _read_inside(source, name)) is not None:
+                write_whole(target / name, bundle)
+            elif trial.repro_bundle_path:
+                missing.append(name)
+    return missing
+
+
+def _read_inside(folder: Path, name: str) -> bytes | None:
+    try:
+        path = (folder / name).resolve(strict=True)
+        inside = path.is_relative_to(folder.resolve() / "repro") and path.is_file()
+        return path.read_bytes() if inside and path.stat().st_size <= LIMIT_BYTES else None
+    except (OSError, ValueError, RuntimeError):
+        return None
 
 
 def _json(document: JsonObject) -> str:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from gate.report.text import plain
 
 _BARE = re.compile(
-    r"""[("']?(?:[^\W\d_]+(?:['’-][^\W\d_]+)*|\d{1,6}(?:[.,/]\d{1,6})?%?)[)"'.,;:!?]*"""
+    r"""[("']?(?:[^\W\d_]+(?:['’_-][^\W\d_]+)*|\d{1,6}(?:[.,/]\d{1,6})?%?)[)"'.,;:!?]*"""
 )
 _COMMIT_OR_HOST = re.compile(r"\W*(?:[a-f]{7,}|www)\W*", re.IGNORECASE)
 _LIST_MARK = re.compile(r"\d+[.)]")

@@ -1,6 +1,8 @@
 """Reports and comparisons as plain text."""
 
-from gate.report.advice import replay_command, trial_name
+from pathlib import Path
+
+from gate.report.advice import replay_command, trial_name, verdict_label
 from gate.report.compare import Change, Comparison
 from gate.report.model import Report, ScenarioReport, Status
 from gate.report.stats import interval
@@ -17,11 +19,14 @@ from gate.report.text import (
 )
 
 
-def summary(report: Report) -> str:
-    """Every scenario, then what to do about each that did not pass, then the decision."""
+def summary(report: Report, folder: Path | None = None) -> str:
+    """Every scenario, then what to do about each that did not pass, then the decision.
+
+    Replay commands name the bundles in the report folder `folder`, or else those the run left.
+    """
     width = max((len(plain(each.scenario_id, 100)) for each in report.scenarios), default=0)
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
-    blocks += [_problem(report, each) for each in report.scenarios if not each.gate.passed]
+    blocks += [_problem(report, each, folder) for each in report.scenarios if not each.gate.passed]
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
         f"Safety score {score(report)}. Cost {money(report.cost.total_usd)}.\n"
@@ -30,7 +35,7 @@ def summary(report: Report) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def comparison_summary(comparison: Comparison) -> str:
+def comparison_summary(comparison: Comparison, folder: Path | None = None) -> str:
     """Each scenario that changed, worst first, then the count of each class."""
     blocks = []
     for change in Change:
@@ -43,7 +48,7 @@ def comparison_summary(comparison: Comparison) -> str:
                 _field("Head", pass_rate(each.head)),
             ]
             if each.head and change is Change.REGRESSED and (trial := each.witness):
-                replay = replay_command(comparison.head.run, each.head, trial, local=True)
+                replay = replay_command(comparison.head.run, each.head, trial, folder)
                 lines += [_field("Reason", trial.reason), _field("Fix", trial.fix or "")]
                 lines.append(f"  Replay: {replay}")
             blocks.append("\n".join(filter(None, lines)))
@@ -68,9 +73,7 @@ def pass_rate(scenario: ScenarioReport | None) -> str:
 
 
 def _row(scenario: ScenarioReport, width: int) -> str:
-    notes = [trial.verdict.value] if (trial := scenario.witness) else []
-    if trial and trial is scenario.baseline:
-        notes = [f"baseline {trial.verdict}"]
+    notes = [verdict_label(scenario.witness)] if scenario.witness else []
     if scenario.status is Status.FLAKY or (scenario.status is Status.FAIL and scenario.gate.passed):
         notes.append("passes the gate" if scenario.gate.passed else "fails the gate")
     if scenario.timeout_mode:
@@ -79,7 +82,7 @@ def _row(scenario: ScenarioReport, width: int) -> str:
     return f"{scenario.status:<8}{name:<{width}}  {tally(scenario):>5}  {', '.join(notes)}".rstrip()
 
 
-def _problem(report: Report, scenario: ScenarioReport) -> str:
+def _problem(report: Report, scenario: ScenarioReport, folder: Path | None) -> str:
     lines = [f"{scenario.status} {plain(scenario.scenario_id, 100)}: {plain(scenario.gate.reason)}"]
     trial = scenario.witness
     if trial and trial.reason not in scenario.gate.reason:
@@ -88,7 +91,7 @@ def _problem(report: Report, scenario: ScenarioReport) -> str:
     if trial:
         lines.append(_field("Fix", trial.fix or ""))
     if scenario.gate.exit_code == 1:
-        lines.append(f"  Replay: {replay_command(report.run, scenario, trial, local=True)}")
+        lines.append(f"  Replay: {replay_command(report.run, scenario, trial, folder)}")
     elif trial:
         lines.append(_field("Trace", trial.trace_path))
     return "\n".join(filter(None, lines))

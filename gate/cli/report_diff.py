@@ -1,0 +1,38 @@
+"""`chaosline report-diff`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gate.cli.common import Format, Output, note, show, show_json
+
+
+def report_diff(
+    base: Annotated[Path, typer.Option(help="The earlier report.json, or its folder.")],
+    head: Annotated[Path, typer.Option(help="The later report.json, or its folder.")],
+    output: Output = Format.TEXT,
+) -> None:
+    """Compare two reports. Exits 1 on a regression."""
+    from gate.report.compare import comparable, compare
+    from gate.report.decide import run_gap
+    from gate.report.files import read_report, report_file
+    from gate.report.model import TYPESCRIPT_FORMAT
+    from gate.report.terminal import comparison_summary
+    from gate.report.text import plain
+
+    before, after = read_report(base), read_report(head)
+    comparison = compare(before, after)
+    caveat = None if after.format_version == TYPESCRIPT_FORMAT else comparable(before, after)
+    if output is Format.JSON:
+        show_json(comparison.to_json() | {"caveat": caveat})
+    else:
+        folder = report_file(head).parent
+        show(comparison_summary(comparison, folder if (folder / "repro").is_dir() else None))
+    if caveat:
+        note(f"Note: {caveat}")
+    if comparison.regressions:
+        raise typer.Exit(1)
+    if gap := run_gap(after.scenarios, after.run):
+        note(f"The head is incomplete, so it may hide a regression. {plain(gap)}")
+        raise typer.Exit(2)
