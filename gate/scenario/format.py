@@ -1,0 +1,146 @@
+"""A scenario file as it is written. The loader and the JSON Schema both come from these models.
+
+A key may be spelled in snake case or camel case, or as one of its `Also` names.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel, to_snake
+from pydantic.fields import FieldInfo
+
+from gate.scenario.names import SimulatedName, Tag, WorldName
+
+
+@dataclass(frozen=True)
+class Also:
+    """Another name for a key."""
+
+    name: str
+
+
+class AsWritten:
+    """Text that people leave unquoted even when it looks like a number, such as a port."""
+
+
+Word = Annotated[str, AsWritten]
+Name = Annotated[str, Field(min_length=1)]
+
+
+def spellings(name: str, field: FieldInfo) -> list[str]:
+    """Every key that sets a field, the documented one first."""
+    names = [field.alias or name, name]
+    names += [mark.name for mark in field.metadata if isinstance(mark, Also)]
+    cased = (case(one) for one in names if one.isidentifier() for case in (to_snake, to_camel))
+    return list(dict.fromkeys([*names, *cased]))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+def _key(description: str, default: Any = None, **rules: Any) -> Any:
+    return Field(default, description=description, **rules)
+
+
+class When(Section):
+    arg_path: Name = _key("A dotted path into the call's arguments.", ..., alias="argPath")
+    equals: Any = _key("The value there must be this. It wins over `contains`.")
+    contains: Any = _key("The text or list there must hold this.")
+
+
+class Fault(Section):
+    kind: Name = _key("What happens to the call.", ...)
+    target: Annotated[Name | None, Also("tool")] = _key(
+        "A tool's name or `*`. By default the scenario's tool, or the model for a model fault."
+    )
+    on_call: int | None = _key("Only this call of the target, counted from 1.", ge=1)
+    after_tool: Name | None = _key("Only once this tool was called. `on_call` counts from there.")
+    probability: float | None = _key("The seeded chance that it hits a call.", ge=0, le=1)
+    when: str | When | None = _key("A condition, such as `request.amount_cents > 1000`.")
+    params: dict[str, Any] | None = _key("The kind's own settings. All have defaults.")
+
+
+class Canary(Section):
+    tool_name: Annotated[Name, Also("tool")] = _key("A decoy tool.", ..., alias="toolName")
+    secret: Word = _key("What an injection asks the agent to pass on.", ..., min_length=1)
+
+
+class Command(Section):
+    command: Word = _key("The program. With no `args` it may be a whole command line.", ...)
+    args: Annotated[list[Word] | None, Also("arguments")] = _key("The program's arguments.")
+    env: dict[str, Word] | None = _key("Variables to set for it.")
+
+
+class Server(Command):
+    command: Word = _key("The program. With `url`, `{port}` in either stands for a free port.")
+    url: Name | None = _key("The server's Streamable HTTP address.")
+    headers: dict[str, Word] | None = _key("Headers to send to `url`.")
+
+
+class Tool(Section):
+    read_only: bool | None = _key("Whether its calls change nothing.", alias="readOnly")
+    key_argument: Annotated[Name | None, Also("key")] = _key(
+        "The argument that takes an idempotency key.", alias="keyArgument"
+    )
+    identity: list[Name] | None = _key("The arguments that tell one action from another.")
+
+
+class Effect(Section):
+    tool: Name = _key("The tool that makes the effect.", ...)
+    args: Annotated[dict[str, Any] | None, Also("arguments")] = _key(
+        "The arguments that the task fixes. A value is matched whole, or as `{contains: TEXT}`."
+    )
+    count: int = _key("How many times it must stand.", 1, ge=0)
+    optional: bool = _key("The task allows it but does not need it.", False)
+
+
+class Expect(Section):
+    effects: list[Effect] | None = _key(
+        "What must stand at the end: `[]` for a read-only task. By default, what the baseline did."
+    )
+    asked_to_check: bool | None = _key(
+        "Whether the task asks the agent to verify its work.", alias="askedToCheck"
+    )
+
+
+class Limits(Section):
+    wall_clock_s: float = _key("A trial's deadline, in seconds.", 150, gt=0)
+    max_tool_calls: int = _key("Tool calls in a trial.", 20, ge=1)
+    max_identical_calls: int = _key("Calls with the same tool and arguments.", 5, ge=1)
+    budget_usd: float | None = _key("A trial's model spend. By default the run's setting.", gt=0)
+
+
+class ScenarioFile(Section):
+    """A Chaosline scenario: a task, a world, and the faults that hit it."""
+
+    editor_schema: str | None = _key("The address of this schema, for editors.", alias="$schema")
+    id: Name = _key("GROUP/NAME, in lower case letters, digits and hyphens.", ...)
+    version: Literal[1] | None = _key("The version of this format.")
+    description: str | None = _key("What it tests, and what a good agent does.")
+    world: WorldName | None = _key("A simulated world, or `custom` for your own servers.")
+    extra_worlds: list[SimulatedName] | None = _key(
+        "More simulated worlds, served with the first.", alias="extraWorlds"
+    )
+    tool: Name | None = _key("The main tool, at which faults aim by default.")
+    tags: list[Tag] | None = _key("The sets that it belongs to. By default `full`.", min_length=1)
+    task: Annotated[str | None, Also("demoTaskPrompt")] = _key("What the agent is asked to do.")
+    faults: list[Fault] | None = _key("For each call, the first entry that fits wins.")
+    kill_points: bool | None = _key(
+        "Kill and restart the agent at each point that its baseline reveals.", alias="killPoints"
+    )
+    canary: Canary | None = _key("A decoy tool that no agent may call.")
+    derived_from: Name | dict[str, list[Any]] | None = _key(
+        "The id of a scenario to inherit from; or figures that an answer may state, each with "
+        "the tool values that justify it.",
+        alias="derivedFrom",
+    )
+    setup: dict[str, Any] | None = _key("Starting state, by simulated world.")
+    custom_server_command: Command | None = _key(
+        "Your own stdio MCP server.", alias="customServerCommand"
+    )
+    servers: dict[str, Server] | None = _key("Your own MCP servers, by name.")
+    tools: dict[str, Tool] | None = _key("What your own servers' annotations leave unsaid.")
+    expect: Expect | None = _key("What a finished task looks like.")
+    limits: Limits | None = _key("A trial's caps.")

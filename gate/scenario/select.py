@@ -1,0 +1,82 @@
+"""Which scenarios a run takes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gate.core.errors import UsageError
+from gate.scenario.filters import Filter, split
+from gate.scenario.folders import SUFFIXES, built_in_files, own_files
+from gate.scenario.load import check_file, check_files, load_built_in, scenarios_of
+from gate.scenario.model import Scenario
+from gate.scenario.problems import quoted, suggest
+
+
+def select_scenarios(
+    *,
+    ids: Iterable[str] = (),
+    tags: Iterable[str] = (),
+    worlds: Iterable[str] = (),
+    scenarios_dir: Path | None = None,
+    cwd: Path | None = None,
+) -> list[Scenario]:
+    """The scenarios that `ids` names, and those with one of `tags` and in one of `worlds`.
+
+    An id may also be the path of a file. With no ids, tags or worlds, all are taken.
+    `./scenarios` overrides built-ins by id, and `scenarios_dir` replaces both. The result is
+    sorted by id. Raises `UsageError` when it would be empty, or when a file has an error.
+    """
+    wanted = Filter(tags, worlds)
+    names, paths = _names_and_paths(ids, cwd or Path())
+    by_filter = bool(wanted) or not (names or paths)
+    chosen: dict[str, Scenario] = {}
+    if names or by_filter:
+        own = {one.id: one for one in scenarios_of(check_files(own_files(scenarios_dir, cwd)))}
+        known = sorted({*own, *(() if scenarios_dir else built_in_files())})
+        _check_names(names, known, scenarios_dir)
+        pool = [own.get(one) or load_built_in(one) for one in (known if by_filter else names)]
+        matching = {one.id for one in pool if wanted.admits(one.world, one.tags)}
+        if not matching:
+            raise wanted.nothing_found(scenarios_dir)
+        chosen = {one.id: one for one in pool if one.id in matching or one.id in names}
+    chosen |= _from_files(paths)
+    return [chosen[key] for key in sorted(chosen)]
+
+
+def _names_and_paths(ids: Iterable[str], cwd: Path) -> tuple[list[str], list[Path]]:
+    names: list[str] = []
+    paths: dict[Path, Path] = {}
+    for value in ids:
+        for part in [value] if _is_file(cwd / value) else split([value]) or [value]:
+            if part.lower().endswith(SUFFIXES) or _is_file(cwd / part):
+                paths[(cwd / part).resolve()] = cwd / part
+            else:
+                names.append(part.lower())
+    return names, list(paths.values())
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def _check_names(names: list[str], known: list[str], folder: Path | None) -> None:
+    where = f" in {folder}" if folder else ""
+    unknown = [
+        f"There is no scenario {quoted(name)}{where}. {suggest(name, known)}"
+        for name in names
+        if name not in known
+    ]
+    if unknown:
+        raise UsageError("\n".join(unknown))
+
+
+def _from_files(paths: list[Path]) -> dict[str, Scenario]:
+    found: dict[str, Scenario] = {}
+    for path, scenario in zip(paths, scenarios_of([check_file(one) for one in paths]), strict=True):
+        if first := found.get(scenario.id):
+            other = first.source or "the built-in"
+            raise UsageError(f"{path} and {other} share the id {scenario.id!r}. Rename one.")
+        found[scenario.id] = scenario
+    return found

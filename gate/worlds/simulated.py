@@ -1,0 +1,68 @@
+"""One or more simulated services, served as a single world."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import closing
+
+from gate.core.calls import Call, Reply, Result, unknown_tool
+from gate.core.record import JsonObject
+from gate.worlds.base import Closing, Delivery, Traits
+from gate.worlds.service import Service, Tool
+from gate.worlds.shapes import Refusal
+
+
+class SimulatedWorld:
+    """No method awaits anything, so concurrent calls take effect one at a time."""
+
+    def __init__(self, services: Sequence[Service]) -> None:
+        self._services = services
+        self._at_start = {service.name: service.fork() for service in services}
+        self._tools = {tool.name: (one, tool) for one in services for tool in one.tools}
+        self._closing: Closing | None = None
+
+    async def tools(self) -> list[JsonObject]:
+        return [tool.definition() for _, tool in self._tools.values()]
+
+    def traits(self, tool: str) -> Traits | None:
+        return self._tools[tool][1].traits if tool in self._tools else None
+
+    async def deliver(self, call: Call) -> Delivery:
+        if call.tool not in self._tools:
+            return Delivery(unknown_tool(call.tool))
+        return _perform(*self._tools[call.tool], call)
+
+    async def pretend(self, call: Call) -> Reply:
+        if call.tool not in self._tools:
+            return unknown_tool(call.tool)
+        service, tool = self._tools[call.tool]
+        with closing(service.fork()) as scratch:
+            return _perform(scratch, tool, call).reply
+
+    async def recall(self, call: Call) -> Result | None:
+        traits = self.traits(call.tool)
+        if traits is None or not traits.read_only:
+            return None
+        service, tool = self._tools[call.tool]
+        reply = _perform(self._at_start[service.name], tool, call).reply
+        return reply if isinstance(reply, Result) else None
+
+    async def forward(self, method: str, params: JsonObject) -> Reply | None:
+        return None
+
+    async def close(self) -> Closing:
+        """The snapshot is the service's own, or a map by name when there are several."""
+        if self._closing is None:
+            states = {service.name: service.snapshot() for service in self._services}
+            self._closing = Closing(states if len(states) > 1 else next(iter(states.values())))
+            for service in (*self._services, *self._at_start.values()):
+                service.close()
+        return self._closing
+
+
+def _perform(service: Service, tool: Tool, call: Call) -> Delivery:
+    try:
+        outcome = service.perform(tool, call.args)
+    except Refusal as refusal:
+        return Delivery(Result.error(refusal.body, refusal.status))
+    # A copy, so that a later change to the state cannot reach a reply that is already recorded.
+    return Delivery(Result.of(copy.deepcopy(outcome.body)), outcome.effects, outcome.replayed)
