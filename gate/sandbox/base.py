@@ -64,7 +64,8 @@ class Cell(Protocol):
     def bridge_command(self, port: int) -> list[str]:
         """A command that joins its standard streams to one of the cell's ports.
 
-        It holds no state, needs no environment and exits when either side closes.
+        It holds no state and needs no environment. It exits when the port's side closes, and at
+        most a second after its standard input does.
         """
 
     async def write_files(self, files: Mapping[str, bytes]) -> None:
@@ -76,12 +77,15 @@ class Cell(Protocol):
     async def start(self, command: Sequence[str], env: Mapping[str, str]) -> Process:
         """Start a command in the workspace with `env` (over the image's own, in a container).
 
-        Once it has ended, the same command may be started again and finds the files it left.
+        A cell runs one command at a time. The next one finds the files that the last one left.
         Raises `SetupError` when the command cannot start, `HarnessError` when the engine fails.
         """
 
     async def expose(self, port: int) -> int:
-        """A loopback port of the gate's that leads to a port which the cell's process opens."""
+        """A loopback port of the gate's that leads to a port which the cell's process opens.
+
+        Until the process listens, a connection is either refused or accepted and then reset.
+        """
 
 
 class Sandbox(Protocol):

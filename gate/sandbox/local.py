@@ -31,7 +31,7 @@ class _Keepers:
         with far:
             self._process = subprocess.Popen(
                 [*_PYTHON, "-c", _KEEPER, str(_HERE)],
-                stdin=far,
+                stdin=far.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env={"PATH": os.environ.get("PATH", os.defpath)},
@@ -144,8 +144,9 @@ class LocalSandbox:
             if not copied:
                 target.symlink_to(path)
             elif path.is_symlink():
-                stays_inside = path.resolve().is_relative_to(self._workspace)
-                target.symlink_to(path.readlink() if stays_inside else path.resolve())
+                real = Path(os.path.realpath(path))
+                inside = real.is_relative_to(self._workspace)
+                target.symlink_to(copy / real.relative_to(self._workspace) if inside else real)
             elif path.is_dir():
                 target.mkdir()
             else:

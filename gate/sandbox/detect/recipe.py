@@ -1,0 +1,108 @@
+"""How to build a workspace's image, as shell lines in the words of containers/install.sh."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gate.sandbox import workspace
+from gate.sandbox.inside.adopt import HOME as HOME
+
+WORKSPACE = "/workspace"
+VENV = f"{WORKSPACE}/.venv"
+NODE_FOLDER = "/opt/chaosline-node"
+DEFAULT_PYTHON = "3.12"
+_TOOL_FOLDERS = f"/opt/chaosline-tools/bin:{NODE_FOLDER}/local/bin"
+
+
+@dataclass
+class Recipe:
+    python_version: str = DEFAULT_PYTHON
+    node_version: str | None = None
+    managers: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    """Lines that install runtimes and package managers."""
+    cached: list[str] = field(default_factory=list)
+    """Lines that see only `manifests`, and run again only when those change."""
+    each_run: list[str] = field(default_factory=list)
+    """Lines that need the whole workspace."""
+    manifests: dict[str, bytes] = field(default_factory=dict)
+    import_paths: list[str] = field(default_factory=list)
+    installs_node_modules: bool = False
+
+    @property
+    def python_image(self) -> str:
+        return f"python:{self.python_version}-slim"
+
+    @property
+    def node_image(self) -> str | None:
+        return f"node:{self.node_version}-slim" if self.node_version else None
+
+    @property
+    def summary(self) -> str:
+        if self.managers:
+            return f"the {' and '.join(dict.fromkeys(self.managers))} dependencies"
+        return f"{'Node and Python' if self.node_version else 'Python'} with no dependencies"
+
+    def need(self, tool: str, *arguments: str) -> None:
+        if (line := shlex.join([f"need_{tool}", *arguments])) not in self.tools:
+            self.tools.append(line)
+
+    def install(self, folder: str, command: list[str], *, cached: bool) -> None:
+        lines = self.cached if cached else self.each_run
+        lines.append(in_folder(folder, ["install_packages", *command]))
+
+    def add_manifests(self, root: Path, names: Iterable[str]) -> None:
+        for name in names:
+            path = root / name
+            try:
+                # A link out of the workspace must not carry a file of this machine into the image.
+                if path.is_file() and path.resolve().is_relative_to(root):
+                    self.manifests[name] = path.read_bytes()
+            except OSError as error:
+                raise workspace.unreadable(path, error) from error
+
+    def environment(self, path: str) -> dict[str, str]:
+        """What both the build and the agent run with, given the base image's PATH."""
+        env = {
+            "PATH": f"{VENV}/bin:{_TOOL_FOLDERS}:{path}:{WORKSPACE}/node_modules/.bin",
+            "VIRTUAL_ENV": VENV,
+            "UV_PROJECT_ENVIRONMENT": VENV,
+            "UV_PYTHON": f"{VENV}/bin/python",
+            "UV_PYTHON_DOWNLOADS": "never",
+            "UV_CACHE_DIR": f"{HOME}/.cache/uv",
+            "npm_config_manage_package_manager_versions": "false",
+        }
+        return {name: value for name, value in env.items() if self._uses(name)}
+
+    def offline_environment(self) -> dict[str, str]:
+        """Keeps package managers from reaching for a network that a cell does not have."""
+        env = {
+            "UV_NO_SYNC": "1",
+            "UV_OFFLINE": "1",
+            "npm_config_offline": "true",
+            "npm_config_update_notifier": "false",
+            "npm_config_verify_deps_before_run": "false",
+            "PYTHONPATH": ":".join(self.import_paths),
+        }
+        return {name: value for name, value in env.items() if value and self._uses(name)}
+
+    def script(self, lines: list[str], path: str, last_command: list[str]) -> str:
+        exports = [f"export {k}={shlex.quote(v)}" for k, v in self.environment(path).items()]
+        # Poetry would count the system's packages as the project's, and try to change them.
+        sharing = "" if "need_poetry" in self.tools else " --system-site-packages"
+        start = [*exports, f"make_venv {VENV}{sharing}"]
+        return "\n".join([*start, *lines, "clean_up", shlex.join(last_command)])
+
+    def _uses(self, variable: str) -> bool:
+        if variable.startswith("UV_"):
+            return "need_uv" in self.tools
+        if variable in ("npm_config_offline", "npm_config_update_notifier"):
+            return self.node_version is not None
+        if variable.startswith("npm_"):
+            return any(" pnpm " in line for line in self.tools)
+        return True
+
+
+def in_folder(folder: str, command: list[str]) -> str:
+    return f"(cd {shlex.quote(f'{WORKSPACE}/{folder}')} && {shlex.join(command)})"
