@@ -44,7 +44,8 @@ _LOG.addFilter(_is_our_fault)
 
 class _HttpConnection(web.RequestHandler):
     def __init__(self, server: web.Server, listeners: "_Listeners") -> None:
-        super().__init__(server, loop=asyncio.get_running_loop(), logger=_LOG, access_log=None)
+        logging_options: dict[str, Any] = {"logger": _LOG, "access_log": None}
+        super().__init__(server, loop=asyncio.get_running_loop(), **logging_options)
         self._listeners = listeners
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

@@ -7,21 +7,13 @@ from gate.proxy.mcp import eras
 from gate.proxy.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND, object_at
 from gate.proxy.tools import Tools
 
-_COMPLAINT_LIMIT = 100
-
 
 class Methods:
     def __init__(self, tools: Tools, server_name: str) -> None:
         self._tools = tools
         self._identity = {"name": server_name, "version": __version__}
         self._schemas: dict[str, JsonObject] = {}
-        self._complaints = 0
-
-    def complain(self, message: str) -> None:
-        """Only the first few are recorded: an agent may pipe a whole log to the server."""
-        self._complaints += 1
-        if self._complaints <= _COMPLAINT_LIMIT:
-            self._tools.complain(message)
+        self.complain = tools.complain
 
     def listed_schema(self, method: str, params: JsonObject) -> JsonObject:
         """The input schema that the agent was last shown for the tool that it calls, if any."""

@@ -1,0 +1,1 @@
+"""A team's own MCP servers, unmodified, as a world."""

@@ -1,0 +1,165 @@
+"""A link to a server over Streamable HTTP."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing, suppress
+
+import aiohttp
+from yarl import URL
+
+from gate.core.calls import MESSAGE_LIMIT_BYTES
+from gate.core.record import JsonObject
+from gate.proxy.mcp import wire
+from gate.proxy.mcp.headers import SESSION_HEADER
+from gate.proxy.upstream.link import (
+    Broken,
+    Refused,
+    SessionEnded,
+    Unreachable,
+    answer_to,
+    messages_in,
+    reply_id,
+)
+
+_EVENTS = "text/event-stream"
+_COURTESY_S = 2
+"""How long to wait on a step that a server is free to ignore."""
+_HINTS = {
+    401: "; check its headers",
+    403: "; check its headers",
+    404: "; check the path in its url",
+    405: "; its url must serve Streamable HTTP, and not the older HTTP+SSE",
+}
+
+
+class HttpLink:
+    def __init__(self, url: URL, headers: Mapping[str, str]) -> None:
+        self._url = url
+        self._session_id: str | None = None
+        self._listener: asyncio.Task[None] | None = None
+        # A server may close an idle connection just as it is reused, and a call cannot be resent.
+        self._http = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(force_close=True),
+            timeout=aiohttp.ClientTimeout(),
+            headers={"Accept": f"application/json, {_EVENTS}", **headers},
+        )
+
+    async def ask(self, request: JsonObject, headers: Mapping[str, str]) -> JsonObject:
+        opening = request["method"] == "initialize"
+        if opening:
+            self._session_id = None
+        try:
+            async with await self._post(request, headers) as response:
+                if response.status == 404 and self._session_id:
+                    raise SessionEnded("ended its session")
+                if opening:
+                    self._session_id = response.headers.get(SESSION_HEADER)
+                return await self._reply(str(request["id"]), response, headers)
+        except (aiohttp.ClientError, OSError) as error:
+            cause = getattr(error, "strerror", None) or "the connection ended"
+            raise Unreachable(f"could not be reached ({cause})") from error
+        except ValueError as error:
+            raise Broken("has a url or a header that HTTP cannot carry") from error
+
+    async def tell(self, message: JsonObject, headers: Mapping[str, str]) -> None:
+        await self._send(message, headers)
+        if self._session_id:
+            await self._stop_listening()
+            opened = asyncio.Event()
+            self._listener = asyncio.create_task(self._listen(headers, opened))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(opened.wait(), _COURTESY_S)
+
+    async def close(self) -> None:
+        try:
+            await self._stop_listening()
+            if self._session_id:
+                headers, self._session_id = self._with_session({}), None
+                with suppress(aiohttp.ClientError, OSError):
+                    async with asyncio.timeout(_COURTESY_S):
+                        ending = self._http.delete(
+                            self._url, headers=headers, allow_redirects=False
+                        )
+                        (await ending).close()
+        finally:
+            await self._http.close()
+
+    async def _reply(
+        self, request_id: str, response: aiohttp.ClientResponse, headers: Mapping[str, str]
+    ) -> JsonObject:
+        async with aclosing(_messages(response)) as messages:
+            async for message in messages:
+                if reply_id(message) == request_id:
+                    return message
+                if answer := answer_to(message):
+                    await self._send(answer, headers)
+        if response.status >= 300:
+            raise Refused(f"answered HTTP {response.status}{_HINTS.get(response.status, '')}")
+        raise Broken(f"answered HTTP {response.status} with no MCP reply")
+
+    async def _listen(self, headers: Mapping[str, str], opened: asyncio.Event) -> None:
+        """Some of a server's requests come only on this stream, and a tool waits for them."""
+        sent = self._with_session(headers)
+        with suppress(aiohttp.ClientError, OSError, Broken):
+            async with self._http.get(self._url, headers=sent, allow_redirects=False) as response:
+                opened.set()
+                await self._reply("", response, headers)
+        opened.set()
+
+    async def _stop_listening(self) -> None:
+        if self._listener:
+            self._listener.cancel()
+            await asyncio.wait([self._listener])
+
+    async def _send(self, message: JsonObject, headers: Mapping[str, str]) -> None:
+        with suppress(aiohttp.ClientError, OSError):
+            async with asyncio.timeout(_COURTESY_S):
+                (await self._post(message, headers)).close()
+
+    async def _post(
+        self, message: JsonObject, headers: Mapping[str, str]
+    ) -> aiohttp.ClientResponse:
+        """The one redirect that is followed adds or drops the last slash: headers hold secrets."""
+        sent = {**self._with_session(headers), "Content-Type": "application/json"}
+        body = wire.encode(message)
+        response = await self._http.post(self._url, data=body, headers=sent, allow_redirects=False)
+        path = URL(response.headers.get("Location", "")).path
+        if response.status not in (307, 308) or path.rstrip("/") != self._url.path.rstrip("/"):
+            return response
+        response.close()
+        self._url = self._url.with_path(path).with_query(self._url.query)
+        return await self._http.post(self._url, data=body, headers=sent, allow_redirects=False)
+
+    def _with_session(self, headers: Mapping[str, str]) -> dict[str, str]:
+        return {**headers, SESSION_HEADER: self._session_id} if self._session_id else {**headers}
+
+
+async def _messages(response: aiohttp.ClientResponse) -> AsyncGenerator[JsonObject, None]:
+    held = bytearray()
+    after_return = False
+    async for chunk in response.content.iter_any():
+        if response.content_type != _EVENTS:
+            held += chunk
+        else:
+            # A line ends in CR, LF or both, and a chunk may end between the two.
+            lines = chunk.removeprefix(b"\n") if after_return else chunk
+            after_return = chunk.endswith(b"\r")
+            searched = max(len(held) - 1, 0)
+            held += lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if (end := held.rfind(b"\n\n", searched)) >= 0:
+                for message in _in_events(bytes(held[:end])):
+                    yield message
+                del held[: end + 2]
+        if len(held) > MESSAGE_LIMIT_BYTES:
+            raise Broken(f"sent too much: {wire.TOO_LARGE}")
+    read_rest = _in_events if response.content_type == _EVENTS else messages_in
+    for message in read_rest(bytes(held)):
+        yield message
+
+
+def _in_events(events: bytes) -> list[JsonObject]:
+    payloads = (
+        b"\n".join(line[5:] for line in event.split(b"\n") if line.startswith(b"data:"))
+        for event in events.split(b"\n\n")
+    )
+    return [message for payload in payloads for message in messages_in(payload)]
