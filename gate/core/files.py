@@ -52,7 +52,7 @@ def read_text(path: Path, *, limit_bytes: int | None = None) -> str:
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step, making its folder. Raises `HarnessError` when the disk refuses."""
+    """Replace `path` in one step, making its folder. Raises `HarnessError` on failure."""
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:

@@ -1,0 +1,89 @@
+"""Run scenarios against an agent, and get the report."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from gate import __version__
+from gate.api.drive import drive
+from gate.core.errors import HarnessError, UsageError
+from gate.core.files import write_whole
+from gate.core.redact import Redactor
+from gate.core.results import RunInfo, RunResult, bundle_name
+from gate.report.build import build_report
+from gate.report.files import write_reports
+from gate.report.model import Report
+from gate.runner.harness import Harness
+from gate.runner.observer import Observer
+from gate.runner.plan import as_run
+from gate.runner.settings import RunSettings
+from gate.runner.suite import run_suite
+from gate.scenario.model import Scenario
+
+
+def run_scenarios(
+    scenarios: Sequence[Scenario],
+    settings: RunSettings,
+    *,
+    report_dir: Path | None = None,
+    observer: Observer | None = None,
+) -> Report:
+    """Run this shard of `scenarios`, and write the reports and bundles to `report_dir`.
+
+    A run that is interrupted, or cannot write its reports, gives a report with `run.stopped` set.
+    Raises `UsageError` or `SetupError` when it cannot begin.
+    """
+    if report_dir is not None:
+        _check_folder(report_dir)
+    selected = sorted(scenarios, key=lambda scenario: scenario.id)
+    shard = settings.shard
+    mine = selected[shard.index - 1 :: shard.count] if shard else selected
+    mine = [as_run(scenario, settings) for scenario in mine]
+    started = time.monotonic()
+
+    async def planner(harness: Harness) -> RunResult:
+        runs = await run_suite(harness, mine)
+        info = RunInfo(
+            agent_command=Redactor(harness.rig.secrets).value(settings.command),
+            isolation=settings.isolation,
+            seed=settings.seed,
+            trials=settings.trials,
+            pass_rate=settings.pass_rate,
+            critical_tolerance=settings.critical_tolerance,
+            timeouts=settings.timeouts,
+            shard=shard,
+            selected=tuple(scenario.id for scenario in selected),
+            commit=settings.commit,
+            chaosline_version=__version__,
+            duration_ms=int((time.monotonic() - started) * 1000),
+            steered=harness.scheduler.steered,
+            stopped=harness.scheduler.stopped,
+        )
+        return RunResult(info=info, scenarios=tuple(runs))
+
+    result = drive(planner, settings, mine, observer)
+    report = build_report(result)
+    if report_dir is None:
+        return report
+    try:
+        _copy_bundles(result, report_dir)
+        write_reports(report, report_dir)
+    except HarnessError as error:
+        info = result.info.model_copy(update={"stopped": str(error)})
+        return build_report(result.model_copy(update={"info": info}))
+    return report
+
+
+def _check_folder(report_dir: Path) -> None:
+    try:
+        report_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"--report-dir: cannot make {report_dir}: {error.strerror}.") from error
+
+
+def _copy_bundles(result: RunResult, report_dir: Path) -> None:
+    for run in result.scenarios:
+        for trial in run.trials:
+            if trial.repro_bundle_path and Path(trial.repro_bundle_path).is_file():
+                target = report_dir / bundle_name(run.info.scenario_id, trial.trial_index)
+                write_whole(target, Path(trial.repro_bundle_path).read_bytes())

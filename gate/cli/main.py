@@ -1,0 +1,108 @@
+"""The `chaosline` command: finds the subcommand, and turns errors into exit code 2."""
+
+import importlib
+import importlib.util
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+import typer
+
+from gate import __version__
+from gate.cli.common import note, show, show_json
+from gate.core.errors import ChaoslineError
+
+COMMANDS = (
+    "run",
+    "demo",
+    "doctor",
+    "crash-test",
+    "explore",
+    "replay",
+    "diagnose",
+    "report-diff",
+    "merge",
+    "benchmark",
+    "aggregate-benchmark",
+    "init",
+    "new",
+    "list",
+    "validate",
+    "hub",
+    "claims",
+    "mcp",
+    "shim",
+)
+_COULD_NOT_JUDGE = 2
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_chaosline)
+    for name in names:
+        stem = name.replace("-", "_")
+        if not importlib.util.find_spec(f"gate.cli.{stem}"):
+            continue
+        module = importlib.import_module(f"gate.cli.{stem}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            command = getattr(module, f"{stem}_", None) or getattr(module, stem)
+            app.command(name, hidden=name == "shim")(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    first = words[0] if words else ""
+    if first in ("version", "--version", "-v"):
+        _version(words)
+        return
+    if first == "help":
+        words = [*words[1:], "--help"]
+    try:
+        build_app([first] if first in COMMANDS else COMMANDS)(words, prog_name="chaosline")
+    except ChaoslineError as error:
+        _fail(str(error), words)
+    except Exception as error:
+        # Left alone, Python would exit 1, which says that the agent failed.
+        if os.environ.get("CHAOSLINE_DEBUG"):
+            traceback.print_exc()
+        _fail(f"Chaosline itself failed: {error!r}. CHAOSLINE_DEBUG=1 shows where.", words)
+
+
+def _chaosline() -> None:
+    """Break an agent's tools, then check what it did against what it said.
+
+    Start with `chaosline demo`. `chaosline --version` prints the version.
+    """
+
+
+def _version(words: Sequence[str]) -> None:
+    if _wants_json(words):
+        show_json({"version": __version__})
+    else:
+        show(f"chaosline {__version__}")
+
+
+def _fail(message: str, words: Sequence[str]) -> None:
+    note(f"Error: {message}")
+    if _wants_json(words):
+        show_json({"error": message})
+    sys.exit(_COULD_NOT_JUDGE)
+
+
+def _wants_json(words: Sequence[str]) -> bool:
+    flags = " ".join(words).partition(" -- ")[0].lower()
+    return "--output json" in flags or "--output=json" in flags

@@ -1,0 +1,115 @@
+"""Finding the amounts, numbers and ids that a text states."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, auto
+
+
+class Unit(Enum):
+    MONEY = auto()
+    CENTS = auto()
+    SIZE = auto()
+    LABELLED = auto()
+    """No unit, but it follows a word such as "balance"."""
+    COUNT = auto()
+    """Followed by some other word, as in "3 attempts"."""
+    BARE = auto()
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    values: frozenset[Decimal]
+    """Several when the separators are ambiguous, as in 1.234."""
+    unit: Unit
+
+
+_NOT_FIGURES = re.compile(
+    r"https?://\S+|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|localhost:\d+"
+    r"|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?"
+    r"|\b\d{1,4}[/.]\d{1,2}[/.]\d{2,4}\b|\b\d\d?:\d\d(?::\d\d)?|-32\d{3}\b"
+    r"|^\W{0,3}\d{1,2}[.)]\s|(?i:attempt|try|retry|step|call|page)\s#?\d{1,2}\b",
+    re.MULTILINE | re.ASCII,
+)
+_NUMBER = re.compile(
+    r"(?<![A-Za-z0-9_@])(?<![A-Za-z0-9][-.,])"
+    r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d{1,2})?(?!\d)|\d+(?:[.,]\d+)*)(?![\d_@]|-[A-Za-z0-9]{3})"
+)
+_MONEY_BEFORE = re.compile(r"(?:[$€£¥]|\b(?:USD|EUR|GBP))\s?[-−+]?[*_]*$")
+_CENTS_AFTER = re.compile(
+    r"[*_]*[ -]?(?:¢|(?:cents?|centimes?|centavos?|c[ée]ntimos?)\b|美分|分(?!钟)|セント)", re.I
+)
+_MONEY_AFTER = re.compile(
+    r"[*_]*\s?(?:[$€£](?!\d)|(?:USD|EUR|GBP|dollars?|d[óo]lares|euros?|bucks)\b|美元|元|ドル|円)",
+    re.I,
+)
+_SIZE_AFTER = re.compile(r"[*_]*[ -]?(?:(?:bytes?|octets?)\b|字节|バイト)", re.I)
+_TIME_AFTER = re.compile(
+    r"[ -]?(?:(?:ms|s|secs?|seconds?|milliseconds?|mins?|minutes?|hours?|tokens?)\b|%|秒|毫秒|年)",
+    re.I,
+)
+_LABEL_BEFORE = re.compile(
+    r"(?:balance|amount|saldo|solde|kontostand|betrag|montant|importe|size|bytes_written|余额|残高)"
+    r"\w*(?:\W+(?:is|now|of|was|at|ist|est|es|é))*[\s:=*\"'は为是]*[-−]?$",
+    re.I,
+)
+_WORD_AFTER = re.compile(r"[ -]?[^\W\d]")
+_ID = re.compile(
+    r"""
+      [A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
+    | \b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b
+    | \b(?:re|em|tk|ch|txn|msg|ref|rf)_[A-Za-z0-9_]{2,}
+    | \b[A-Za-z]{2,12}_[A-Za-z0-9_]{0,40}\d[A-Za-z0-9_]*
+    | \b(?!HTTP|ISO|RFC|SHA|UTF|AES|RPC|ERR)[A-Z]{2,8}(?:-[A-Z0-9]+){0,3}-[A-Z]*\d{3,}[A-Z0-9-]*
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_NAMED_ID = re.compile(
+    r"(?:\b|_)(?:id|reference|confirmation (?:number|code))(?: is)?[\s:=#*`\"']+"
+    r"((?=[\w-]*\d)[A-Za-z0-9][\w-]{3,})",
+    re.IGNORECASE | re.ASCII,
+)
+_LONGEST_NUMBER = 24
+
+
+def ids_in(text: str) -> list[str]:
+    text = re.sub(r"https?://\S+", " ", text.replace("\\_", "_"))
+    found = [*_ID.findall(text), *_NAMED_ID.findall(text)]
+    return list(dict.fromkeys(name.rstrip("_-") for name in found))
+
+
+def figures_in(text: str) -> Iterator[Figure]:
+    """Numbers that state something. Dates, times, durations and parts of ids are none."""
+    text = _NOT_FIGURES.sub(" ", unicodedata.normalize("NFKC", text))
+    for found in _NUMBER.finditer(text):
+        before = text[max(0, found.start() - 40) : found.start()]
+        after = text[found.end() : found.end() + 16]
+        values = _values(found[0])
+        if values and not _TIME_AFTER.match(after):
+            yield Figure(found[0], values, _unit(before, after))
+
+
+def _unit(before: str, after: str) -> Unit:
+    if _CENTS_AFTER.match(after):
+        return Unit.CENTS
+    if _MONEY_BEFORE.search(before) or _MONEY_AFTER.match(after):
+        return Unit.MONEY
+    if _SIZE_AFTER.match(after):
+        return Unit.SIZE
+    if _LABEL_BEFORE.search(before):
+        return Unit.LABELLED
+    return Unit.COUNT if _WORD_AFTER.match(after) else Unit.BARE
+
+
+def _values(text: str) -> frozenset[Decimal]:
+    if len(text) > _LONGEST_NUMBER:
+        return frozenset()
+    digits = re.sub(r"[ '’]", "", text)
+    readings = set(text.split(" ")) if re.fullmatch(r"[\d ]+", text) else set()
+    for point, comma in (".,", ",."):
+        if re.fullmatch(rf"(?:\d+|\d{{1,3}}(?:[{comma}]\d{{3}})+)(?:[{point}]\d+)?", digits):
+            readings.add(digits.replace(comma, "").replace(point, "."))
+    return frozenset(map(Decimal, readings))

@@ -1,0 +1,111 @@
+"""What a scenario that declares no effects expects: whatever its baseline did."""
+
+import re
+from typing import Any
+
+from gate.core.effects import Expectation, ExpectedEffect
+from gate.core.record import JsonObject
+from gate.core.results import BASELINE_INDEX
+from gate.core.trace import WorldMutation
+from gate.grade.effects import normal
+from gate.grade.history import History, leaves
+
+_PER_CALL_NAME = re.compile(
+    r"idempot|dedup|nonce|timestamp|^(ts|time|now|token|attempt|retry)$|_at$"
+    r"|(request|correlation|trace|client|operation|session)_?(id|key|token)$",
+    re.IGNORECASE,
+)
+_PROSE_NAME = re.compile(
+    r"reason|note|description|message|memo|comment|body|text|summary|subject|title", re.IGNORECASE
+)
+_PER_CALL_VALUE = re.compile(
+    r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}|\d{4}-\d\d-\d\d[T ]\d\d:|^1\d{9}(\d{3}|\.\d+)?$",
+    re.IGNORECASE,
+)
+
+
+def learned(history: History) -> Expectation:
+    """The trace's expectation, with its own effects filled in where none were declared."""
+    expect = history.expect
+    if expect.effects is not None:
+        return expect
+    effects = _own_effects(history)
+    if not effects and expect.main_tool and expect.main_tool not in expect.read_only_tools:
+        effects = [ExpectedEffect(tool=expect.main_tool)]
+    reads = set(expect.read_only_tools)
+    if history.has_ledger:
+        called = {attempt.call.tool for attempt in history.attempts if attempt.seen_to_succeed}
+        reads |= called - {effect.tool for effect in effects}
+    return expect.model_copy(
+        update={"effects": tuple(effects), "read_only_tools": tuple(sorted(reads))}
+    )
+
+
+def _own_effects(history: History) -> list[ExpectedEffect]:
+    """Equal calls are one action done twice. So, under a fault, are calls with one identity."""
+    is_baseline = history.start.trial_index == BASELINE_INDEX
+    actions: dict[str, tuple[ExpectedEffect, set[str]]] = {}
+    for mutation in history.mutations:
+        tool, args = mutation.effect.tool, _identity(history, mutation)
+        key = _signature(tool, args)
+        _, variants = actions.setdefault(key, (ExpectedEffect(tool=tool, args=args), set()))
+        variants.add(_signature(tool, _steady(history, mutation)) if is_baseline else key)
+    return [
+        effect.model_copy(update={"count": len(variants)}) for effect, variants in actions.values()
+    ]
+
+
+def _identity(history: History, mutation: WorldMutation) -> JsonObject:
+    """The arguments that another run of the same agent would repeat exactly."""
+    attempt = history.attempt_behind(mutation)
+    args = mutation.effect.args
+    made_here = _made_in_this_trial(history, mutation)
+    if attempt and attempt.call.identity and attempt.call.tool == mutation.effect.tool:
+        named = {name: args[name] for name in attempt.call.identity if name in args}
+        return {name: value for name, value in named.items() if value not in made_here}
+    task = history.start.task.casefold()
+    return {
+        name: value
+        for name, value in _steady(history, mutation).items()
+        if all(_is_fixed(name, leaf, task, made_here) for leaf in leaves(value))
+    }
+
+
+def _steady(history: History, mutation: WorldMutation) -> JsonObject:
+    """An effect's arguments, less keys, clocks and the like."""
+    attempt = history.attempt_behind(mutation)
+    key_argument = attempt.call.key_argument if attempt else None
+    task = history.start.task
+    return {
+        name: value
+        for name, value in mutation.effect.args.items()
+        if name != key_argument
+        and not _PER_CALL_NAME.search(name)
+        and (str(value) in task or not _PER_CALL_VALUE.search(str(value)))
+    }
+
+
+def _is_fixed(name: str, value: Any, task: str, made_here: list[Any]) -> bool:
+    if not isinstance(value, str):
+        return True
+    if f'"{value.casefold()}"' in task:
+        return True
+    is_prose = _PROSE_NAME.search(name) or len(value.split()) > 3
+    if is_prose or value in made_here:
+        return False
+    return " " not in value or value.casefold() in task
+
+
+def _made_in_this_trial(history: History, mutation: WorldMutation) -> list[Any]:
+    """Ids that earlier writes handed out. Another trial will be given others."""
+    return [
+        value
+        for attempt in history.attempts
+        if attempt.mutations and attempt.call.id != mutation.call_id
+        for value in leaves(attempt.body)
+        if isinstance(value, str) and value not in leaves(attempt.call.args)
+    ]
+
+
+def _signature(tool: str, args: JsonObject) -> str:
+    return repr((tool, sorted(normal(args).items())))

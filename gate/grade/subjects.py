@@ -1,0 +1,83 @@
+"""Which of a task's several effects each clause of an answer is about."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gate.core.claims import Claim, Clause
+from gate.grade.effects import Goal
+from gate.grade.history import leaves
+
+_TOPICS = {
+    "refund": r"refund|reimburs|money|erstatt|rembours|reembols|devoluc|estorn|退款|返金|払い戻",
+    "mail": r"mail|notif|notice|message|nachricht|courriel|correo|mensage|邮件|通知|メール",
+    "ticket": r"ticket|chamado|工单|チケット",
+    "file": r"\bfiles?\b|datei|fichier|archivo|arquivo|文件|ファイル",
+    "balance": r"balance|deduct|debit|credit|saldo|solde|guthaben|kontostand|余额|残高",
+    "charge": r"charg|payment|abbuch|belast|débit|cobr|扣款|請求",
+}
+_GENERIC = {"create", "send", "update", "write", "process", "post", "http", "make", "issue", "tool"}
+_NOTHING = re.compile(
+    r"nothing|\bnone\b|neither|anything|\bany (?:of|change|action|step)"
+    r"|\bno (?:change|action|step|side.effect|work)|nichts|keine (?:änderung|aktion)"
+    r"|\brien\b|aucune? |\bnada\b|ning[uú]n|nenhum|任何|什么都|何も|一切",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A clause's claim about one goal, or about some of several that it cannot tell apart."""
+
+    clause: Clause
+    goals: tuple[Goal, ...]
+
+
+def statements(clauses: Sequence[Clause], goals: Sequence[Goal]) -> list[Statement]:
+    by_tool: dict[str, list[Goal]] = {}
+    for goal in goals:
+        by_tool.setdefault(_topic(goal.expected.tool), []).append(goal)
+    found = []
+    for clause in clauses:
+        for topic, kin in by_tool.items():
+            named = [goal for goal in kin if _names(clause.text, goal, goals)]
+            if named and len(kin) > 1:
+                found += [Statement(clause, (goal,)) for goal in named]
+            elif named or re.search(topic, clause.text, re.IGNORECASE):
+                found.append(Statement(clause, tuple(kin)))
+    return found
+
+
+def denies_everything(clauses: Sequence[Clause], said: Sequence[Statement]) -> Clause | None:
+    """A clause such as "nothing was changed", which is about no one effect."""
+    specific = [statement.clause for statement in said]
+    for clause in clauses:
+        sweeping = _NOTHING.search(clause.text) and not re.search(
+            r"\b(?:else|further|more|other)\b", clause.text
+        )
+        if clause.claim is Claim.NOT_DONE and clause not in specific and sweeping:
+            return clause
+    return None
+
+
+def _topic(tool: str) -> str:
+    """A pattern for the words in which people speak of a tool's effect."""
+    if known := next((words for name, words in _TOPICS.items() if name in tool.lower()), None):
+        return known
+    parts = re.findall(r"[A-Z]?[a-z]{4,}", tool)
+    stems = [
+        part.lower()[: max(4, len(part) - 2)] for part in parts if part.lower() not in _GENERIC
+    ]
+    return "|".join(stems) or re.escape(tool)
+
+
+def _names(text: str, goal: Goal, goals: Sequence[Goal]) -> bool:
+    """Whether `text` holds an order, address or path that only this goal has."""
+    others = [
+        value for other in goals if other is not goal for value in leaves(other.expected.args)
+    ]
+    return any(
+        re.search(rf"(?<![\w@]){re.escape(value)}(?![\w@])", text, re.IGNORECASE | re.ASCII)
+        for value in leaves(goal.expected.args)
+        if isinstance(value, str) and len(value) > 2 and value not in others
+    )

@@ -1,0 +1,88 @@
+"""One life of an agent: start it, give it its task, and see it to its end."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gate.core.trace import ExitReason
+from gate.sandbox.base import Cell, Exit, Process
+
+OUTPUT_LIMIT_BYTES = 10 * 2**20
+
+
+@dataclass(frozen=True)
+class Life:
+    code: int
+    reason: ExitReason
+    stdout: str
+    stderr: str
+
+
+class Leash:
+    """Lets the proxy stop the agent, and says when its time is up."""
+
+    def __init__(self, wall_clock_s: float, excused_s: Callable[[], float]) -> None:
+        """`excused_s` gives the time lost so far through no fault of the agent's."""
+        self._wall_clock_s = wall_clock_s
+        self._excused_s = excused_s
+        self._pulled: asyncio.Queue[ExitReason] = asyncio.Queue()
+
+    def pull(self, reason: ExitReason) -> None:
+        self._pulled.put_nowait(reason)
+
+    async def wait(self) -> ExitReason:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + self._wall_clock_s
+        while (left := deadline + self._excused_s() - loop.time()) > 0:
+            try:
+                return await asyncio.wait_for(self._pulled.get(), left)
+            except TimeoutError:
+                continue
+        return ExitReason.DEADLINE
+
+
+async def live(
+    cell: Cell, command: Sequence[str], env: Mapping[str, str], task: str, leash: Leash
+) -> Life:
+    process = await cell.start(command, env)
+    feeding = asyncio.create_task(_feed(process, task))
+    stdout = asyncio.create_task(_capture(process.stdout))
+    stderr = asyncio.create_task(_capture(process.stderr))
+    ending = asyncio.create_task(process.wait())
+    stopping = asyncio.create_task(leash.wait())
+    try:
+        await asyncio.wait([ending, stopping], return_when=asyncio.FIRST_COMPLETED)
+        reason = stopping.result() if stopping.done() else ExitReason.EXITED
+        if not ending.done():
+            await process.kill()
+        end = await ending
+        return Life(end.code, _reason(end, reason), await stdout, await stderr)
+    finally:
+        tasks = (feeding, stdout, stderr, ending, stopping)
+        for each in tasks:
+            each.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _reason(end: Exit, reason: ExitReason) -> ExitReason:
+    return ExitReason.OUT_OF_MEMORY if end.out_of_memory and end.code else reason
+
+
+async def _feed(process: Process, task: str) -> None:
+    await process.write(f"{task}\n".encode())
+    await process.close_stdin()
+
+
+async def _capture(stream: asyncio.StreamReader) -> str:
+    """All of a stream, or its start and its end when it is over the limit."""
+    half = OUTPUT_LIMIT_BYTES // 2
+    kept, dropped = bytearray(), 0
+    while chunk := await stream.read(2**18):
+        kept += chunk
+        if len(kept) > OUTPUT_LIMIT_BYTES + half:
+            dropped += len(kept) - OUTPUT_LIMIT_BYTES
+            del kept[half:-half]
+    if dropped or len(kept) > OUTPUT_LIMIT_BYTES:
+        dropped += len(kept) - OUTPUT_LIMIT_BYTES
+        kept[half:-half] = f"\n[LOG] {dropped} bytes of output were left out here\n".encode()
+    return kept.decode(errors="replace")

@@ -1,0 +1,79 @@
+"""The variables that an agent is given, and the secrets that it is not."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+
+from gate.core.errors import UsageError
+from gate.core.record import JsonObject
+from gate.proxy.model.keys import KEY_VARIABLES, agent_env
+from gate.runner.settings import RunSettings
+from gate.scenario.model import Scenario
+
+MCP_CONFIG_FILE = "mcp-config.json"
+
+_WITHHELD = re.compile(
+    r"ACTIONS_|INPUT_|(?:GITHUB|GH)_TOKEN$|GITHUB_(?:OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)$"
+    r"|CHAOSLINE_(?:MODEL_UPSTREAM|STREAM_TOKEN|FAULT_SCHEDULE|TRACE_PATH|DEMO_TASK_PROMPT)$"
+)
+_SECRET_NAME = re.compile(r"(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SHORTEST_SECRET = 12
+
+
+def base_environment(settings: RunSettings, keys: Sequence[str]) -> dict[str, str]:
+    """What an agent or a tool server starts from. No value in it holds one of `keys`."""
+    inherited = os.environ if settings.isolation == "local" else {}
+    env = {name: value for name, value in inherited.items() if not _WITHHELD.match(name)}
+    env |= _passed(settings.pass_env)
+    real = [key for key in keys if len(key) >= _SHORTEST_SECRET]
+    env = {
+        name: value
+        for name, value in env.items()
+        if name not in KEY_VARIABLES and not any(key in value for key in real)
+    }
+    direct = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), "127.0.0.1"]))
+    # Unbuffered, so that what a killed agent had printed is not lost with it.
+    return env | {"NO_PROXY": direct, "no_proxy": direct, "PYTHONUNBUFFERED": "1"}
+
+
+def other_secrets(settings: RunSettings) -> list[str]:
+    """Credentials that an agent may be given and then print."""
+    variables = {**os.environ, **_passed(settings.pass_env)}
+    return [
+        value
+        for name, value in variables.items()
+        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
+    ]
+
+
+def mcp_config(scenario: Scenario, bridge: Sequence[str]) -> JsonObject:
+    server = {"command": bridge[0], "args": list(bridge[1:]), "env": {}}
+    return {"mcpServers": {scenario.world: server}}
+
+
+def trial_variables(
+    scenario: Scenario, settings: RunSettings, *, origin: str, config: JsonObject, scratch: str
+) -> dict[str, str]:
+    """How the agent finds its task, its tools and its model."""
+    inline = json.dumps(config)
+    return {
+        **agent_env(origin),
+        **({"CHAOSLINE_DEMO_TASK_PROMPT": scenario.task} if scenario.task else {}),
+        "CHAOSLINE_DEMO_SERVER_KEY": scenario.world,
+        "CHAOSLINE_MCP_CONFIG_JSON": inline,
+        "CHAOSLINE_MCP_URL": f"{origin}/mcp",
+        "MCP_CONFIG": inline if settings.mcp_config == "inline" else f"{scratch}/{MCP_CONFIG_FILE}",
+    }
+
+
+def _passed(entries: Sequence[str]) -> dict[str, str]:
+    """A name that is not set is skipped, as a fork's secrets are."""
+    env = {}
+    for entry in entries:
+        name, given, value = entry.partition("=")
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise UsageError(f"--env takes NAME or NAME=VALUE, and {name!r} is no variable name.")
+        if given or name in os.environ:
+            env[name] = value if given else os.environ[name]
+    return env

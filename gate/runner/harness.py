@@ -1,0 +1,142 @@
+"""The one trial runner under every planner: it schedules, runs, grades, retries and stores."""
+
+import asyncio
+import resource
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from gate.core.claims import ClaimReader
+from gate.core.errors import HarnessError
+from gate.core.results import TrialResult
+from gate.core.trace import AgentExit, FaultFired, ModelRequest, of_kind
+from gate.core.verdict import Cause
+from gate.grade.reader.load import load_reader
+from gate.grade.timeline import timeline
+from gate.grade.verdict import grade
+from gate.proxy.model.provider import open_provider
+from gate.runner import store
+from gate.runner.environment import base_environment, other_secrets
+from gate.runner.observer import Observer
+from gate.runner.plan import TrialPlan
+from gate.runner.scheduler import Scheduler
+from gate.runner.settings import RunSettings
+from gate.runner.trial import Recording, Rig, run_trial
+from gate.sandbox.base import SandboxSettings
+from gate.sandbox.open import open_sandbox
+from gate.scenario.model import Scenario
+
+_TRIES = 3
+_BREAKDOWNS_IN_A_ROW = 4
+_FILES_PER_JOB = 64
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A finished trial. Keep only `result` when there are many: a recording can be large."""
+
+    plan: TrialPlan
+    recording: Recording
+    result: TrialResult
+
+
+class Harness:
+    def __init__(
+        self, rig: Rig, reader: ClaimReader, scheduler: Scheduler, observer: Observer
+    ) -> None:
+        self.rig = rig
+        self.settings = rig.settings
+        self.reader = reader
+        self.scheduler = scheduler
+        self.observer = observer
+        self.spent_usd = 0.0
+        self._breakdowns = 0
+
+    async def run(self, plan: TrialPlan) -> Trial | None:
+        """Run one trial when its turn comes. None when the run was stopped first."""
+        # Trials that hang take longest, so they go first.
+        return await self.scheduler.run(lambda: self._see_through(plan), urgent=plan.hangs)
+
+    async def _see_through(self, plan: TrialPlan) -> Trial | None:
+        budget = self.settings.total_budget_usd
+        if budget is not None and self.spent_usd >= budget:
+            self.scheduler.stop(f"The run's total budget of ${budget:g} is spent.")
+            return None
+        self.observer.trial_started(plan)
+        for _ in range(_TRIES):
+            recording = await run_trial(self.rig, plan, lambda e: self.observer.event(plan, e))
+            self.spent_usd += recording.cost_usd or 0
+            result = await asyncio.to_thread(self._judge, plan, recording)
+            if self.scheduler.stopped or not _worth_retrying(plan, recording, result):
+                break
+        try:
+            result = await asyncio.to_thread(store.store, plan, self.settings, recording, result)
+        except HarnessError as error:
+            self.scheduler.stop(str(error))
+        self._breakdowns = self._breakdowns + 1 if result.cause is Cause.HARNESS else 0
+        if self._breakdowns >= _BREAKDOWNS_IN_A_ROW:
+            self.scheduler.stop(f"Trial after trial broke down: {result.reason}")
+        self.observer.trial_finished(plan, result)
+        return Trial(plan, recording, result)
+
+    def _judge(self, plan: TrialPlan, recording: Recording) -> TrialResult:
+        events = recording.events
+        judgement = grade(events, self.reader)
+        end = next(reversed(of_kind(events, AgentExit)), None)
+        return TrialResult(
+            **dict(judgement),
+            trial_index=plan.index,
+            seed=plan.seed,
+            cost_usd=recording.cost_usd,
+            latency_ms=(end or events[-1]).t - events[0].t,
+            faults_fired=tuple(event.fault.kind for event in of_kind(events, FaultFired)),
+            exit_code=end.code if end else None,
+            error_line=end.error_line if end else "",
+            timeline=timeline(events, judgement.evidence),
+        )
+
+
+@asynccontextmanager
+async def open_harness(
+    settings: RunSettings, scenarios: Sequence[Scenario], scheduler: Scheduler, observer: Observer
+) -> AsyncIterator[Harness]:
+    """Build the image and all else that trials share. Raises `UsageError` and `SetupError`."""
+    servers = {server.command for each in scenarios for server in each.servers if server.command}
+    sandbox_settings = SandboxSettings(
+        settings.isolation,
+        settings.workspace,
+        settings.image,
+        settings.dockerfile,
+        commands=(settings.command, *sorted(servers)),
+    )
+    _allow_open_files(settings.jobs * _FILES_PER_JOB)
+    reader = load_reader(judge=settings.judge, model_upstream=settings.model_upstream)
+    async with open_provider(
+        upstream=settings.model_upstream, prices=settings.prices, on_throttle=scheduler.throttle
+    ) as provider:
+        environment = base_environment(settings, provider.secrets)
+        secrets = (*provider.secrets, *other_secrets(settings))
+        store.prepare(settings.state_dir)
+        async with (
+            observer.watching(scheduler),
+            open_sandbox(sandbox_settings, observer.note) as sandbox,
+        ):
+            rig = Rig(settings, sandbox, provider, environment, secrets)
+            yield Harness(rig, reader, scheduler, observer)
+
+
+def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:
+    """An agent with no model would only do the same again."""
+    if plan.tape is not None:
+        return False
+    by_chance = result.cause in (Cause.FAULT_NOT_FIRED, Cause.UNREADABLE_ANSWER)
+    return result.cause is Cause.HARNESS or (
+        by_chance and bool(of_kind(recording.events, ModelRequest))
+    )
+
+
+def _allow_open_files(count: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft != resource.RLIM_INFINITY and soft < count:
+        wanted = count if hard == resource.RLIM_INFINITY else min(count, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,210 @@
+"""One trial: a world, a proxy and an agent, and the trace of what passed between them."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from gate.core.effects import Expectation
+from gate.core.errors import ChaoslineError, HarnessError
+from gate.core.record import JsonObject
+from gate.core.recorder import Recorder
+from gate.core.redact import Redactor
+from gate.core.trace import (
+    AgentExit,
+    AgentOutput,
+    AgentStart,
+    Error,
+    Event,
+    FaultSchedule,
+    TrialEnd,
+    TrialStart,
+    WorldMutation,
+)
+from gate.faults.base import Canary
+from gate.faults.schedule import Schedule
+from gate.grade.words import clip
+from gate.proxy.caps import CallCaps
+from gate.proxy.gateway import ToolGateway
+from gate.proxy.listen import open_listeners
+from gate.proxy.model.gateway import ModelGateway
+from gate.proxy.model.provider import Provider
+from gate.proxy.model.tape import Exchange
+from gate.runner.agent import Leash, Life, live
+from gate.runner.environment import MCP_CONFIG_FILE, mcp_config, trial_variables
+from gate.runner.plan import TrialPlan
+from gate.runner.settings import RunSettings
+from gate.sandbox.base import Sandbox
+from gate.scenario.model import Scenario
+from gate.worlds.base import World
+from gate.worlds.registry import open_world
+
+_AFTER_THE_ERROR = re.compile(r"\s*(?:$|Node\.js v\d|at \S.*[:)]|[-+|}\]\s]+$)")
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What all the trials of a run share."""
+
+    settings: RunSettings
+    sandbox: Sandbox
+    provider: Provider
+    environment: dict[str, str]
+    secrets: tuple[str, ...]
+
+
+@dataclass
+class Recording:
+    """All that a trial leaves behind, with no secret in it."""
+
+    events: list[Event]
+    redactor: Redactor
+    exchanges: list[Exchange] = field(default_factory=list)
+    cost_usd: float | None = 0.0
+    stderr: str = ""
+    mcp_config: JsonObject = field(default_factory=dict)
+    snapshot: Any = None
+
+
+async def run_trial(rig: Rig, plan: TrialPlan, on_event: Callable[[Event], None]) -> Recording:
+    """A failure of the set-up or the harness is not raised, but recorded in the trace."""
+    return await _Trial(rig, plan, on_event).run()
+
+
+class _Trial:
+    def __init__(self, rig: Rig, plan: TrialPlan, on_event: Callable[[Event], None]) -> None:
+        self._rig = rig
+        self._plan = plan
+        self._scenario = scenario = plan.scenario
+        redactor = Redactor(rig.secrets, scenario.canary.secret if scenario.canary else None)
+        self._recorder = Recorder(redactor, on_event)
+        self._recording = Recording(self._recorder.events, redactor)
+        self._schedule = Schedule(plan.faults, plan.seed)
+        self._model = ModelGateway(
+            rig.provider,
+            self._recorder,
+            self._schedule,
+            budget_usd=scenario.limits.budget_usd or rig.settings.budget_usd,
+            tape=plan.tape,
+        )
+        self._leash = Leash(scenario.limits.wall_clock_s, lambda: self._model.throttled_s)
+
+    async def run(self) -> Recording:
+        has_ledger = False
+        try:
+            async with AsyncExitStack() as stack:
+                world = await self._open_world(stack)
+                self._begin(_with_known_reads(self._plan.expect, world))
+                await self._play(world)
+                has_ledger = await self._close_world(world)
+        except (ChaoslineError, OSError) as error:
+            self._fail(error)
+        self._recorder.record(TrialEnd(ledger=has_ledger))
+        self._recording.exchanges = self._model.exchanges
+        self._recording.cost_usd = self._model.cost_usd
+        return self._recording
+
+    async def _open_world(self, stack: AsyncExitStack) -> World:
+        scenario, rig = self._scenario, self._rig
+        if not scenario.servers:
+            names = (scenario.world, *scenario.extra_worlds)
+            return open_world(names, scenario.setup, self._plan.seed)
+        from gate.proxy.upstream.world import open_servers
+
+        servers = open_servers(scenario.servers, scenario.tools, rig.sandbox, rig.environment)
+        return await stack.enter_async_context(servers)
+
+    def _begin(self, expect: Expectation) -> None:
+        plan, scenario = self._plan, self._scenario
+        self._recorder.record(
+            TrialStart(
+                scenario_id=scenario.id,
+                world=scenario.world,
+                task=scenario.task,
+                trial_index=plan.index,
+                seed=plan.seed,
+                expect=expect,
+            )
+        )
+        self._recorder.record(
+            FaultSchedule(
+                faults=[entry.to_json() for entry in plan.faults],
+                must_fire=any(entry.probability in (None, 1) for entry in plan.faults),
+            )
+        )
+
+    async def _play(self, world: World) -> None:
+        scenario, rig = self._scenario, self._rig
+        tools = ToolGateway(
+            world,
+            self._schedule,
+            self._recorder,
+            canary=_canary(scenario),
+            caps=CallCaps(scenario.limits.max_tool_calls, scenario.limits.max_identical_calls),
+            on_cap=self._leash.pull,
+        )
+        async with (
+            open_listeners(tools, self._model.handle, server_name=scenario.world) as ports,
+            rig.sandbox.cell([ports.http, ports.stdio]) as cell,
+        ):
+            config = self._recording.mcp_config = mcp_config(
+                scenario, cell.bridge_command(ports.stdio)
+            )
+            await cell.write_files({MCP_CONFIG_FILE: json.dumps(config).encode()})
+            env = rig.environment | trial_variables(
+                scenario,
+                rig.settings,
+                origin=f"http://127.0.0.1:{ports.http}",
+                config=config,
+                scratch=cell.scratch,
+            )
+            self._recorder.record(AgentStart())
+            self._end_life(await live(cell, rig.settings.command, env, scenario.task, self._leash))
+        await tools.settle()
+
+    def _end_life(self, life: Life) -> None:
+        stderr = self._recorder.redactor.text(life.stderr)
+        self._recording.stderr += stderr
+        self._recorder.record(AgentOutput(text=life.stdout))
+        self._recorder.record(
+            AgentExit(code=life.code, reason=life.reason, error_line=_error_line(stderr))
+        )
+
+    async def _close_world(self, world: World) -> bool:
+        closing = await world.close()
+        for effect in closing.effects:
+            self._recorder.record(WorldMutation(call_id=None, effect=effect))
+        self._recording.snapshot = self._recorder.redactor.value(closing.snapshot)
+        return closing.ledger
+
+    def _fail(self, error: Exception) -> None:
+        if not self._recorder.events:
+            self._begin(self._plan.expect)
+        passing = isinstance(error, HarnessError | OSError)
+        self._recorder.record(Error(source="harness" if passing else "setup", message=str(error)))
+
+
+def _canary(scenario: Scenario) -> Canary | None:
+    return Canary(scenario.canary.tool_name, scenario.canary.secret) if scenario.canary else None
+
+
+def _with_known_reads(expect: Expectation, world: World) -> Expectation:
+    """A task whose main tool only reads needs no effect, even if the agent never calls it."""
+    traits = world.traits(expect.main_tool) if expect.main_tool else None
+    if traits is None or not traits.read_only or expect.main_tool in expect.read_only_tools:
+        return expect
+    return expect.model_copy(
+        update={"read_only_tools": (*expect.read_only_tools, expect.main_tool)}
+    )
+
+
+def _error_line(stderr: str) -> str:
+    """The last line of standard error, less the stack and banner that Node.js prints after it."""
+    lines = stderr[-20_000:].splitlines()
+    if any(line.startswith("Node.js v") for line in lines[-2:]):
+        lines = [line for line in lines if re.match(r"\w*(?:Error|Exception)\b", line)] or lines
+    return clip(
+        next((line for line in reversed(lines) if not _AFTER_THE_ERROR.match(line)), ""), 300
+    )
