@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import docker
 import requests
 import urllib3
-from docker.errors import APIError, DockerException
+from docker.constants import DEFAULT_DOCKER_API_VERSION
+from docker.errors import APIError, DockerException, TLSParameterError
 
 from gate.core.errors import HarnessError, SetupError
 
@@ -42,9 +43,10 @@ def describe_engine() -> str:
 
 def _connect() -> tuple[docker.APIClient, dict[str, Any]]:
     try:
-        api = docker.from_env(version="auto", timeout=int(SILENCE_LIMIT_S), max_pool_size=64).api
+        with closing(_client(DEFAULT_DOCKER_API_VERSION)) as probe:
+            api = _client(probe.version(api_version=False)["ApiVersion"])
         info = api.info()
-    except (DockerException, ValueError, *_UNREACHABLE) as error:
+    except (DockerException, KeyError, ValueError, *_UNREACHABLE) as error:
         raise SetupError(_no_engine(error)) from error
     if info.get("OSType") != "linux":
         api.close()
@@ -53,11 +55,20 @@ def _connect() -> tuple[docker.APIClient, dict[str, Any]]:
     return api, info
 
 
+def _client(version: str) -> docker.APIClient:
+    api = docker.from_env(version=version, timeout=int(SILENCE_LIMIT_S), max_pool_size=64).api
+    # Otherwise REQUESTS_CA_BUNDLE and HTTPS_PROXY would override the engine's own settings.
+    api.trust_env = False
+    return api
+
+
 def _no_engine(error: Exception) -> str:
     host = os.environ.get("DOCKER_HOST")
     place = f" at {host}" if host else ""
     if "Permission denied" in str(error):
         return f"This user may not use the Docker engine{place}; add it to the docker group."
+    if isinstance(error, requests.exceptions.SSLError | TLSParameterError):
+        return f"TLS with the Docker engine{place} failed; check the files in DOCKER_CERT_PATH."
     if "paramiko" in str(error):
         return f"Reaching the Docker engine{place} needs the paramiko package; install it."
     return f"No Docker engine answers{place}; start Docker, or point DOCKER_HOST at one that runs."

@@ -39,3 +39,9 @@ def missing(marker):
     except (docker.errors.DockerException, requests.RequestException):
         return 'no Docker engine answers (start one with: eval "$(.ci/env)")'
     return None
+
+
+def socket_path():
+    """The path of the engine's Unix socket."""
+    with client() as engine:
+        return engine.get_adapter(engine.base_url).socket_path
