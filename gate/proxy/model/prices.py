@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -10,73 +9,20 @@ import yaml
 
 from gate.core.errors import UsageError
 from gate.core.files import read_text
-from gate.proxy.model.apis.base import Tokens
 from gate.proxy.model.loose import parse
+from gate.proxy.model.price_list import LISTED, Price
 
+_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _FILE_LIMIT_BYTES = 2**20
 _SNAPSHOT = re.compile(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
 _EXAMPLE = "`my-model: {input: 3, output: 15}`, in dollars for a million tokens"
 
 
-@dataclass(frozen=True)
-class Price:
-    """Dollars for a million tokens. A cache price that is left out is the input price."""
-
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
-    cache_write_1h: float | None = None
-
-    def of(self, tokens: Tokens) -> float:
-        read = self.input if self.cache_read is None else self.cache_read
-        write = self.input if self.cache_write is None else self.cache_write
-        write_1h = write if self.cache_write_1h is None else self.cache_write_1h
-        return (
-            tokens.input * self.input
-            + tokens.output * self.output
-            + tokens.cache_read * read
-            + tokens.cache_write * write
-            + tokens.cache_write_1h * write_1h
-        ) / 1e6
-
-
-def _claude(sent: float, output: float) -> Price:
-    return Price(sent, output, sent * 0.1, sent * 1.25, sent * 2)
-
-
-_LISTED = {
-    name: price
-    for names, price in {
-        "claude-opus-4-5 claude-opus-4-6": _claude(5, 25),
-        "claude-opus-4 claude-opus-4-0 claude-opus-4-1 claude-3-opus": _claude(15, 75),
-        "claude-sonnet-4 claude-sonnet-4-0 claude-sonnet-4-5 claude-sonnet-4-6": _claude(3, 15),
-        "claude-3-5-sonnet claude-3-7-sonnet": _claude(3, 15),
-        "claude-haiku-4-5": _claude(1, 5),
-        "claude-3-5-haiku": _claude(0.8, 4),
-        "gpt-5 gpt-5-1": Price(1.25, 10, 0.125),
-        "gpt-5-mini": Price(0.25, 2, 0.025),
-        "gpt-5-nano": Price(0.05, 0.4, 0.005),
-        "gpt-5-2": Price(1.75, 14, 0.175),
-        "gpt-4-1 o3": Price(2, 8, 0.5),
-        "gpt-4-1-mini": Price(0.4, 1.6, 0.1),
-        "gpt-4-1-nano": Price(0.1, 0.4, 0.025),
-        "gpt-4o": Price(2.5, 10, 1.25),
-        "gpt-4o-mini": Price(0.15, 0.6, 0.075),
-        "o1": Price(15, 60, 7.5),
-        "o3-mini": Price(1.1, 4.4, 0.55),
-        "o4-mini": Price(1.1, 4.4, 0.275),
-        "text-embedding-3-small": Price(0.02, 0),
-        "text-embedding-3-large": Price(0.13, 0),
-        "scripted": Price(0, 0),
-    }.items()
-    for name in names.split()
-}
-
-
 class Prices:
     def __init__(self, own: dict[str, Price] | None = None) -> None:
-        self._own = {_plain(name): price for name, price in (own or {}).items()}
+        self._tables = [
+            {_plain(name): price for name, price in table.items()} for table in (own or {}, LISTED)
+        ]
 
     def find(self, *models: str) -> Price | None:
         """The price of the first of these names that has one. A user's price beats a listed one.
@@ -85,7 +31,7 @@ class Prices:
         `gpt-5-pro` costs many times what `gpt-5` does.
         """
         names = [form for model in models for form in _forms(_plain(model))]
-        known = (table[name] for table in (self._own, _LISTED) for name in names if name in table)
+        known = (table[name] for table in self._tables for name in names if name in table)
         return next(known, None)
 
 
@@ -107,13 +53,13 @@ def load_prices(path: Path | None) -> Prices:
 
 
 def _price(where: str, row: Any) -> Price:
-    known = [field.name for field in fields(Price)]
     given = {str(key).strip().lower(): row[key] for key in row} if isinstance(row, dict) else {}
-    if unknown := [key for key in given if key not in known]:
-        raise UsageError(f"{where} has the unknown key {unknown[0]!r}. Use {', '.join(known)}.")
+    if unknown := [key for key in given if key not in _KEYS]:
+        raise UsageError(f"{where} has the unknown key {unknown[0]!r}. Use {', '.join(_KEYS)}.")
     if not {"input", "output"} <= given.keys():
         raise UsageError(f"{where} needs `input` and `output`, as in {_EXAMPLE}.")
-    return Price(**{key: _dollars(f"{where}: {key}", value) for key, value in given.items()})
+    amounts = {key: _dollars(f"{where}: {key}", value) for key, value in given.items()}
+    return Price(**amounts, long=None)
 
 
 def _dollars(where: str, value: Any) -> float:

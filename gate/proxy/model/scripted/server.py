@@ -36,7 +36,7 @@ class Request:
 
 
 class ScriptedModel:
-    def __init__(self, policy: Policy, delay_s: float = 0.0, key: str | None = None) -> None:
+    def __init__(self, policy: Policy, delay_s: float, key: str | None, name: str | None) -> None:
         self.url = ""
         """Its origin, without `/v1`."""
         self.requests: list[Request] = []
@@ -44,6 +44,7 @@ class ScriptedModel:
         self._policy = policy
         self._delay_s = delay_s
         self._key = key
+        self._name = name
         self._stored: dict[str, list[JsonObject]] = {}
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -91,6 +92,7 @@ class ScriptedModel:
             reply = write_reply(ask.api, request, self._policy(conversation))
         except Exception as error:
             raise Refusal(500, f"The scripted model's policy raised {error!r}.", None) from error
+        reply["model"] = self._name or request["model"]
         if ask.api is RESPONSES and request.get("store") is not False:
             self._stored[reply["id"]] = [*request["input"], *reply["output"]]
         return reply
@@ -105,13 +107,19 @@ class ScriptedModel:
 
 @contextlib.contextmanager
 def scripted_model(
-    policy: Policy, *, delay_s: float = 0.0, key: str | None = None, port: int = 0
+    policy: Policy,
+    *,
+    delay_s: float = 0.0,
+    key: str | None = None,
+    name: str | None = None,
+    port: int = 0,
 ) -> Iterator[ScriptedModel]:
     """Serve `policy` on loopback, from a thread of its own, until the block ends.
 
     Each reply waits `delay_s`, without holding up others. With `key`, any other key is rejected.
+    Replies name the model that was asked for, and so have its price, unless `name` is given.
     """
-    model = ScriptedModel(policy, delay_s, key)
+    model = ScriptedModel(policy, delay_s, key, name)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, name="scripted-model", daemon=True)
     thread.start()

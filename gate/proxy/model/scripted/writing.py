@@ -20,7 +20,7 @@ def write_reply(api: Api, request: JsonObject, turn: Turn) -> JsonObject:
     said = [turn.text, *([made.tool, made.args] for made in turn.calls)]
     tokens = Tokens(count_tokens(api.messages(request)), count_tokens(said))
     write = {MESSAGES: _message, CHAT: _completion}.get(api, _response)
-    return {**write(turn, tokens), "model": request["model"]}
+    return write(turn, tokens)
 
 
 def _new_id(prefix: str) -> str:
