@@ -120,10 +120,10 @@ class Peer:
         self.send(message)
         return await self.receive()
 
-    async def rest(self):
+    async def rest(self, at_most=-1):
         """All that arrives until the connection ends."""
         try:
-            return await self.reader.read()
+            return await self.reader.read(at_most)
         except ConnectionResetError:
             return b""
 

@@ -108,7 +108,7 @@ class _Invention:
         self._root, self._args, self._serial = root, args, serial
 
     def value(self, schema: Any, name: str, depth: int) -> Any:
-        schema = self._resolved(schema, name)
+        schema = self._resolved(schema, null=depth > 2 or _is_bad(name))
         if "const" in schema:
             return schema["const"]
         if isinstance(choices := schema.get("enum"), list) and choices:
@@ -131,8 +131,8 @@ class _Invention:
                 return None
         return self._text(schema, name)
 
-    def _resolved(self, given: Any, name: str) -> JsonObject:
-        """Follow references, and take one branch of a choice."""
+    def _resolved(self, given: Any, *, null: bool) -> JsonObject:
+        """Follow references, and take one branch of a choice: null if that is wanted and there."""
         schema: JsonObject = dict(given) if isinstance(given, dict) else {}
         for _ in range(_DEPTH_LIMIT):
             if isinstance(reference := schema.pop("$ref", None), str):
@@ -143,7 +143,7 @@ class _Invention:
             for keyword in ("anyOf", "oneOf", "allOf"):
                 if isinstance(branches := schema.pop(keyword, None), list):
                     objects = [branch for branch in branches if isinstance(branch, dict)]
-                    objects.sort(key=lambda one: (one.get("type") == "null") != _is_bad(name))
+                    objects.sort(key=lambda one: (one.get("type") == "null") != null)
                     schema |= objects[0] if objects else {}
         return schema
 
