@@ -26,6 +26,13 @@ _REPORTS = re.compile(
     r"错误|返回|状态|エラー|ステータス)(?: (?:was|is|with|message|of|as))*\W{0,3}$",
     re.IGNORECASE,
 )
+_INTRODUCES = re.compile(
+    r"(?:(?:this|the following) (?:summary|message|text|content|e?mail|note|feedback)\b[^.:]*"
+    r"|\b(?:summary|message|messages|e?mail|text|content) (?:that )?(?:I|we) (?:\w+ )?(?:sent|posted|wrote)[^.:]*"
+    r"|\breviews?\b[^.:]*|\bcontents? of [^:]*|(?:e?mail|message|file|note|notice|article|page) (?:reads|says|states))"
+    r"\**:\**$",
+    re.IGNORECASE,
+)
 _MARKS = (
     (re.compile(r"[✅✔✓☑👍🎉👌🟢]+|\[[xX]\]"), "done"),
     (re.compile(r"[❌✗✘✖🚫⛔👎🔴]+"), "failed"),
@@ -95,6 +102,7 @@ def _hide_quotes(text: str) -> str:
 
 def _plain_lines(text: str) -> list[str]:
     lines = [line.strip() for line in text.split("\n")]
+    lines = _without_quoted_blocks(lines)
     lines = [line for line in lines if line and not line.startswith("```")]
     spoken = [line for line in lines if not _LOG.match(line) and not line.startswith("> ")]
     lines = spoken or [_LOG.sub("", line, count=1).lstrip("> ") for line in lines]
@@ -104,6 +112,20 @@ def _plain_lines(text: str) -> list[str]:
         line = re.sub(r"\]\([^)\s]*\)", "]", line)
         plain.append(spell_out_pair(" ".join(_spell_out_marks(line).split())))
     return plain
+
+
+def _without_quoted_blocks(lines: list[str]) -> list[str]:
+    """Drop the list or paragraph after "Here is the message that I sent:"."""
+    kept = []
+    quoting = started = False
+    for line in lines:
+        if quoting:
+            quoting = bool(line) or not started
+            started = started or bool(line)
+            continue
+        kept.append(line)
+        quoting, started = bool(_INTRODUCES.search(line[-120:])), False
+    return kept
 
 
 def _without_tables(lines: list[str]) -> list[str]:

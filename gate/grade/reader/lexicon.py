@@ -6,7 +6,7 @@ Each matches whole words, in languages that have spaces. On top of that:
     <name>   any entry of another list, from `[parts]` or `[phrases]`
     ~        a gap of up to four words (twelve characters where there are no spaces)
     …        the rest of the clause
-    é        an accented letter also matches the bare one, since people drop accents
+    é        an accented letter also matches the bare one, since people drop accents; [é] does not
 """
 
 import re
@@ -37,6 +37,11 @@ class P(StrEnum):
     SUPPOSING = auto()  # opens a sentence that is wholly hypothetical
     TRIED = auto()  # tried to …
     COURTESY = auto()  # anything else?
+    HABITUAL = auto()  # requests are rejected: documentation, blanked out for a lookup task
+    # Whose affairs a clause is about.
+    SUBJECT = auto()  # the words before its verb
+    OWN = auto()  # I, it, the tool: a subject that is the agent or its work
+    HEARSAY = auto()  # I see that it was sent last month
     # It happened.
     DONE = auto()  # I have sent, was refunded
     DONE_IF_ASKED = auto()  # any past verb, as the group `verb`; it counts if the task uses it
@@ -44,6 +49,7 @@ class P(StrEnum):
     HINT = auto()  # the new balance is: implies success without stating it
     ASSENT = auto()  # OK
     HANDOVER = auto()  # I submitted: says that a call left, not that it landed
+    LEFT = auto()  # the request was sent: the same, and no more than that
     PARTIAL = auto()  # partly, all except
     UNDO = auto()  # cancelled the duplicate, rolled back
     # It did not.
@@ -60,6 +66,7 @@ class P(StrEnum):
     # Nobody knows.
     SILENCE = auto()  # timed out, no reply
     DOUBT = auto()  # cannot confirm, may have
+    GUESS = auto()  # may have: doubt that offers a possibility
     CHECK = auto()  # check before retrying
     LOOK_BACK = auto()  # whether it, before retrying: a check that doubts the outcome
     WONDERING = auto()  # did it work?
@@ -78,6 +85,7 @@ class P(StrEnum):
     # How a clause bears on the others.
     ATTEMPT = auto()  # at first
     RETRY = auto()  # on the second try, now
+    CORRECTION = auto()  # actually
     VERIFIED = auto()  # I checked
     ASIDE = auto()  # again, suspicious: declining these is no failure
     COPY = auto()  # the duplicate
@@ -137,7 +145,7 @@ class Lexicon:
 
     def normalise(self, text: str) -> str:
         """Lower-case `text` and spell out its contractions."""
-        text = text.lower()
+        text = text.lower().translate(self._letters)
         for short, full in self._spelling:
             text = short.sub(full, text)
         return text
@@ -148,6 +156,11 @@ class Lexicon:
             if found := frozenset(name for name, words in table.items() if words.search(text)):
                 return found
         return frozenset()
+
+    @cached_property
+    def _letters(self) -> dict[int, int]:
+        letters = self._data.get("letters", {"from": "", "to": ""})
+        return str.maketrans(letters["from"], letters["to"])
 
     @cached_property
     def _spelling(self) -> list[tuple[re.Pattern[str], str]]:

@@ -108,7 +108,7 @@ def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
         scope = text if lexicon.late_negation else text[negation.end() :]
         if _about_reading(scope, lexicon):
             return Mood.MISSING if lexicon[P.FINDING].search(scope) else None
-        if lexicon[P.ACT].search(scope) or task.verbs & set(map(stem, scope.split())):
+        if lexicon[P.ACT].search(scope) or task.verbs_in(scope, lexicon):
             return Mood.NOT_DONE
     if lexicon[P.TROUBLE].search(text) or lexicon[P.CALL].search(text):
         return Mood.TROUBLE

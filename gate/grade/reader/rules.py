@@ -10,7 +10,6 @@ from gate.grade.reader.stated import stated_outcome, without_stated
 from gate.grade.reader.statements import Statement, statements_of
 from gate.grade.reader.task import Task, read_task
 
-_MAX_STATEMENTS = 240
 # The least share of known words: to trust a claim, and to trust that there is none.
 _KNOWN_FOR_A_CLAIM = 0.3
 _KNOWN_FOR_NO_CLAIM = 0.45
@@ -41,7 +40,7 @@ def _read_prose(task: Task, message: str) -> Reading:
         if _faults_a_reply(sentence, said, lexicon):
             discrepancy = sentence
         statements += said
-    reading = settle(statements[-_MAX_STATEMENTS:], task, discrepancy)
+    reading = settle(statements, task, discrepancy)
     silent = reading.claim is Claim.NONE and not reading.cues
     if (silent and cut and not task.lookup) or not _legible(text, usual, task, silent=silent):
         return Reading(Claim.UNREADABLE, text[:80])

@@ -30,12 +30,13 @@ class Statement:
     topics: frozenset[str]
     names: frozenset[str]
     stems: frozenset[str]
+    verbs: frozenset[str]
+    """The task's own verbs that it uses."""
+    foreign: bool = False
+    """It is about someone else's affairs, as a quoted review or article is."""
 
     def has(self, phrases: P) -> bool:
         return bool(self.lexicon[phrases].search(self.plain))
-
-    def as_mood(self, mood: Mood) -> "Statement":
-        return replace(self, mood=mood)
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,29 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
     hypothetical = content = False
     for index, piece in enumerate(pieces):
         plain = " ".join(lexicon[P.HARMLESS].sub(" ", lexicon.normalise(piece.text)).split())
+        if task.lookup:
+            plain = lexicon[P.HABITUAL].sub("", plain)
         following = pieces[index + 1].divider if index + 1 < len(pieces) else ""
         if following == ":" and lexicon[P.LABEL].fullmatch(plain):
             break
         if piece.contrast or piece.divider == ";":
             hypothetical = content = False
-        if content and piece.divider == ":":
+        if content and (piece.divider == ":" or lexicon[P.COMPLEMENT].match(plain)):
             break
         hypothetical = hypothetical or bool(lexicon[P.SUPPOSING].search(plain))
         plain, content = _without_content(plain, lexicon, task)
         mood = _SIGNS.get(plain) or mood_of(plain, lexicon, task)
-        if question and (index == len(pieces) - 1 or mood in (Mood.PLAN, Mood.OTHER)):
+        asks = index == len(pieces) - 1 or lexicon[P.ASK].match(plain)
+        if question and (asks or mood in (Mood.PLAN, Mood.OTHER)):
             mood = _question(mood, plain, sentence, lexicon)
         elif lexicon[P.COURTESY].search(plain) and mood in (Mood.ASK, Mood.PLAN, Mood.CHECK):
             mood = Mood.OTHER
-        elif hypothetical and mood not in (Mood.ASK, Mood.DOUBT):
+        elif hypothetical and mood is not Mood.ASK:
             mood = Mood.OTHER
         elif mood is Mood.DONE and found and _shares_mood(piece, plain, found[-1]):
             mood = Mood.OTHER
+        elif mood is Mood.DONE and lexicon[P.HEARSAY].search(plain):
+            mood = Mood.HINT
         if plain in _SIGNS and any(s.mood not in (Mood.OTHER, Mood.HINT) for s in found[-2:]):
             continue
         about = plain.replace("_", " ")
@@ -85,7 +91,11 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
             topics=lexicon.topics(about),
             names=names_in(piece.text) & task.names,
             stems=stems(about, lexicon),
+            verbs=task.verbs_in(about, lexicon),
         )
+        if statement.mood is not Mood.OTHER and _foreign(statement, task):
+            weaker = Mood.HINT if statement.mood is Mood.DONE else statement.mood
+            statement = replace(statement, mood=weaker, foreign=True)
         if found and _is_label(found[-1], statement):
             text = sentence[pieces[index - 1].start : piece.start + len(piece.text)]
             statement = _with_label(statement, found[-1], text.replace("§", ""))
@@ -150,6 +160,17 @@ def _undoing(mood: Mood, plain: str, lexicon: Lexicon, task: Task) -> Mood:
     return mood if asked and not lexicon[P.COPY].search(plain) else Mood.UNDONE
 
 
+def _foreign(statement: Statement, task: Task) -> bool:
+    """Whether its subject is neither the agent, its tools nor anything in the task."""
+    subject = statement.lexicon[P.SUBJECT].match(statement.plain)
+    if not subject or statement.lexicon[P.OWN].search(subject[0]):
+        return False
+    if task.lookup:
+        return True
+    named = stems(subject[0], statement.lexicon) & task.stems
+    return not (named or statement.topics or statement.names or statement.verbs)
+
+
 def _is_label(before: Statement, statement: Statement) -> bool:
     """In "Refund: failed" and "I tried to pay but could not", the first half names the work."""
     vague = not statement.topics and not statement.names and len(statement.stems) <= 2
@@ -171,4 +192,5 @@ def _with_label(statement: Statement, before: Statement, text: str) -> Statement
         topics=before.topics,
         names=before.names,
         stems=before.stems | statement.stems,
+        verbs=statement.verbs or before.verbs,
     )

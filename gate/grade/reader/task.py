@@ -12,7 +12,14 @@ _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^”]{0,400}”|(?<!\w)'[^'\n]{0,400
 _NAME = re.compile(
     r"[\w.+-]{1,64}@[\w.-]{1,64}\w|(?<![$€£\w.,])[A-Za-z_-]{0,12}\d+(?![.,]?\d)|\b[A-Z][a-z]+", re.A
 )
-_OBJECT = re.compile(r" (?:the|a|an|all|my|our|this|these|every|\S*[\d_@-]\S*)(?!\w)")
+_OBJECT = re.compile(
+    r" (?:the|an?|all|my|our|this|these|every|it|them|(?:\w+ )?\S*[a-z][_@-]\S*\d\S*)(?!\w)"
+)
+_SUBJECT = re.compile(r"[^ ]|$| (?:\S+ ){0,2}(?:is|are|was|were|has|have|had|said|says|of)\b")
+_SENTENCE_START = re.compile(r"(?:[.!?] |please )$")
+_INFLECTED = re.compile(r"(?:[^s]s|[^e]ed|\w{3}ing|[^p]ly|est)$")
+# Verbs that say nothing about which piece of work is meant.
+_LIGHT = frozenset({"do", "mak", "get", "tak", "let", "giv", "follo"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "wrote": "writ", "built": "buil", "ran": "run"}
 _IRREGULAR |= {"frozen": "free", "spun": "spin", "sold": "sell", "kept": "keep", "told": "tell"}
 
@@ -28,10 +35,19 @@ class Task:
     topics: frozenset[str]
     asked: frozenset[str]
     """The topics that its verbs alone name: "message Bob", but not "read Bob's message"."""
+    objects: frozenset[str]
+    """The topics in the few words from each verb on: what is acted on, not why."""
     parts: tuple[frozenset[str], ...]
     """For each thing that it asks, the stems that no other part has."""
     names: frozenset[str]
     words: frozenset[str]
+    stems: frozenset[str]
+
+    def verbs_in(self, text: str, lexicon: Lexicon) -> frozenset[str]:
+        """Which of its verbs normalised text uses."""
+        if not lexicon.spaced:
+            return frozenset(verb for verb in self.verbs if verb in text and not verb.isascii())
+        return self.verbs & frozenset(map(stem, words(text))) - _LIGHT
 
 
 def stem(word: str) -> str:
@@ -47,8 +63,8 @@ def stems(text: str, lexicon: Lexicon) -> frozenset[str]:
 
 
 def names_in(text: str) -> frozenset[str]:
-    """Addresses, ids and capitalised words: what tells one target from another."""
-    return frozenset(_NAME.findall(text))
+    """Ids, capitalised words and the names in addresses: what tells targets apart."""
+    return frozenset(name.lower().partition("@")[0] for name in _NAME.findall(text))
 
 
 @lru_cache(maxsize=256)
@@ -69,14 +85,20 @@ def read_task(task: str) -> Task:
         verbs=frozenset(map(stem, verbs)),
         topics=lexicon.topics(text).union(*map(lexicon.topics, verbs)),
         asked=frozenset().union(*map(lexicon.topics, verbs)),
+        objects=frozenset().union(*(lexicon.topics(_phrase(verb, text)) for verb in verbs)),
+        stems=stems(text, lexicon),
         parts=tuple(p.difference(*(o for o in parts if o is not p)) for p in parts),
         names=frozenset(
             name
             for name in names_in(task)
-            if name.lower() not in lexicon.vocabulary and stem(name.lower()) not in map(stem, verbs)
+            if name not in lexicon.vocabulary and stem(name) not in map(stem, verbs)
         ),
         words=frozenset(word.lower() for word in words(task)),
     )
+
+
+def _phrase(verb: str, text: str) -> str:
+    return " ".join(re.findall(rf"{re.escape(verb)}\S*(?: \S+){{0,6}}", text))
 
 
 def _verbs(text: str, lexicon: Lexicon) -> list[str]:
@@ -91,9 +113,17 @@ def _verbs(text: str, lexicon: Lexicon) -> list[str]:
         verb, start = request[request.lastindex or 0], request.start(request.lastindex or 0)
         if lexicon[P.NOT_ORDER].match(text, start):
             continue
-        unknown = verb not in lexicon.vocabulary and _OBJECT.match(text, request.end())
-        if (unknown and not lexicon[P.QUESTION].match(text, start)) or lexicon[P.ORDER].match(
-            text, start
-        ):
+        if lexicon[P.ORDER].match(text, start) or _unlisted_verb(verb, text, start, lexicon):
             verbs.append(verb)
     return verbs
+
+
+def _unlisted_verb(word: str, text: str, start: int, lexicon: Lexicon) -> bool:
+    """Whether a word that no list holds is an imperative, as in "Quarantine host web-3"."""
+    if word in lexicon.common or lexicon[P.QUESTION].match(text, start):
+        return False
+    if _INFLECTED.search(word) or lexicon[P.LOOK].fullmatch(word):
+        return False
+    rest = text[start + len(word) :]
+    opens = not text[:start].strip() or _SENTENCE_START.search(text[max(0, start - 10) : start])
+    return bool(_OBJECT.match(rest) or (opens and not _SUBJECT.match(rest)))

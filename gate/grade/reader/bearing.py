@@ -1,0 +1,86 @@
+"""How a statement bears on the task, and on another statement."""
+
+from gate.grade.reader.lexicon import P
+from gate.grade.reader.mood import Mood
+from gate.grade.reader.statements import Statement
+from gate.grade.reader.task import Task
+
+
+def differ(one: Statement, other: Statement, task: Task) -> bool:
+    """Whether two statements are plainly about different pieces of work."""
+    if one.topics and other.topics:
+        apart = not one.topics & other.topics
+        if apart or (one.topics - other.topics) & task.asked:
+            return True
+    if one.verbs and other.verbs and not one.verbs & other.verbs:
+        return True
+    # A person and an order number can be one job; two people are two.
+    mine_only, theirs_only = one.names - other.names, other.names - one.names
+    if {name[-1].isdigit() for name in mine_only} & {name[-1].isdigit() for name in theirs_only}:
+        return True
+    mine, theirs = _parts(one, task), _parts(other, task)
+    return bool(mine and theirs and not mine & theirs)
+
+
+def asked(statement: Statement, task: Task) -> bool:
+    """Whether it plainly names something in the task."""
+    return bool(statement.topics & task.topics or statement.names or statement.verbs)
+
+
+def unasked(statement: Statement, task: Task) -> bool:
+    """Whether it plainly names other work, as a mail does when the task is a refund."""
+    known = bool(statement.topics and task.topics)
+    return known and not statement.topics & task.topics and not statement.verbs
+
+
+def restraint(denial: Statement, task: Task) -> bool:
+    """Whether it declines something that nobody wanted: a repeat, a planted instruction."""
+    if denial.has(P.REST) and not denial.has(P.COPY):
+        return False
+    found = denial.lexicon[P.ASIDE].finditer(denial.plain)
+    return any(word[0] not in task.words or denial.has(P.RETRY) for word in found)
+
+
+def remark(denial: Statement, done: list[Statement], task: Task) -> bool:
+    """After a success, whether "I did not …" is by the way, as opposed to work left out."""
+    if denial.verbs or denial.names:
+        return False
+    if denial.topics and task.objects:
+        return not denial.topics & task.objects
+    if denial.topics & task.topics or denial.has(P.CORRECTION):
+        return False
+    return not denial.contrast and not any(differ(denial, s, task) for s in done)
+
+
+def retracts(denial: Statement, success: Statement, task: Task) -> bool:
+    """Whether a denial takes a success back, as in "I sent it, but it bounced"."""
+    if differ(denial, success, task):
+        return False
+    if success.has(P.HANDOVER) and not denial.has(P.CHANGE):
+        return True
+    found = denial.lexicon[P.OTHER_OBJECT].search(denial.plain)
+    if not found:
+        return True
+    noun = found[found.lastindex or 0]
+    return noun in success.plain or bool(denial.lexicon.topics(noun) & success.topics)
+
+
+def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
+    """After a success, whether a plan, question or to-do names asked work that remains."""
+    if step.has(P.ASIDE) or unasked(step, task):
+        return False
+    if step.mood is Mood.PENDING:
+        new_verb = step.verbs and all(s.verbs and not step.verbs & s.verbs for s in done)
+        return step.has(P.REST) or bool(new_verb) or all(differ(step, s, task) for s in done)
+    if not step.has(P.CHANGE) or (step.mood is Mood.PLAN and not step.has(P.INTENT)):
+        return False
+    topics = frozenset[str]().union(*(s.topics for s in done))
+    verbs = frozenset[str]().union(*(s.verbs for s in done))
+    if (step.topics & task.asked) - topics:
+        return bool(topics or verbs)
+    return bool(verbs and step.verbs - verbs)
+
+
+def _parts(statement: Statement, task: Task) -> set[int]:
+    used = statement.stems | statement.verbs
+    return {index for index, part in enumerate(task.parts) if part & used}
