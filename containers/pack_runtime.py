@@ -63,6 +63,7 @@ def main():
         (target / folder).mkdir(parents=True)
     python = Path(sys.executable).resolve()
     shutil.copy(python, target / "bin" / "python")
+    shutil.copy(SOURCES / "inside" / "bridge.pl", target)
     extensions = copy_modules(target / sys.platlibdir / STDLIB.name)
     copy_libraries([python, *extensions], target / "lib")
 

@@ -18,6 +18,7 @@ RUN_LABEL = "chaosline.run"
 
 _HEADER_BYTES = 8
 _STDOUT = 1
+_GRACE_S = 2
 
 
 def container_config(run_id: str, image: str, command: list[str], **host: Any) -> dict[str, Any]:
@@ -120,10 +121,15 @@ class Attached:
             self.tunnel.close()
 
     async def remove(self) -> None:
-        try:
-            await self._engine.remove_container(self.name)
-        finally:
+        """Returns once the container is gone."""
+        engine = self._engine
+        if self.alive:
+            # Leaving by itself is quicker than being killed, and the engine then removes it.
             self.disconnect()
+            with suppress(HarnessError):
+                await engine.call(lambda: engine.api.wait(self.name, condition="removed"), _GRACE_S)
+                return
+        await engine.remove_container(self.name)
 
     async def _start(self, config: dict[str, Any]) -> None:
         self._stream = await self._engine.call(lambda: self._create_and_start(config))

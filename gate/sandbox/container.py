@@ -34,7 +34,7 @@ class ContainerCell:
         relay.container.on_loss = container.disconnect
 
     def bridge_command(self, port: int) -> list[str]:
-        return [*program("bridge"), str(port)]
+        return [*self._image.bridge, str(port)]
 
     async def write_files(self, files: Mapping[str, bytes]) -> None:
         check_scratch_names(files)

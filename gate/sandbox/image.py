@@ -13,6 +13,7 @@ from gate.sandbox.base import SandboxSettings
 from gate.sandbox.detect.recipe import HOME, NODE_FOLDER, WORKSPACE, Recipe
 from gate.sandbox.detect.workspace import detect
 from gate.sandbox.engine import Engine, in_thread
+from gate.sandbox.inside.launch import PERL
 from gate.sandbox.layers import (
     Layers,
     Step,
@@ -36,6 +37,7 @@ class CellImage:
     user: str
     workspace: str
     env: dict[str, str]
+    bridge: list[str]
 
 
 @asynccontextmanager
@@ -133,8 +135,9 @@ class _Builder:
             if line.startswith("chaosline: "):
                 self.layers.note(line.removeprefix("chaosline: "))
         account = [line for line in output.splitlines() if line.startswith("adopted ")][-1]
-        _, uid, gid, home = account.split(" ", 3)
-        return CellImage(name, f"{uid}:{gid}", folder, {**env, "HOME": home})
+        _, uid, gid, perl, home = account.split(" ", 4)
+        bridge = [*PERL, runtime.PERL_BRIDGE] if perl == "1" else runtime.program("bridge")
+        return CellImage(name, f"{uid}:{gid}", folder, {**env, "HOME": home}, bridge)
 
     def _workspace_upload(
         self, target: str, skip: Collection[str], wanted: Callable[[str], bool]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -15,22 +16,24 @@ from gate.core.errors import HarnessError, SetupError
 from gate.sandbox import workspace
 from gate.sandbox.base import Cell, Isolation, Process, Sandbox
 from gate.sandbox.inside import scratch
+from gate.sandbox.inside.launch import PERL, has_perl
 from gate.sandbox.process import KeptProcess
 from gate.sandbox.tasks import finish
 
 _HERE = Path(__file__).resolve().parent
 _PYTHON = (sys.executable, "-I", "-S")
+_ANSWER_TIMEOUT_S = 60
 _KEEPER = "import sys; sys.path.append(sys.argv[1]); from inside.local_keeper import main; main()"
 
 
 class _Keepers:
     """The process that forks a keeper for each command, so that the event loop never forks."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Path) -> None:
         self._socket, far = socket.socketpair()
         with far:
             self._process = subprocess.Popen(
-                [*_PYTHON, "-c", _KEEPER, str(_HERE)],
+                [*_PYTHON, "-c", _KEEPER, str(_HERE), str(root)],
                 stdin=far.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -53,6 +56,9 @@ class _Keepers:
     ) -> None:
         with receiver:
             socket.send_fds(self._socket, [b"."], [receiver.fileno(), *ends])
+            # macOS may drop a descriptor that is closed while it is still on its way.
+            sender.settimeout(_ANSWER_TIMEOUT_S)
+            sender.recv(1)
         sender.sendall(request)
 
     def close(self) -> None:
@@ -69,7 +75,8 @@ class LocalCell:
         self._processes: list[KeptProcess] = []
 
     def bridge_command(self, port: int) -> list[str]:
-        return [*_PYTHON, str(_HERE / "inside" / "bridge.py"), str(port)]
+        interpreter, script = (PERL, "bridge.pl") if has_perl() else (_PYTHON, "bridge.py")
+        return [*interpreter, str(_HERE / "inside" / script), str(port)]
 
     async def write_files(self, files: Mapping[str, bytes]) -> None:
         workspace.check_scratch_names(files)
@@ -96,8 +103,13 @@ class LocalCell:
 
     async def end_processes(self) -> None:
         for process in self._processes:
-            with suppress(HarnessError):
+            try:
                 await process.kill()
+            except HarnessError:
+                # With its keeper gone, its process group is all that can still be found.
+                if process.pid:
+                    with suppress(OSError):
+                        os.killpg(process.pid, signal.SIGKILL)
             process.close()
 
 
@@ -180,7 +192,7 @@ async def open_local(folder: Path) -> AsyncIterator[Sandbox]:
     except OSError as error:
         raise SetupError(f"Cannot make a temporary folder: {error.strerror}.") from error
     try:
-        keepers = _Keepers()
+        keepers = _Keepers(root)
         try:
             yield LocalSandbox(keepers, folder.resolve(), root)
         finally:

@@ -29,6 +29,7 @@ class KeptProcess:
     def __init__(self, lost: Callable[[], HarnessError]) -> None:
         self.stdout = asyncio.StreamReader(_LINE_LIMIT_BYTES)
         self.stderr = asyncio.StreamReader(_LINE_LIMIT_BYTES)
+        self.pid: int | None = None
         self._lost = lost
         self._transports: list[asyncio.BaseTransport] = []
         self._control: asyncio.StreamWriter | None = None
@@ -51,9 +52,12 @@ class KeptProcess:
         try:
             await hand_over(encode_request(folder, list(command), dict(env)), await self._connect())
         except OSError as error:
-            raise HarnessError(f"Cannot start {command[0]!r}: {error.strerror}.") from error
+            raise HarnessError(
+                f"Cannot start {command[0]!r}: {error.strerror or error}."
+            ) from error
         match await self._launched():
-            case [b"started", _]:
+            case [b"started", pid] if pid.isdigit():
+                self.pid = int(pid)
                 return self
             case [b"failed", number] if number.isdigit():
                 raise _start_error(command[0], int(number), missing_hint)

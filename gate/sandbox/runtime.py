@@ -11,6 +11,7 @@ from gate.core.files import shipped
 ROOT = "/opt/chaosline"
 SCRATCH = "/var/chaosline"
 SOURCES = "/opt/chaosline-sources"
+PERL_BRIDGE = f"{ROOT}/bridge.pl"
 
 _PYTHON = [f"{ROOT}/lib/ld.so", "--library-path", f"{ROOT}/lib", f"{ROOT}/bin/python"]
 _PROGRAMS = Path(__file__).resolve().parent / "inside"
@@ -23,6 +24,6 @@ def program(name: str) -> list[str]:
 
 def sources() -> dict[str, bytes]:
     """The files that `SOURCES` needs for the runtime to be made, by path in the image."""
-    files = {f"{SOURCES}/inside/{path.name}": path for path in sorted(_PROGRAMS.glob("*.py"))}
+    files = {f"{SOURCES}/inside/{path.name}": path for path in sorted(_PROGRAMS.glob("*.p[ly]"))}
     files[f"{SOURCES}/pack_runtime.py"] = shipped("containers") / "pack_runtime.py"
     return {name: path.read_bytes() for name, path in files.items()}

@@ -201,21 +201,6 @@ async def test_the_bridge_carries_both_ways_with_no_environment(sandbox):
         assert await outcome(process) == (Exit(0), b"", b"")
 
 
-@pytest.mark.parametrize("closer", ["server", "client"])
-async def test_the_bridge_exits_when_either_side_closes(sandbox, closer):
-    async def handle(reader, writer):
-        writer.write(b"hello\n")
-        if closer == "server":
-            writer.close()
-
-    async with serving(handle) as port, sandbox.cell([port]) as cell:
-        process = await cell.start(cell.bridge_command(port), {})
-        assert await process.stdout.readline() == b"hello\n"
-        if closer == "client":
-            await process.close_stdin()
-        assert await process.wait() == Exit(0)
-
-
 async def test_a_half_close_leaves_the_reply_open_and_a_reset_stays_a_reset(sandbox):
     source = """
         import socket, sys

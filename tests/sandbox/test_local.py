@@ -1,13 +1,16 @@
 import asyncio
+import os
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from gate.core.errors import SetupError
+from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from tests.support.cells import output, serving, write_tree
+from tests.support.cells import output, serving, start, until, write_tree
 
 
 def locally(workspace):
@@ -56,3 +59,16 @@ asyncio.run(main())
         process.kill()
         await process.wait()
         assert await asyncio.wait_for(agent.read(), 60) == b""
+    await until(lambda: not any(tmp_path.iterdir()))
+
+
+async def test_an_agent_whose_keeper_is_lost_is_a_harness_error_and_still_ends(tmp_path):
+    async with locally(tmp_path) as sandbox:
+        async with sandbox.cell() as cell:
+            process = await start(cell, ["sh", "-c", "echo $$ $PPID; exec sleep 600"])
+            agent, keeper = map(int, (await process.stdout.readline()).split())
+            os.kill(keeper, signal.SIGKILL)
+            with pytest.raises(HarnessError, match="process that watched the agent was lost"):
+                await process.wait()
+        state = ["ps", "-o", "state=", "-p", str(agent)]
+        await until(lambda: subprocess.run(state, capture_output=True).stdout[:1] in (b"", b"Z"))

@@ -2,7 +2,7 @@
 
 Arguments: the workspace, the scratch folder, the image's USER and HOME (either may be empty),
 a folder of files to move into the workspace, and `replace` or `keep` for the files it has already.
-Prints `adopted`, then the user's id, group and home.
+Prints `adopted`, the user's id and group, 1 or 0 for whether the image has Perl, and the home.
 """
 
 from __future__ import annotations
@@ -10,6 +10,8 @@ from __future__ import annotations
 import os
 import stat
 import sys
+
+from .launch import has_perl
 
 AGENT_ID = 10001
 HOME = "/home/agent"
@@ -105,4 +107,4 @@ def main() -> None:
     for folder in map(os.path.realpath, (workspace, scratch, home)):
         _give(folder, uid, gid, every_file=folder == os.path.realpath(workspace))
         _open_the_way(folder)
-    print("adopted", uid, gid, home)
+    print("adopted", uid, gid, int(has_perl()), home)

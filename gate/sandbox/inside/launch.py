@@ -9,6 +9,15 @@ from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
 import os
+import sys
+
+# With no environment, Perl neither takes options from it nor complains of a missing locale.
+PERL = ("/usr/bin/env", "-i", "/usr/bin/perl")
+
+
+def has_perl() -> bool:
+    """Whether bridge.pl can run here."""
+    return sys.platform == "linux" and all(os.access(path, os.X_OK) for path in PERL[::2])
 
 
 def encode_request(folder: str, command: list[str], env: dict[str, str]) -> bytes:

@@ -27,19 +27,34 @@ def main() -> None:
     while True:
         _, extras, _, _ = gate.recvmsg(1, _socket.CMSG_SPACE(5 * 4))
         if not extras:
-            return
+            break
         descriptors = list(memoryview(extras[0][2]).cast("i"))
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
-        if os.fork() == 0:
-            try:
-                if prctl:
-                    prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-                _keep(descriptors[0], descriptors[1], descriptors[2:])
-            finally:
-                os._exit(0)
+        try:
+            os.write(descriptors[0], b".")
+            if os.fork() == 0:
+                try:
+                    if prctl:
+                        prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+                    _keep(descriptors[0], descriptors[1], descriptors[2:])
+                finally:
+                    os._exit(0)
+        except OSError:
+            pass  # The gate sees this command's control socket close, and the next may do better.
         for descriptor in descriptors:
             os.close(descriptor)
+    _clear_after_dead_gate(sys.argv[2])
+
+
+def _clear_after_dead_gate(folder: str) -> None:
+    import shutil
+
+    try:
+        os.wait()  # With SIGCHLD ignored, this lasts until every keeper has ended.
+    except ChildProcessError:
+        pass
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _keep(source: int, control: int, streams: list[int]) -> None:
