@@ -1,13 +1,17 @@
-"""Loads scenario files in either dialect, and reports every error of every file at once."""
+"""Loads scenario files in either dialect, and reports every error of every file at once.
 
-from collections.abc import Iterable, Sequence
+The models are imported only once a file has parsed, so that one past a limit is refused at once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gate.core.errors import UsageError
-from gate.scenario.build import build
-from gate.scenario.fields import Fields, Reader
 from gate.scenario.folders import (
     IGNORE_FILE,
     PROJECT_FOLDER,
@@ -16,13 +20,20 @@ from gate.scenario.folders import (
     files_in,
     is_built_in,
 )
-from gate.scenario.format import ScenarioFile
-from gate.scenario.model import Scenario
+from gate.scenario.names import is_id
 from gate.scenario.problems import Problems, ScenarioError, Unreadable, folded, quoted, suggest
 from gate.scenario.tree import Node, parse_tree, read_tree
 
-_TELLTALE_KEYS = {"id", "world", "faults", "derivedfrom", "customservercommand"}
+if TYPE_CHECKING:
+    from gate.scenario.fields import Fields
+    from gate.scenario.model import Scenario
+
+_TELLTALE_KEYS = {"world", "faults", "derivedfrom", "customservercommand"}
 _MAX_ANCESTORS = 20
+_IGNORING = (
+    f"If a file is not meant for Chaosline, name it in {PROJECT_FOLDER}/{IGNORE_FILE} (one pattern "
+    "a line; `*` skips the whole folder), or give another folder with --scenarios-dir."
+)
 
 
 @dataclass(eq=False)
@@ -62,17 +73,14 @@ def load_built_in(scenario_id: str) -> Scenario:
 
 
 def check_file(path: Path) -> Checked:
-    checked = _read(path)
-    inherits = checked.fields is not None and isinstance(checked.fields.get("derived_from"), str)
-    relatives = [_read(other) for other in _neighbours(path)] if inherits else []
-    _Family(relatives).resolve(checked)
-    return checked
+    return check_files([path])[0]
 
 
-def check_files(paths: Iterable[Path]) -> list[Checked]:
+def check_files(paths: Sequence[Path]) -> list[Checked]:
     """Check the files of one folder: they may inherit from each other, and share no id."""
     files = [_read(path) for path in paths]
-    family = _Family(files)
+    inherits = any(one.fields and isinstance(one.fields.get("derived_from"), str) for one in files)
+    family = _Family([*files, *map(_read, _neighbours(paths) if inherits else ())])
     for checked in files:
         family.resolve(checked)
     for checked in files:
@@ -81,6 +89,17 @@ def check_files(paths: Iterable[Path]) -> list[Checked]:
             message = f"duplicate id {checked.id!r}, also in {first.problems.file}. Rename one."
             checked.problems.fatal(checked.fields.line("id"), message)
             checked.scenario = None
+    return files
+
+
+def check_folder(paths: Sequence[Path]) -> list[Checked]:
+    """As `check_files`, for files that nobody named: some may have nothing to do with us."""
+    files = check_files(paths)
+    if foreign := [checked for checked in files if checked.fields is None]:
+        last = foreign[-1].problems
+        last.errors[-1] = replace(
+            last.errors[-1], message=f"{last.errors[-1].message}\n{_IGNORING}"
+        )
     return files
 
 
@@ -99,22 +118,24 @@ def _read(path: Path) -> Checked:
 
 
 def _fields(root: Node, problems: Problems) -> Fields:
-    if isinstance(root.content, dict) and _TELLTALE_KEYS & set(map(folded, root.content)):
-        return Reader(problems).section(ScenarioFile, root, "the scenario")
-    what = "this file is empty" if root.content == "" else "this is not a Chaosline scenario"
-    raise problems.fatal(
-        root.line,
-        f"{what}: a scenario is a map with `id`, `world` and `faults`. If the file is something "
-        f"else, name it in a {IGNORE_FILE} file in the scenarios folder (one pattern a line; "
-        "`*` skips the whole folder), or give another folder with --scenarios-dir.",
-    )
+    members = root.content if isinstance(root.content, dict) else {}
+    has_our_id = "id" in members and is_id(str(members["id"].content))
+    if not has_our_id and _TELLTALE_KEYS.isdisjoint(map(folded, members)):
+        problems.errors.clear()
+        what = "this file is empty" if root.content == "" else "this is not a Chaosline scenario"
+        raise problems.fatal(root.line, f"{what}. One is a map with `id`, `world` and `faults`.")
+    from gate.scenario.fields import Reader
+    from gate.scenario.format import ScenarioFile
+
+    return Reader(problems).section(ScenarioFile, root, "the scenario")
 
 
-def _neighbours(path: Path) -> list[Path]:
-    """The other files of the `scenarios` folder that holds `path`, or else those beside it."""
-    folder = next((one for one in path.absolute().parents if one.name == PROJECT_FOLDER), None)
-    found = files_in(folder) if folder else sorted(path.parent.glob("*.y*ml"))
-    return [other for other in found if other.resolve() != path.resolve()]
+def _neighbours(paths: Sequence[Path]) -> list[Path]:
+    """The other files of the `scenarios` folder that holds `paths`, or else those beside them."""
+    first, known = paths[0], {path.resolve() for path in paths}
+    folder = next((one for one in first.absolute().parents if one.name == PROJECT_FOLDER), None)
+    found = files_in(folder) if folder else sorted(first.parent.glob("*.y*ml"))
+    return [other for other in found if other.resolve() not in known]
 
 
 class _Family:
@@ -130,6 +151,8 @@ class _Family:
     def resolve(self, checked: Checked) -> None:
         if checked.fields is None or checked in self._done:
             return
+        from gate.scenario.build import build
+
         self._waiting.append(checked)
         with suppress(Unreadable):
             parent = self._parent(checked, checked.fields)

@@ -6,7 +6,7 @@ from pathlib import Path
 from gate.core.errors import UsageError
 from gate.scenario.filters import Filter, split
 from gate.scenario.folders import SUFFIXES, built_in_files, own_files
-from gate.scenario.load import check_file, check_files, load_built_in, scenarios_of
+from gate.scenario.load import check_file, check_folder, load_built_in, scenarios_of
 from gate.scenario.model import Scenario
 from gate.scenario.problems import quoted, suggest
 
@@ -30,7 +30,7 @@ def select_scenarios(
     by_filter = bool(wanted) or not (names or paths)
     chosen: dict[str, Scenario] = {}
     if names or by_filter:
-        own = {one.id: one for one in scenarios_of(check_files(own_files(scenarios_dir, cwd)))}
+        own = {one.id: one for one in scenarios_of(check_folder(own_files(scenarios_dir, cwd)))}
         known = sorted({*own, *(() if scenarios_dir else built_in_files())})
         _check_names(names, known, scenarios_dir)
         pool = [own.get(one) or load_built_in(one) for one in (known if by_filter else names)]

@@ -56,9 +56,9 @@ def list_scenarios(
     wanted = Filter(tags, worlds)
     found = {} if scenarios_dir else {one.id: one for one in built_in_summaries()}
     if paths := own_files(scenarios_dir, cwd):
-        from gate.scenario.load import check_files, scenarios_of
+        from gate.scenario.load import check_folder, scenarios_of
 
-        found |= {one.id: summarize(one) for one in scenarios_of(check_files(paths))}
+        found |= {one.id: summarize(one) for one in scenarios_of(check_folder(paths))}
     chosen = [one for _, one in sorted(found.items()) if wanted.admits(one.world, one.tags)]
     if not chosen:
         raise wanted.nothing_found(scenarios_dir)

@@ -1,0 +1,79 @@
+"""`chaosline new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.hub import Beside, show_written
+from gate.core.errors import UsageError
+
+
+def new(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME | -- SERVER...]", help="The name, or with --from-server the server."
+        ),
+    ] = None,
+    beside: Beside = None,
+    name: Annotated[
+        str | None, typer.Option(help="NAME or WORLD/NAME. With --from-server, the set's group.")
+    ] = None,
+    world: Annotated[
+        str | None, typer.Option(help="The simulated world to start from. By default payments.")
+    ] = None,
+    from_server: Annotated[
+        bool,
+        typer.Option(
+            "--from-server",
+            help="Write a set for the tools of an MCP server: its command or URL, after `--`.",
+        ),
+    ] = False,
+    output: Output = Format.TEXT,
+) -> None:
+    """Write a scenario to start from, or a set of them for your own MCP server."""
+    words = words or []
+    if from_server:
+        if not words or not words[0].strip():
+            raise UsageError("--from-server needs the server after `--`: `-- python server.py`.")
+        if world not in (None, "custom"):
+            raise UsageError("Give --world or --from-server, not both.")
+        _write_set(words, name, beside, output)
+    elif len(words) + (name is not None) > 1:
+        raise UsageError("Give one name. For a server's command, add --from-server.")
+    else:
+        _write_one(words[0] if words else name, world, beside, output)
+
+
+def _write_one(name: str | None, world: str | None, beside: Path | None, output: Format) -> None:
+    from gate.scenario.authoring import copy_built_in, free_id, named_id, template_for
+
+    group = (name or "").rpartition("/")[0]
+    template = template_for(world, group)
+    group = template.partition("/")[0]
+    scenario_id = free_id(f"{group}/my-scenario", beside) if name is None else named_id(name, group)
+    show_written(scenario_id, copy_built_in(template, scenario_id, beside), output)
+
+
+def _write_set(words: list[str], name: str | None, beside: Path | None, output: Format) -> None:
+    from gate.proxy.upstream.inferred import traits_of
+    from gate.proxy.upstream.probe import list_server_tools
+    from gate.scenario.authoring import named_id, write_drafts
+    from gate.scenario.draft import draft_scenarios
+    from gate.scenario.model import CUSTOM_WORLD, ServerSpec
+
+    group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
+    is_url = len(words) == 1 and words[0].startswith(("http://", "https://"))
+    server = ServerSpec(url=words[0]) if is_url else ServerSpec(command=tuple(words))
+    tools = list_server_tools(server, Path.cwd())
+    if not tools:
+        raise UsageError("The server lists no tools, so there is nothing to write a scenario for.")
+    traits = {tool["name"]: traits_of(tool, None) for tool in tools}
+    written, kept = write_drafts(draft_scenarios(server, tools, traits, group), beside)
+    if output is Format.JSON:
+        show_json({"files": written, "kept": kept})
+        return
+    show("\n".join([f"Wrote {path}" for path in written] + [f"Kept {path}" for path in kept]))
+    note("Reword each task, then run: chaosline run --world custom -- YOUR_AGENT")

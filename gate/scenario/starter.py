@@ -1,0 +1,68 @@
+"""The files that `chaosline init` gives a project."""
+
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from gate.scenario.folders import PROJECT_FOLDER
+from gate.scenario.schema import SCHEMA_FILE, schema_text
+
+STARTER_ID = "custom/starter"
+WORKFLOW = Path(".github/workflows/chaosline.yml")
+
+_SERVERS = {"python": ("python3", "starter_server.py"), "node": ("node", "starter_server.mjs")}
+_PYTHON_MARKS = ("pyproject.toml", "requirements.txt", "setup.py")
+_AGENTS = {
+    "python": ("agent.py", "main.py", "src/agent.py", "src/main.py", "app.py"),
+    "node": ("agent.js", "agent.mjs", "index.js", "index.mjs", "src/agent.js", "src/index.js"),
+}
+
+
+def language_of(project: Path) -> str:
+    """`node` for a project with signs of Node and none of Python, else `python`."""
+    signs = {
+        "python": (*_PYTHON_MARKS, *_AGENTS["python"]),
+        "node": ("package.json", *_AGENTS["node"]),
+    }
+    found = (
+        one for one, names in signs.items() if any((project / name).exists() for name in names)
+    )
+    return next(found, "python")
+
+
+def likely_command(project: Path, language: str) -> tuple[str, bool]:
+    """The agent's command, and whether the file that it names exists."""
+    script = next((name for name in _AGENTS[language] if (project / name).is_file()), None)
+    return f"{language} {script or _AGENTS[language][0]}", script is not None
+
+
+def starter_files(project: Path, language: str, command: str) -> dict[Path, str]:
+    """Each file's text, by its path within the project."""
+    scenario = Path(PROJECT_FOLDER, f"{STARTER_ID}.yaml")
+    program, server_name = _SERVERS[language]
+    server = scenario.with_name(server_name)
+    return {
+        scenario: _filled("starter.yaml", PROGRAM=program, SERVER=server.as_posix()),
+        server: _filled(server_name),
+        Path(PROJECT_FOLDER, SCHEMA_FILE): schema_text(),
+        WORKFLOW: _filled("workflow.yml", COMMAND=_text(command), BRANCHES=_branches(project)),
+    }
+
+
+def _filled(template: str, **values: str) -> str:
+    text = (files("gate.scenario") / "templates" / template).read_text(encoding="utf-8")
+    return re.sub(r"@([A-Z]+)@", lambda found: values[found[1]], text)
+
+
+def _text(value: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z][\w./=-]*( [\w./=-]+)+", value)
+    return value if plain else json.dumps(value, ensure_ascii=False)
+
+
+def _branches(project: Path) -> str:
+    """The remote's default branch when the clone knows it, or else both usual names."""
+    head = project / ".git/refs/remotes/origin/HEAD"
+    target = head.read_text(errors="replace").strip() if head.is_file() else ""
+    branch = target.partition("refs/remotes/origin/")[2]
+    return json.dumps(branch) if branch else "main, master"
