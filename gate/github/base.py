@@ -1,0 +1,99 @@
+"""Settling on a base: a report that is at hand, or else a run of the base commit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gate.core.errors import ChaoslineError
+from gate.github.base_commit import BaseCommit, find_base_commit, first_parent
+from gate.github.base_search import BaseSearch, Found, unfit_as_base
+from gate.github.inputs import Inputs
+from gate.github.step import Step
+from gate.report.compare import comparable
+from gate.report.files import read_report
+from gate.report.model import Report
+
+RunCommit = Callable[[str, Found | None], Report]
+"""Runs a commit, given the stored report that would not do. Raises `ChaoslineError`."""
+
+_NOTHING = "No base report, so there is nothing to compare with."
+
+
+@dataclass(frozen=True)
+class Base:
+    report: Report | None
+    note: str
+    """Which base it is, or why there is none."""
+    troubles: tuple[str, ...] = ()
+
+
+def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None) -> Base:
+    """Never raises for a base that cannot be had. With no `run`, only a stored report will do."""
+    if inputs.base == "none":
+        return Base(None, "")
+    if isinstance(inputs.base, Path):
+        return _from_file(inputs.base, head)
+    commit = find_base_commit(step)
+    if commit is None:
+        return Base(None, f"{_NOTHING} No earlier commit is known.")
+    search = BaseSearch(step, inputs.name, commit)
+    found = search.find() if inputs.base != "run" else None
+    doubt = _doubt(found, head) if found else None
+    if run and (doubt or not found) and _should_run(inputs, commit):
+        why = doubt or ("It had no usable report." if inputs.base == "auto" else "")
+        try:
+            return _by_running(step, commit, found, run, why, search.notes)
+        except ChaoslineError as error:
+            search.notes.append(f"The base commit could not be run. {error}")
+    if found is None:
+        advice = _how_to_get_one(commit) if commit.proposed else ""
+        return Base(None, f"{_NOTHING} {advice}".strip(), tuple(search.notes))
+    return Base(found.report, f"{_describe(found, commit)} {doubt or ''}".strip(), (*search.notes,))
+
+
+def _should_run(inputs: Inputs, commit: BaseCommit) -> bool:
+    """It doubles the cost, which outside a review is worth it only if the check depends on it."""
+    if inputs.base == "auto":
+        return commit.proposed or inputs.fail_on == "regression"
+    return inputs.base == "run"
+
+
+def _by_running(
+    step: Step, commit: BaseCommit, found: Found | None, run: RunCommit, why: str, notes: list[str]
+) -> Base:
+    sha = commit.sha
+    if sha == step.event.sha and not commit.proposed:
+        sha = first_parent(step, sha) or sha
+    report = run(sha, found)
+    if flaw := unfit_as_base(report):
+        raise ChaoslineError(f"At {sha[:7]}, {flaw}.")
+    note = f"Compared with the base commit {sha[:7]}, run in this job with the same seeds. {why}"
+    return Base(report, note.strip(), tuple(notes))
+
+
+def _from_file(path: Path, head: Report) -> Base:
+    try:
+        report = read_report(path)
+    except ChaoslineError as error:
+        return Base(None, _NOTHING, (str(error),))
+    if flaw := unfit_as_base(report):
+        return Base(None, _NOTHING, (f"{path.name} cannot be the base: {flaw}.",))
+    return Base(report, f"Compared with {path.name}. {comparable(report, head) or ''}".strip())
+
+
+def _doubt(found: Found, head: Report) -> str | None:
+    if not found.is_ancestor:
+        return "The newest report of its branch is not known to be an ancestor's."
+    return comparable(found.report, head)
+
+
+def _describe(found: Found, commit: BaseCommit) -> str:
+    base = f"the base commit {commit.sha[:7]}"
+    if found.sha == commit.sha:
+        return f"Compared with the report of {base}."
+    relation = "the nearest ancestor" if found.is_ancestor else "in place"
+    return f"Compared with the report of {found.sha[:7]}, {relation} of {base}."
+
+
+def _how_to_get_one(commit: BaseCommit) -> str:
+    return f"Each push to {commit.branch or 'the base branch'} that runs this workflow leaves one."

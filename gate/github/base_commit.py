@@ -1,0 +1,81 @@
+"""Which commit a run is compared with, and which commits lead up to it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from gate.github import clone
+from gate.github.client import dig
+from gate.github.event import branch_name, commit_id
+from gate.github.retry import GitHubError
+from gate.github.step import Step
+
+_ANCESTORS = 100
+
+
+@dataclass(frozen=True)
+class BaseCommit:
+    sha: str
+    branch: str | None
+    proposed: bool = False
+    """Whether the run tests a change that is yet to be merged into it."""
+
+
+def find_base_commit(step: Step) -> BaseCommit | None:
+    """None when nothing came before, as on a repository's first push."""
+    event = step.event
+    if pull := event.payload.get("pull_request"):
+        sha = _merged_onto(step) or commit_id(dig(pull, "base", "sha"))
+        branch = branch_name(dig(pull, "base", "ref"))
+    elif group := event.payload.get("merge_group"):
+        sha = commit_id(dig(group, "base_sha")) or first_parent(step, event.sha)
+        branch = branch_name(dig(group, "base_ref"))
+    elif event.name == "push":
+        sha = commit_id(event.payload.get("before")) or first_parent(step, event.sha)
+        return BaseCommit(sha, event.branch) if sha else None
+    else:
+        # The code has not changed since it was pushed, but the model may have.
+        return BaseCommit(event.sha, event.branch) if event.sha else None
+    return BaseCommit(sha, branch, proposed=True) if sha else None
+
+
+def first_parent(step: Step, sha: str) -> str | None:
+    return next(iter(_parents(step, sha)), None)
+
+
+def ancestry(step: Step, base: BaseCommit) -> tuple[list[str], bool]:
+    """The base and the commits before it, nearest first, and whether GitHub confirmed them."""
+    try:
+        listed = step.client.items("commits", pages=1, sha=base.sha)
+        history = {str(commit.get("sha")): _shas(commit.get("parents")) for commit in listed}
+    except GitHubError:
+        history = {}
+    # A merged branch's own commits lack what the base branch had by then, so they come last.
+    line = [base.sha]
+    while history.get(line[-1]) and len(line) <= len(history):
+        line.append(history[line[-1]][0])
+    line += [*clone.ancestors(step.event.workspace, base.sha, _ANCESTORS), *history]
+    line += filter(None, [commit_id(dig(step.event.payload, "pull_request", "base", "sha"))])
+    return list(dict.fromkeys(line)), bool(history)
+
+
+def _merged_onto(step: Step) -> str | None:
+    """The first parent of GitHub's trial merge. The payload's `base.sha` can lag behind it."""
+    event = step.event
+    if event.head_sha in (event.sha, clone.checked_out(event.workspace)):
+        return None
+    parents = _parents(step, event.sha)
+    return parents[0] if parents[1:] == [event.head_sha] else None
+
+
+def _parents(step: Step, sha: str) -> list[str]:
+    known = clone.parents(step.event.workspace, sha)
+    if sha and not known:
+        with suppress(GitHubError):
+            return _shas(dig(step.client.get(f"git/commits/{sha}"), "parents"))
+    return known
+
+
+def _shas(commits: Any) -> list[str]:
+    listed = commits if isinstance(commits, list) else []
+    return [sha for commit in listed if (sha := commit_id(dig(commit, "sha")))]

@@ -1,0 +1,159 @@
+"""Looking among artifacts for the base's report. Only this repository's own pushes are trusted."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from gate.core.errors import UsageError
+from gate.core.record import JsonObject
+from gate.github.base_commit import BaseCommit, ancestry
+from gate.github.client import dig
+from gate.github.event import commit_id, whole_number
+from gate.github.names import artifact_name, is_whole_result
+from gate.github.retry import GitHubError
+from gate.github.step import Step
+from gate.github.stored import fetch_result, is_available, run_artifacts
+from gate.report.model import Report
+
+# GitHub allows a repository 1,000 requests an hour, for all of its workflows together.
+_PAGES = 10
+_RUNS = 10
+_CANDIDATES = 20
+_DOWNLOADS = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    report: Report
+    sha: str
+    is_ancestor: bool = True
+    """False for the branch's newest report, which is taken when the history is not known."""
+
+
+def unfit_as_base(report: Report) -> str | None:
+    """Why a report cannot be a base at all, as the end of a sentence."""
+    if report.run.steered:
+        return "it was steered by hand"
+    if report.run.stopped is not None:
+        return f"it stopped early ({report.run.stopped.rstrip('.')})"
+    if report.scenarios and not report.safety.judged_trials:
+        return f"no trial of it could be judged. {report.scenarios[0].gate.reason.rstrip('.')}"
+    return None
+
+
+class BaseSearch:
+    """One search. Whatever goes wrong becomes one of its `notes`, never an error."""
+
+    def __init__(self, step: Step, name: str, base: BaseCommit) -> None:
+        self.notes: list[str] = []
+        self._step, self._name, self._base = step, name, base
+        self._tried: set[object] = set()
+        self._downloads = 0
+
+    def find(self) -> Found | None:
+        """The report of the base commit, or else that of its nearest ancestor."""
+        for artifact, is_ancestor in islice(self._candidates(), _CANDIDATES):
+            sha = _origin(artifact)["head_sha"]
+            if report := self._open(artifact, sha):
+                return Found(report, sha, is_ancestor)
+            if self._downloads == _DOWNLOADS:
+                break
+        return None
+
+    def _candidates(self) -> Iterator[tuple[JsonObject, bool]]:
+        named = []
+        for artifact in self._by_name():
+            named.append(artifact)
+            if _origin(artifact)["head_sha"] == self._base.sha:
+                yield artifact, True
+        yield from ((artifact, True) for artifact in self._by_run())
+        if not named:
+            return
+        line, confirmed = ancestry(self._step, self._base)
+        for sha in line[1:]:
+            yield from ((each, True) for each in named if _origin(each)["head_sha"] == sha)
+        if not confirmed:
+            yield from ((each, False) for each in named if self._is_on_branch(each))
+
+    def _by_name(self) -> Iterator[JsonObject]:
+        """Newest first, without those that are plainly from a fork."""
+        name, client = artifact_name(self._name), self._step.client
+        try:
+            for artifact in client.items("actions/artifacts", "artifacts", pages=_PAGES, name=name):
+                origin = _origin(artifact)
+                foreign = origin.get("head_repository_id") != origin.get("repository_id")
+                fits = is_whole_result(str(artifact.get("name")), self._name) and not foreign
+                if fits and commit_id(origin.get("head_sha")):
+                    yield artifact
+        except GitHubError as error:
+            hint = " Grant `actions: read`." if error.denied else ""
+            self.notes.append(f"Earlier reports could not be listed ({error}).{hint}")
+
+    def _by_run(self) -> Iterator[JsonObject]:
+        """Finds a report that lies too deep in the listing, or under a spare name."""
+        client, sha = self._step.client, self._base.sha
+        with suppress(GitHubError):
+            runs = client.items(
+                "actions/runs", "workflow_runs", pages=1, head_sha=sha, event="push"
+            )
+            for run in islice(runs, _RUNS):
+                number = whole_number(run.get("id"))
+                if number is None or run.get("head_sha") != sha:
+                    continue
+                for artifact in run_artifacts(client, number):
+                    if is_whole_result(artifact["name"], self._name):
+                        origin = {**_origin(artifact), "id": number, "head_sha": sha}
+                        yield {**artifact, "workflow_run": origin}
+
+    def _open(self, artifact: JsonObject, sha: str) -> Report | None:
+        if artifact.get("id") in self._tried:
+            return None
+        self._tried.add(artifact.get("id"))
+        from_push = self._is_own_push(artifact)
+        if from_push is False:
+            return None
+        about = f"The report of {sha[:7]}"
+        if not is_available(artifact):
+            self.notes.append(f"{about} has expired.")
+            return None
+        self._downloads += 1
+        try:
+            result = fetch_result(self._step.client, artifact)
+        except (GitHubError, UsageError) as error:
+            self.notes.append(f"{about} could not be read. {str(error).rstrip('.')}.")
+            return None
+        if result.report is None or (
+            from_push is None and result.details.event not in ("push", "")
+        ):
+            return None
+        if flaw := unfit_as_base(result.report):
+            self.notes.append(f"{about} cannot be the base: {flaw}.")
+            return None
+        return result.report
+
+    def _is_own_push(self, artifact: JsonObject) -> bool | None:
+        """None when GitHub will not say, but the artifact is from our own base branch."""
+        origin = _origin(artifact)
+        ours = origin.get("repository_id")
+        same_repository = ours is not None and origin.get("head_repository_id") == ours
+        try:
+            run = self._step.client.get(f"actions/runs/{whole_number(origin.get('id'))}")
+        except GitHubError:
+            run = None
+        if not dig(run, "event"):
+            return None if same_repository and self._is_on_branch(artifact) else False
+        if source := run.get("head_repository"):
+            same_repository = self._step.event.is_ours(source) or (
+                same_repository and dig(source, "id") == ours
+            )
+        return same_repository and run["event"] == "push"
+
+    def _is_on_branch(self, artifact: JsonObject) -> bool:
+        branch = self._base.branch
+        return branch is not None and _origin(artifact).get("head_branch") == branch
+
+
+def _origin(artifact: JsonObject) -> JsonObject:
+    origin = artifact.get("workflow_run")
+    return origin if isinstance(origin, dict) else {}

@@ -1,0 +1,91 @@
+"""One comment for each name on a pull request, edited in place."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gate.github.client import Client, dig
+from gate.github.event import RunId, run_id
+from gate.github.names import slug
+from gate.github.retry import GitHubError
+
+BODY_LIMIT = 65_536 - 200
+"""GitHub's limit in characters, less room for the marker."""
+
+_ACTIONS_BOT = "github-actions[bot]"
+_MARKER = re.compile(r"<!-- chaosline:(\S+) --><!-- run:(\d+) attempt:(\d+) -->")
+
+
+@dataclass(frozen=True)
+class _Posted:
+    id: int
+    author: str
+    run: RunId
+    body: str
+
+
+class Comment:
+    """The comment of one name on one pull request, as one run wants to write it."""
+
+    def __init__(self, client: Client, pull_number: int, name: str, run: RunId) -> None:
+        self._client = client
+        self._thread = f"issues/{pull_number}/comments"
+        self._key = slug(name)
+        self._run = run
+
+    def write(self, markdown: str) -> bool:
+        """Post or edit. False when a newer run has written already. Raises `GitHubError`."""
+        marker = f"<!-- chaosline:{self._key} --><!-- run:{self._run.id} "
+        body = f"{marker}attempt:{self._run.attempt} -->\n{markdown[:BODY_LIMIT]}"
+        author = self._own_login()
+        # A POST that failed may have landed, so every attempt begins by looking again.
+        return self._client.patience.call(lambda: self._attempt(author, body))
+
+    def _attempt(self, author: str, body: str) -> bool:
+        ours = [posted for posted in self._marked() if posted.author == author]
+        if any(posted.run > self._run for posted in ours):
+            return False
+        if ours:
+            try:
+                self._client.once("PATCH", f"issues/comments/{ours[0].id}", {"body": body})
+                return True
+            except GitHubError as error:
+                if error.status != 404:
+                    raise
+        created = self._client.once("POST", self._thread, {"body": body})
+        with suppress(GitHubError):
+            self._fold_twins(dig(created, "user", "login") or author)
+        return True
+
+    def _fold_twins(self, author: str) -> None:
+        """Leave only the first comment, with the newest run's text.
+
+        Two runs can both find none and both post. And an app's token learns its own login only
+        by posting, so it finds its earlier comment only now.
+        """
+        ours = [posted for posted in self._marked() if posted.author == author]
+        if len(ours) < 2:
+            return
+        newest = max(ours, key=lambda posted: (posted.run, posted.id))
+        if newest is not ours[0]:
+            self._client.send("PATCH", f"issues/comments/{ours[0].id}", {"body": newest.body})
+        for twin in ours[1:]:
+            self._client.send("DELETE", f"issues/comments/{twin.id}")
+
+    def _marked(self) -> list[_Posted]:
+        found = []
+        for comment in self._client.items(self._thread):
+            body = str(comment.get("body") or "")
+            # Only at the very start: a reply that quotes the comment holds the marker too.
+            marker = _MARKER.match(body)
+            if marker and marker[1] == self._key and isinstance(comment.get("id"), int):
+                author = str(dig(comment, "user", "login"))
+                found.append(_Posted(comment["id"], author, run_id(marker[2], marker[3]), body))
+        return sorted(found, key=lambda posted: posted.id)
+
+    def _own_login(self) -> str:
+        """The workflow's own token may not ask who it is, but its login is known."""
+        try:
+            return str(dig(self._client.once("GET", "/user"), "login") or _ACTIONS_BOT)
+        except GitHubError:
+            return _ACTIONS_BOT

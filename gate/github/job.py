@@ -1,0 +1,96 @@
+"""Speaking to the runner: the log, annotations, outputs and the job summary."""
+
+import re
+import secrets
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
+from typing import Literal
+
+from gate.core.redact import Redactor
+
+SUMMARY_LIMIT_BYTES = 2**20
+"""The runner drops a larger summary whole."""
+ANNOTATIONS_PER_LEVEL = 10
+
+_ANNOTATION_LIMIT = 4000
+_SECRET_NAME = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SHORTEST_SECRET = 10
+"""A stand-in key such as "scripted" is also an ordinary word."""
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+Level = Literal["notice", "warning", "error"]
+
+
+def defuse(text: str) -> str:
+    """`text` with no workflow command or terminal code left in it."""
+    lines = (_CONTROL.sub("", line) for line in text.splitlines())
+    plain = "\n".join(re.sub(r"^([\s\ufeff]*):(?=:)", r"\1: ", line) for line in lines)
+    return plain.replace("##[", "## [")
+
+
+class Job:
+    """All goes to standard output, because the runner keeps order only within one stream."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._env = env
+        self._counts = Counter[Level]()
+        hidden = [value for name, value in env.items() if _SECRET_NAME.search(name)]
+        self.redact = Redactor(value for value in hidden if len(value) >= _SHORTEST_SECRET).text
+
+    def log(self, text: str) -> None:
+        self._print(defuse(self.redact(text)))
+
+    def annotate(self, level: Level, message: str, title: str = "Chaosline") -> None:
+        """Past the runner's ten for a level, the message goes to the log alone."""
+        self._counts[level] += 1
+        if self._counts[level] > ANNOTATIONS_PER_LEVEL:
+            self.log(f"{title}: {message}")
+            return
+        heading = _escape(defuse(title)[:200]).replace(":", "%3A").replace(",", "%2C")
+        text = _escape(defuse(self.redact(message))[:_ANNOTATION_LIMIT])
+        self._print(f"::{level} title={heading}::{text}")
+
+    def mask(self, secret: str) -> None:
+        self._print(f"::add-mask::{_escape(secret)}")
+
+    @contextmanager
+    def commands_paused(self) -> Iterator[None]:
+        """Have the runner obey nothing that is printed, even by code that bypasses `log`."""
+        token = secrets.token_hex(16)
+        self._print(f"::stop-commands::{token}")
+        try:
+            with redirect_stderr(sys.stdout):
+                yield
+        finally:
+            self._print(f"\n::{token}::")
+
+    def set_outputs(self, outputs: Mapping[str, str]) -> None:
+        lines = []
+        for name, value in outputs.items():
+            end = secrets.token_hex(16)
+            one_line = len(value.splitlines()) <= 1
+            lines.append(f"{name}={value}\n" if one_line else f"{name}<<{end}\n{value}\n{end}\n")
+        self._append("GITHUB_OUTPUT", "".join(lines).encode())
+
+    def summarize(self, markdown: str) -> None:
+        data = self.redact(markdown).encode()[: SUMMARY_LIMIT_BYTES - 1]
+        self._append("GITHUB_STEP_SUMMARY", data.decode(errors="ignore").encode() + b"\n")
+
+    def _append(self, variable: str, data: bytes) -> None:
+        if not (path := self._env.get(variable)):
+            return
+        try:
+            with Path(path).open("ab") as file:
+                file.write(data)
+        except OSError as error:
+            self.annotate("warning", f"Cannot write to {variable}: {error.strerror}.")
+
+    def _print(self, line: str) -> None:
+        print(line, flush=True)
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

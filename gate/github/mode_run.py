@@ -1,0 +1,52 @@
+"""`mode: run`: test the agent, and compare it with the base."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gate.core.errors import UsageError
+from gate.github import clone
+from gate.github.base import settle_base
+from gate.github.event import Event
+from gate.github.inputs import Inputs, read_selection, read_settings
+from gate.github.result import Details, Result
+from gate.github.runs import Runs, unless_cancelled
+from gate.github.step import Step
+
+
+def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
+    """Yields the result as it grows, so that a cancelled step still has the latest to show.
+
+    Raises `ChaoslineError` only before the first.
+    """
+    _refuse_unsafe_event(step.event)
+    settings = read_settings(step.env, step.event)
+    runs = Runs(step, read_selection(step.env, settings.workspace), settings, folder)
+    head = runs.run_head()
+    yield Result(Details(), head)
+    unless_cancelled(head)
+
+    run_commit = partial(runs.run_commit, head) if head.run.stopped is None else None
+    base = settle_base(step, inputs, head, run_commit)
+    details = Details(base_note=base.note, notes=base.troubles)
+    yield Result(details, head, base.report)
+
+    if base.report and head.run.stopped is None:
+        head, notes = runs.settle_doubts(base.report, head)
+        yield Result(details, head, base.report).noting(*notes)
+
+
+def _refuse_unsafe_event(event: Event) -> None:
+    """These two events have the repository's secrets, whoever wrote the code."""
+    if event.name in ("pull_request_target", "workflow_run") and event.from_fork:
+        raise UsageError(
+            f"Chaosline will not run a fork's code under `{event.name}`, where it could reach "
+            "this repository's secrets. Run it on `pull_request`, and post the comment from a "
+            "`workflow_run` job with `mode: comment`."
+        )
+    on_base = clone.checked_out(event.workspace) == event.sha != event.head_sha
+    if event.name == "pull_request_target" and on_base:
+        raise UsageError(
+            "Under `pull_request_target` the checkout holds the base branch, so this would not "
+            "test the pull request. Run Chaosline on `pull_request`."
+        )

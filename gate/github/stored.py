@@ -1,0 +1,27 @@
+"""Results that finished jobs left as artifacts, through the REST API."""
+
+import tempfile
+from pathlib import Path
+
+from gate.core.record import JsonObject
+from gate.github.client import Client
+from gate.github.event import whole_number
+from gate.github.result import ARTIFACT_LIMIT_BYTES, Result, unpack
+
+
+def run_artifacts(client: Client, run_id: int) -> list[JsonObject]:
+    """A run's artifacts that can still be fetched, newest first. Raises `GitHubError`."""
+    listed = filter(is_available, client.items(f"actions/runs/{run_id}/artifacts", "artifacts"))
+    return sorted(listed, key=lambda artifact: -int(artifact["id"]))
+
+
+def is_available(artifact: JsonObject) -> bool:
+    named = isinstance(artifact.get("name"), str) and whole_number(artifact.get("id")) is not None
+    return named and not artifact.get("expired")
+
+
+def fetch_result(client: Client, artifact: JsonObject, *, bundles_to: Path | None = None) -> Result:
+    """Raises `GitHubError` when it cannot be fetched, and `UsageError` when it cannot be read."""
+    with tempfile.TemporaryFile() as file:
+        client.download(f"actions/artifacts/{artifact['id']}/zip", file, ARTIFACT_LIMIT_BYTES)
+        return unpack(file, f"The artifact {artifact['name']}", bundles_to=bundles_to)
