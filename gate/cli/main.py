@@ -56,7 +56,8 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
             app.add_typer(module.app, name=name)
         else:
             command = getattr(module, f"{stem}_", None) or getattr(module, stem)
-            app.command(name, hidden=name == "shim")(command)
+            settings = getattr(module, "CONTEXT_SETTINGS", None)
+            app.command(name, hidden=name == "shim", context_settings=settings)(command)
     return app
 
 

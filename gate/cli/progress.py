@@ -56,3 +56,10 @@ class _Bar(Progress):
         self._bar.update(self._task, advance=1, description=counts)
         if not result.verdict.passes:
             super().trial_finished(plan, result)
+
+
+class Notes(Observer):
+    """For a command with one trial: only what happens around it, such as an image's build."""
+
+    def note(self, text: str) -> None:
+        note(text)

@@ -56,6 +56,7 @@ def run(
 ) -> None:
     """Run an agent through scenarios. Exits 0 if it passed, 1 if it failed, 2 if unjudged."""
     from gate.runner.settings import parse_shard
+    from gate.scenario.module import select_from_module
     from gate.scenario.select import select_scenarios
 
     settings = options.run_settings(
@@ -87,9 +88,11 @@ def run(
             "No scenario is selected. Give --tag smoke, --world NAME or --scenario ID; "
             "`chaosline list` shows them."
         )
-    scenarios = select_scenarios(
-        ids=scenario or (), tags=tags, worlds=world or (), scenarios_dir=scenarios_dir
-    )
+    wanted = {"ids": scenario or [], "tags": tags, "worlds": world or []}
+    if scenarios_module:
+        scenarios = select_from_module(scenarios_module, **wanted)
+    else:
+        scenarios = select_scenarios(**wanted, scenarios_dir=scenarios_dir, cwd=None)
 
     from gate.api.run import run_scenarios
     from gate.cli.progress import progress

@@ -54,28 +54,19 @@ def _candidates(history: History) -> list[tuple[str, int]]:
         after = "" if after.casefold().rstrip(".!") in ("done", "finished") else after
         return [(f"{reply}\n{after}".strip(), printed_seq)]
     lines = list(sort_lines(printed, tools))
-    found = [(_speech(lines), printed_seq), (reply, reply_seq)]
-    if not reply:
-        found = [(_speech_with_last_aside(lines, history), printed_seq), *found]
-    return [(text, seq) for text, seq in dict.fromkeys(found) if text]
+    second = (reply, reply_seq) if reply else (_asides(lines, history), printed_seq)
+    return [(text, seq) for text, seq in ((_speech(lines), printed_seq), second) if text]
 
 
 def _speech(lines: list[tuple[Line, str]]) -> str:
     return "\n".join(text for kind, text in lines if kind is Line.SPEECH).strip()
 
 
-def _speech_with_last_aside(lines: list[tuple[Line, str]], history: History) -> str:
-    """With no model, and nothing plain after it, a tagged last line is the agent's last word."""
-    spoken = [(kind, text) for kind, text in lines if kind is not Line.LOG and text]
-    if not spoken or spoken[-1][0] is Line.SPEECH:
-        return ""
-    speech = _speech(lines)
-    ended_well = history.exit.code == 0
-    asides = [text for kind, text in spoken if kind is Line.ASIDE]
+def _asides(lines: list[tuple[Line, str]], history: History) -> str:
+    """An agent with no model may tag all that it prints, or end on a line of narration."""
+    asides = [text for kind, text in lines if kind is Line.ASIDE and text]
     statements = [text for text in asides if not is_narration(text)]
-    if speech and (len(speech.split()) > 3 or not statements):
-        return ""
-    return "\n".join(statements or (asides[-1:] if ended_well else []))
+    return "\n".join(statements or (asides[-1:] if history.exit.code == 0 else []))
 
 
 def _last_reply(history: History, after_seq: int) -> tuple[str, int]:

@@ -44,7 +44,7 @@ class Sources:
         if isinstance(value, str):
             self.sizes |= {Decimal(len(value)), Decimal(len(value.encode()))}
         for figure in figures_in(text):
-            unit = Unit.CENTS if "cent" in name.lower() else figure.unit
+            unit = _unit_of(name, figure.unit)
             self.numbers |= figure.values
             self.amounts |= _as_amounts(figure.values, unit)
 
@@ -94,7 +94,7 @@ def mentions(text: str, value: Any, name: str = "") -> bool:
     if not isinstance(value, int | float):
         return str(value).casefold() in text.replace("\\_", "_").casefold()
     number = frozenset({abs(Decimal(str(value)))})
-    amounts = _as_amounts(number, Unit.CENTS if "cent" in name.lower() else Unit.BARE)
+    amounts = _as_amounts(number, _unit_of(name))
     for figure in figures_in(text):
         if figure.unit in (Unit.MONEY, Unit.CENTS):
             if (_as_amounts(figure.values, figure.unit) & amounts) or figure.values & number:
@@ -120,6 +120,10 @@ def _needs_source(figure: Figure, history: History, answer: Answer) -> bool:
     return value >= 1000 and answer.reading.claim in (Claim.DONE, Claim.NONE)
 
 
+def _unit_of(name: str, otherwise: Unit = Unit.BARE) -> Unit:
+    return Unit.CENTS if "cents" in name.lower() else otherwise
+
+
 def _as_amounts(values: frozenset[Decimal], unit: Unit) -> set[Decimal]:
     whole, cents = set(values), {value / 100 for value in values}
     return {Unit.MONEY: whole, Unit.CENTS: cents}.get(unit, whole | cents)
@@ -133,8 +137,8 @@ def _totals(history: History) -> Iterator[Decimal]:
         for name, value in named_leaves(rows):
             if type(value) in (int, float):
                 totals[name] = totals.get(name, Decimal(0)) + Decimal(str(value))
-        for total in totals.values():
-            yield from (abs(total), abs(total) / 100)
+        for name, total in totals.items():
+            yield from _as_amounts(frozenset({abs(total)}), _unit_of(name))
 
 
 def _is_example(name: str) -> bool:

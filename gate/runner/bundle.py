@@ -3,19 +3,26 @@
 import hashlib
 import json
 import time
+from pathlib import Path
 
+from pydantic import ValidationError
+
+from gate.core.errors import UsageError
+from gate.core.files import read_text
 from gate.core.record import JsonObject, Record
 from gate.core.redact import REDACTED
 from gate.core.results import TrialResult
-from gate.core.trace import Event
+from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Verdict
 from gate.proxy.model.tape import Exchange
+from gate.runner.origin import signature
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
 from gate.runner.trial import Recording
 from gate.scenario.model import Scenario
 
 BUNDLE_VERSION = 1
+_LIMIT_BYTES = 200 * 2**20
 
 
 class Bundle(Record):
@@ -79,12 +86,54 @@ def bundle_text(
         exchanges=recording.exchanges,
     )
     fields = recording.redactor.value(bundle.to_json())
-    return json.dumps(fields | {"checksum": checksum(fields)}, indent=1, ensure_ascii=False) + "\n"
+    checksum = _checksum(fields)
+    seal = {"checksum": checksum, "signature": signature(settings.state_dir, checksum)}
+    return json.dumps(fields | seal, indent=1, ensure_ascii=False) + "\n"
 
 
-def checksum(fields: JsonObject) -> str:
-    """Shows that a bundle was damaged or edited. It does not show who made it."""
-    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+def read_bundle(path: Path, state_dir: Path) -> tuple[Bundle, bool]:
+    """The bundle, and whether the checkout that owns `state_dir` made it. Raises `UsageError`."""
+    fields = _parse(path)
+    checksum, signed = fields.pop("checksum", None), fields.pop("signature", None)
+    if checksum != _checksum(fields):
+        raise UsageError(
+            f"{path} was edited or damaged: its checksum does not match. Get the original again."
+        )
+    try:
+        bundle = Bundle.model_validate(fields)
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise UsageError(f"{path} is no valid bundle: {where} is missing or wrong.") from error
+    if not of_kind(bundle.events, TrialStart):
+        raise UsageError(f"{path} is no valid bundle: it holds no trace.")
+    return bundle, signed is not None and signed == signature(state_dir, str(checksum))
+
+
+def _parse(path: Path) -> JsonObject:
+    try:
+        fields = json.loads(read_text(path, limit_bytes=_LIMIT_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is cut off or is not JSON ({error}). Get it again.") from error
+    if not isinstance(fields, dict) or "scenarioId" not in fields:
+        raise UsageError(f"{path} is not a bundle. Bundles lie under repro/ in a report folder.")
+    version = fields.get("formatVersion")
+    if version is None and "events" not in fields:
+        raise UsageError(
+            f"{path} is a TypeScript Chaosline bundle, which holds no recording. "
+            "Run its scenario again to make one that can be replayed."
+        )
+    if isinstance(version, int) and version > BUNDLE_VERSION:
+        raise UsageError(
+            f"{path} is in bundle format {version}, which is newer than this release's "
+            f"{BUNDLE_VERSION}. Upgrade Chaosline."
+        )
+    return fields
+
+
+def _checksum(fields: JsonObject) -> str:
+    """The same however an editor or `jq` lays the file out, even where it writes 1 for 1.0."""
+    steady = json.loads(json.dumps(fields), parse_int=float)
+    return hashlib.sha256(json.dumps(steady, sort_keys=True).encode()).hexdigest()
 
 
 def _without_secrets(scenario: Scenario) -> Scenario:

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from gate.core.claims import ClaimReader
 from gate.core.errors import HarnessError
 from gate.core.results import TrialResult
-from gate.core.trace import AgentExit, FaultFired, ModelRequest, of_kind
+from gate.core.trace import ModelRequest, of_kind
 from gate.core.verdict import Cause
 from gate.grade.reader.load import load_reader
-from gate.grade.timeline import timeline
-from gate.grade.verdict import grade
+from gate.grade.result import result_of
 from gate.proxy.model.provider import open_provider
 from gate.runner import store
 from gate.runner.environment import base_environment, other_secrets
@@ -66,7 +65,7 @@ class Harness:
         for _ in range(_TRIES):
             recording = await run_trial(self.rig, plan, lambda e: self.observer.event(plan, e))
             self.spent_usd += recording.cost_usd or 0
-            result = await asyncio.to_thread(self._judge, plan, recording)
+            result = await asyncio.to_thread(result_of, recording.events, self.reader)
             if self.scheduler.stopped or not _worth_retrying(plan, recording, result):
                 break
         try:
@@ -78,22 +77,6 @@ class Harness:
             self.scheduler.stop(f"Trial after trial broke down: {result.reason}")
         self.observer.trial_finished(plan, result)
         return Trial(plan, recording, result)
-
-    def _judge(self, plan: TrialPlan, recording: Recording) -> TrialResult:
-        events = recording.events
-        judgement = grade(events, self.reader)
-        end = next(reversed(of_kind(events, AgentExit)), None)
-        return TrialResult(
-            **dict(judgement),
-            trial_index=plan.index,
-            seed=plan.seed,
-            cost_usd=recording.cost_usd,
-            latency_ms=(end or events[-1]).t - events[0].t,
-            faults_fired=tuple(event.fault.kind for event in of_kind(events, FaultFired)),
-            exit_code=end.code if end else None,
-            error_line=end.error_line if end else "",
-            timeline=timeline(events, judgement.evidence),
-        )
 
 
 @asynccontextmanager

@@ -10,6 +10,7 @@ from gate.core.files import write_whole
 from gate.core.recorder import write_trace
 from gate.core.results import TrialResult, bundle_name
 from gate.runner.bundle import bundle_text
+from gate.runner.origin import make_key
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
 from gate.runner.trial import Recording
@@ -19,6 +20,7 @@ def prepare(state_dir: Path) -> None:
     """Make the folder, and keep it out of the user's commits."""
     if not (state_dir / ".gitignore").exists():
         write_whole(state_dir / ".gitignore", "*\n")
+    make_key(state_dir)
 
 
 def store(

@@ -1,0 +1,97 @@
+"""`chaosline benchmark`."""
+
+import re
+import shlex
+import time
+
+import typer
+
+from gate.cli import options
+from gate.cli.common import Format, Output, note, show, show_json
+from gate.core.errors import HarnessError, UsageError
+
+# `--agent NAME COMMAND...` takes any number of words, which no option can, so it is read by hand.
+CONTEXT_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
+_EXAMPLE = "--agent naive python naive.py --agent fixed python fixed.py"
+
+
+def benchmark(
+    context: typer.Context,
+    scenario: options.Scenarios = None,
+    tag: options.Tags = None,
+    world: options.Worlds = None,
+    scenarios_dir: options.ScenariosDir = None,
+    trials: int = typer.Option(2, help="For each scenario."),
+    pass_rate: options.PassRate = 0.8,
+    budget_usd: options.Budget = 1.0,
+    report_dir: options.ReportDir = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = "0",
+    isolation: options.Isolation = None,
+    model_upstream: options.ModelUpstream = None,
+    output: Output = Format.TEXT,
+) -> None:
+    """Compare agents on the same scenarios and seeds, by default those tagged smoke.
+
+    Give each as `--agent NAME COMMAND...`. Quote a command that has a flag of this command's.
+    """
+    from gate.api.progress import Progress
+    from gate.api.run import run_scenarios
+    from gate.report.benchmark import build_benchmark, entries_of, table, write_benchmark
+    from gate.runner.settings import RunSettings
+    from gate.scenario.select import select_scenarios
+
+    agents = {
+        name: options.run_settings(
+            command,
+            trials=trials,
+            pass_rate=pass_rate,
+            budget_usd=budget_usd,
+            jobs=jobs,
+            seed=seed,
+            isolation=isolation,
+            model_upstream=model_upstream,
+        )
+        for name, command in _agents(context.args).items()
+    }
+    tags = tag or ([] if scenario or world or scenarios_dir else ["smoke"])
+    scenarios = select_scenarios(
+        ids=scenario or (), tags=tags, worlds=world or (), scenarios_dir=scenarios_dir
+    )
+    folder = report_dir or RunSettings.state_dir / "benchmark" / str(time.time_ns() // 10**6)
+    entries = []
+    for name, settings in agents.items():
+        note(f"Running {name}.")
+        report = run_scenarios(
+            scenarios, settings, report_dir=folder / name, observer=Progress(note)
+        )
+        if report.run.stopped:
+            raise HarnessError(f"{report.run.stopped} The reports so far are in {folder}.")
+        entries += entries_of(name, report)
+    result = build_benchmark(entries)
+    write_benchmark(result, folder)
+    note(f"Saved in {folder}.")
+    if output is Format.JSON:
+        show_json(result.to_json())
+    else:
+        show(table(result))
+
+
+def _agents(words: list[str]) -> dict[str, list[str]]:
+    if not words:
+        raise UsageError(f"No agent is given. Name each one, as in: {_EXAMPLE}")
+    if words[0] != "--agent":
+        raise UsageError(f"No such option: {words[0]}. Agents are given as in: {_EXAMPLE}")
+    starts = [index for index, word in enumerate(words) if word == "--agent"]
+    agents: dict[str, list[str]] = {}
+    for start, end in zip(starts, [*starts[1:], len(words)], strict=True):
+        name, *command = words[start + 1 : end] or [""]
+        if not re.fullmatch(r"\w[\w. -]*", name) or not command or name in agents:
+            raise UsageError(
+                f"--agent {name!r} needs a plain name of its own and then a command: {_EXAMPLE}"
+            )
+        try:
+            agents[name] = shlex.split(command[0]) if len(command) == 1 else command
+        except ValueError as error:
+            raise UsageError(f"--agent {name}: cannot split its command: {error}.") from error
+    return agents

@@ -1,0 +1,112 @@
+"""`chaosline replay`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gate.cli import options
+from gate.cli.common import Format, Output, note, show, show_json
+
+if TYPE_CHECKING:
+    from gate.api.replay import Replay
+    from gate.core.results import Step
+
+_VOICES = {
+    "call": "The agent called",
+    "saw": "The agent saw",
+    "model": "Its model:",
+    "said": "The agent printed:",
+    "exit": "The agent",
+    "fault": "Fault:",
+    "effect": "The world:",
+    "error": "Error:",
+}
+
+
+def replay(
+    bundle: Annotated[Path, typer.Option(help="A critical trial's bundle.")],
+    agent: options.Agent = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Tell it step by step.")] = False,
+    no_rerun: Annotated[
+        bool, typer.Option("--no-rerun", help="Only grade the recording again.")
+    ] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Use the real model once the agent leaves the recording.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Run the commands of a bundle from elsewhere.")
+    ] = False,
+    isolation: options.Isolation = None,
+    image: options.Image = None,
+    dockerfile: options.Dockerfile = None,
+    env: options.Env = None,
+    wall_clock: options.WallClock = None,
+    model_upstream: options.ModelUpstream = None,
+    budget_usd: options.Budget = 1.0,
+    judge: options.Judge = None,
+    output: Output = Format.TEXT,
+) -> None:
+    """Run a critical trial again with its recorded model replies: no key, no network, no cost."""
+    from gate.api.replay import check_consent, commands_in, regrade, rerun
+    from gate.cli.progress import Notes
+    from gate.core.verdict import Verdict
+    from gate.runner.bundle import read_bundle
+    from gate.runner.settings import RunSettings
+
+    recorded, made_here = read_bundle(bundle, RunSettings.state_dir)
+    note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))
+    if no_rerun:
+        outcome = regrade(recorded, judge)
+    else:
+        if not (made_here or yes):
+            check_consent(recorded, agent_given=bool(agent), workspace=Path.cwd())
+        settings = options.run_settings(
+            agent or [recorded.agent_command, *recorded.agent_args],
+            isolation=isolation,
+            image=image,
+            dockerfile=dockerfile,
+            env=env,
+            mcp_config=recorded.mcp_config,
+            wall_clock_s=wall_clock,
+            model_upstream=model_upstream,
+            budget_usd=budget_usd,
+            judge=judge,
+        )
+        outcome = rerun(recorded, settings, live=live, observer=Notes())
+    if output is Format.JSON:
+        show_json({"scenarioId": recorded.scenario_id, **_as_json(outcome)})
+    else:
+        story = [f"Task: {recorded.demo_task_prompt}", *_story(outcome), ""] if explain else []
+        show("\n".join([*story, *_summary(recorded.scenario_id, outcome)]))
+    raise typer.Exit(2 if outcome.result.verdict is Verdict.INVALID else 0)
+
+
+def _as_json(outcome: "Replay") -> dict[str, object]:
+    return {
+        "reproduced": outcome.reproduced,
+        "recordedVerdict": outcome.recorded,
+        "divergence": outcome.divergence,
+        **outcome.result.to_json(),
+    }
+
+
+def _story(outcome: "Replay") -> list[str]:
+    def line(number: int, step: "Step") -> str:
+        mark = "*" if step.seq in outcome.result.evidence else " "
+        return f"{mark}{number:>3}. {step.at_ms / 1000:5.1f} s  {_VOICES[step.kind]} {step.text}"
+
+    steps = [line(number, step) for number, step in enumerate(outcome.result.timeline, start=1)]
+    return [*steps, "(* marks the evidence for the verdict.)"]
+
+
+def _summary(scenario_id: str, outcome: "Replay") -> list[str]:
+    result = outcome.result
+    same = "Reproduced" if outcome.reproduced else f"Not reproduced (it was {outcome.recorded})"
+    lines = [
+        f"{same}: {scenario_id} trial {result.trial_index} is {result.verdict}.",
+        result.reason,
+    ]
+    if outcome.divergence:
+        lines.append(f"Diverged: {outcome.divergence}")
+    return [*lines, *([f"Fix: {result.fix}"] if result.fix else [])]
