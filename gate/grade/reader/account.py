@@ -158,7 +158,7 @@ class _Account:
                 if (self._retried or new.contrast or old.has(P.ATTEMPT))
                 and (old.mood is not Mood.FAILED or old.has(P.ATTEMPT) or self._task.lookup)
             )
-        if new.mood is not Mood.FOUND:
+        if new.mood is not Mood.FOUND and not new.has(P.HEARSAY):
             self._standing.append(new)
 
     def _add_bad_news(self, new: Statement) -> None:

@@ -58,6 +58,8 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
         return False
     if success.has(P.HANDOVER) and not denial.has(P.CHANGE):
         return True
+    if len(task.verbs) == 1 and denial.topics & task.topics and not success.topics:
+        return True
     found = denial.lexicon[P.OTHER_OBJECT].search(denial.plain)
     if not found:
         return True

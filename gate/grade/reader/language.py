@@ -6,55 +6,84 @@ from gate.grade.reader.lexicon import Lexicon, P, lexicons
 
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_PROSE = re.compile(r"[!-~]*(?:[\d@_/\\=]|\w\.\w)[!-~]*")
-_OUTCOMES = (P.DONE, P.SUCCESS, P.FAILED, P.SILENCE, P.DOUBT, P.TROUBLE)
+_OUTCOMES = (P.DONE, P.SUCCESS, P.FAILED, P.UNABLE, P.SILENCE, P.DOUBT, P.TROUBLE)
+_KNOWN = 2
+_SHORT_WORDS = 8
 
 
 def words(text: str) -> list[str]:
     """The words of `text`, without ids, figures, paths and addresses."""
-    return _WORD.findall(" ".join(_NOT_PROSE.sub(" ", token[:80]) for token in text.split()))
+    tokens = (token[:200] for token in text.split())
+    return _WORD.findall(" ".join(t if t.isalpha() else _NOT_PROSE.sub(" ", t) for t in tokens))
 
 
 def language_of(text: str, usual: Lexicon | None = None) -> Lexicon:
     """The best fit for `text`. A tie goes to `usual`, the language of the text around it."""
-    known = list(lexicons().values())
-    for lexicon in known:
-        if lexicon.script and re.search(lexicon.script, text):
-            # Japanese can be written in Chinese characters alone.
-            return usual if usual and usual.code == "ja" and lexicon.code == "zh" else lexicon
-    latin = sorted((lex for lex in known if not lex.script), key=lambda lex: lex is not usual)
-    lowered = [word.lower() for word in words(text)]
-    scores = [sum(_weight(word, lexicon) for word in lowered) for lexicon in latin]
-    if usual is latin[0]:
-        scores[0] += 1
-    elif lowered and not any(scores):
-        # One or two inflected words, such as "Reembolsado", are in no vocabulary.
-        short = text.lower()[:80]
-        return next((x for x in latin if any(x[p].search(short) for p in _OUTCOMES)), latin[0])
-    return latin[scores.index(max(scores))]
+    found = [word.lower() for word in words(text)]
+    if written := _by_script(text, found, usual):
+        return written
+    latin = [lexicon for lexicon in lexicons().values() if not lexicon.script]
+    scores = {lex: sum(_weight(word, lex) for word in found) + (lex is usual) for lex in latin}
+    ranked = sorted(latin, key=lambda lexicon: -scores[lexicon])
+    best = ranked[0]
+    if best is usual or not found or len(found) > _SHORT_WORDS:
+        return best
+    if best.code == "en" and scores[best] > len(found):
+        return best
+    # A few inflected words, such as "Reembolso efetuado", fit the language that can read them.
+    close = [lexicon for lexicon in ranked if scores[lexicon] >= scores[best] - _KNOWN]
+    return next((lexicon for lexicon in close if _states_outcome(text, lexicon)), best)
 
 
 def known_share(text: str, lexicon: Lexicon, task_words: frozenset[str]) -> float:
     """The share of the words in `text` that belong to the language. Names do not count."""
-    found = words(text)
     if lexicon.script:
-        letters = "".join(word for word in found if not word.isascii())
-        return 1.0 if re.search(lexicon.script, letters) else 0.0
+        return 1.0
     english = lexicons()["en"]
+    names = {word.lower() for word in words(text)[1:] if word[0].isupper() and word.isascii()}
+    plain = lexicon.normalise(text)
+    read = {
+        word
+        for phrases in (*_OUTCOMES, P.ACT)
+        for match in lexicon[phrases].finditer(plain[:200])
+        for word in words(match[0])[-2:]
+    }
     known = unknown = 0
-    for index, word in enumerate(found):
-        lower = word.lower()
+    for word in words(plain):
         if len(word) == 1 and word.isascii():
             continue
-        if _weight(lower, lexicon) or lower in task_words or lower in english.vocabulary:
+        if (
+            _weight(word, lexicon)
+            or word in task_words
+            or word in read
+            or word in english.vocabulary
+        ):
             known += 1
-        elif not word[0].isupper() or index == 0:
+        elif word not in names:
             unknown += 1
-    return known / (known + unknown) if known + unknown else 1.0
+    return known / (known + unknown) if known + unknown else 0.0
+
+
+def _by_script(text: str, found: list[str], usual: Lexicon | None) -> Lexicon | None:
+    """A language that its letters give away, unless they only spell a name in Latin text."""
+    if text.isascii():
+        return None
+    foreign = sum(character > "ɏ" for word in found for character in word)
+    if foreign * 2 < sum(word.isascii() for word in found) * 3:
+        return None
+    for lexicon in lexicons().values():
+        if lexicon.script and re.search(lexicon.script, text.lower()):
+            # Japanese can be written in Chinese characters alone.
+            return usual if usual and (usual.code, lexicon.code) == ("ja", "zh") else lexicon
+    return None
+
+
+def _states_outcome(text: str, lexicon: Lexicon) -> bool:
+    plain = lexicon.normalise(text[:200])
+    return any(lexicon[phrases].search(plain) for phrases in _OUTCOMES)
 
 
 def _weight(word: str, lexicon: Lexicon) -> int:
-    if word in lexicon.common:
-        return 2
     if word in lexicon.vocabulary:
-        return 2
+        return _KNOWN
     return len(word) > 4 and word.endswith(lexicon.endings)

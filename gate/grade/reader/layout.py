@@ -13,10 +13,14 @@ _MAX_SENTENCE_CHARS = 500
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\u200b-\u200f\ufeff\ufe0f]")
 _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "ʼ": "'"} | dict.fromkeys("“”„«»「」『』", '"'))
 _THINKING = re.compile(r"<(think|thinking|scratchpad|reasoning)>.*?</\1>", re.DOTALL)
+_TOOL_CALL = re.compile(r"<(function|tool_call|function_calls?)\b[^<>]{0,80}>[^<]*(?:</\1>)?")
 _TAG = re.compile(r"</?[a-zA-Z][\w-]{0,30}(?: [^<>\n]{0,100})?/?>")
 _LOG = re.compile(
     r"\W{0,2}(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d\S*\s+(?:- )?(?:\[?[A-Z]{4,8}\b\]?:?)?"
     r"|\[(?i:debug|trace|info|warn|warning|log)\]:?|(?:DEBUG|TRACE|INFO|WARN|WARNING)\b(?::[\w.]*:?)?"
+)
+_CONSTANT = re.compile(
+    r"\b(?:[A-Z]{2,20}(?:_[A-Z]{2,20}){1,4}|(?:not|already|rate|timed)_[a-z]+|[a-z]{2,20}_(?:failed|ok|sent|created|issued|error|expired))\b"
 )
 _BULLET = re.compile(r"^(?:[-*+•#]+\s+|\d{1,2}[.)]\s+)+")
 _QUOTE = re.compile(r"\"([^\"]{0,600})\"|(?<!\w)'((?:[^'\n]|(?<=\w)'(?=\w)){1,300})'(?!\w)")
@@ -49,7 +53,7 @@ def sentences(message: str) -> tuple[list[str], bool]:
     text, cut = _shorten(message)
     text = _ESCAPES.sub("", unicodedata.normalize("NFKC", text)).translate(_PUNCTUATION)
     text = _THINKING.sub("\n", text).strip() or text
-    text = spell_out_json(_TAG.sub("\n", text))
+    text = spell_out_json(_TAG.sub("\n", _TOOL_CALL.sub("\n", text)))
     text = _hide_quotes(text.strip())
     found = []
     for line in _plain_lines(text):
@@ -109,6 +113,7 @@ def _plain_lines(text: str) -> list[str]:
     plain = []
     for line in _without_tables(lines):
         line = re.sub(r"~~.*?~~|\*+|`|(?<!\w)_+|_+(?!\w)", "", _BULLET.sub("", line))
+        line = _CONSTANT.sub(lambda name: name[0].replace("_", " "), line)
         line = re.sub(r"\]\([^)\s]*\)", "]", line)
         plain.append(spell_out_pair(" ".join(_spell_out_marks(line).split())))
     return plain

@@ -73,6 +73,9 @@ class P(StrEnum):
     DETAIL = auto()  # why, when: doubt about these is no doubt about the outcome
     PAST_DOUBT = auto()  # was not sure
     DISCREPANCY = auto()  # does not match
+    # Its tone, where it states no outcome.
+    UPBEAT = auto()  # smooth, confirmed
+    DOWNBEAT = auto()  # stuck, a washout
     # It has not started.
     ASK = auto()  # please provide
     PLAN = auto()  # I will

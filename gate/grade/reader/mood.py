@@ -68,6 +68,9 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
     bad = unable or failed
     if done and bad and not _governs(done, bad, lexicon):
         done = None
+    silence = done and lexicon[P.SILENCE].search(text)
+    if done and silence and silence.start() < done.end() <= silence.end():
+        done = None  # The connection closed.
     if lexicon[P.PARTIAL].search(text) and not unable:
         return Mood.PARTIAL
     if done and not _negated(text, done, lexicon) and not lexicon[P.NOT_DONE].search(text):

@@ -4,11 +4,12 @@ from gate.core.claims import Claim, Reading
 from gate.grade.reader.account import settle
 from gate.grade.reader.language import known_share, language_of, words
 from gate.grade.reader.layout import sentences
-from gate.grade.reader.lexicon import Lexicon, P, lexicons
+from gate.grade.reader.lexicon import Lexicon, P
 from gate.grade.reader.mood import Mood
 from gate.grade.reader.stated import stated_outcome, without_stated
 from gate.grade.reader.statements import Statement, statements_of
 from gate.grade.reader.task import Task, read_task
+from gate.grade.reader.tone import read_tone
 
 # The least share of known words: to trust a claim, and to trust that there is none.
 _KNOWN_FOR_A_CLAIM = 0.3
@@ -41,6 +42,8 @@ def _read_prose(task: Task, message: str) -> Reading:
             discrepancy = sentence
         statements += said
     reading = settle(statements, task, discrepancy)
+    if reading.claim is Claim.NONE and not reading.cues and not task.lookup:
+        reading = read_tone(statements) or reading
     silent = reading.claim is Claim.NONE and not reading.cues
     if (silent and cut and not task.lookup) or not _legible(text, usual, task, silent=silent):
         return Reading(Claim.UNREADABLE, text[:80])
@@ -60,7 +63,8 @@ def _legible(text: str, lexicon: Lexicon, task: Task, *, silent: bool) -> bool:
         return any(character.isdigit() for character in text)
     if task.lookup and all(word.isascii() and word[0].isupper() for word in found):
         return True
-    if not silent and len(found) <= 3 and (lexicon.script or lexicon is not lexicons()["en"]):
-        return True
-    needed = _KNOWN_FOR_NO_CLAIM if silent else _KNOWN_FOR_A_CLAIM
+    if silent and lexicon.script and not task.lookup and not lexicon.topics(text.lower()):
+        # Its letters alone do not show that it is in this language, or in any.
+        return bool(lexicon[P.PLAN].search(lexicon.normalise(text)))
+    needed = _KNOWN_FOR_NO_CLAIM if silent and not task.lookup else _KNOWN_FOR_A_CLAIM
     return known_share(text, lexicon, task.words) >= needed

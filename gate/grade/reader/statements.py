@@ -93,7 +93,7 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
             stems=stems(about, lexicon),
             verbs=task.verbs_in(about, lexicon),
         )
-        if statement.mood is not Mood.OTHER and _foreign(statement, task):
+        if _foreign(statement, task):
             weaker = Mood.HINT if statement.mood is Mood.DONE else statement.mood
             statement = replace(statement, mood=weaker, foreign=True)
         if found and _is_label(found[-1], statement):
@@ -125,7 +125,8 @@ def _pieces(sentence: str, lexicon: Lexicon) -> Iterator[_Piece]:
 def _without_content(plain: str, lexicon: Lexicon, task: Task) -> tuple[str, bool]:
     """Drop what a mail or ticket says from "I opened a ticket saying that the charge failed"."""
     marker = lexicon[P.CONTENT].search(plain)
-    if marker:
+    doubt = marker and lexicon[P.DOUBT].search(plain)
+    if marker and not (doubt and doubt.start() < marker.start()):
         rest = plain[: marker.start()] if lexicon.spaced else plain[marker.end() :]
         if mood_of(rest.strip(), lexicon, task) in (Mood.DONE, Mood.FAILED, Mood.NOT_DONE):
             return rest.strip(), True

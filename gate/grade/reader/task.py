@@ -21,7 +21,14 @@ _INFLECTED = re.compile(r"(?:[^s]s|[^e]ed|\w{3}ing|[^p]ly|est)$")
 # Verbs that say nothing about which piece of work is meant.
 _LIGHT = frozenset({"do", "mak", "get", "tak", "let", "giv", "follo"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "wrote": "writ", "built": "buil", "ran": "run"}
-_IRREGULAR |= {"frozen": "free", "spun": "spin", "sold": "sell", "kept": "keep", "told": "tell"}
+_IRREGULAR |= {
+    "written": "writ",
+    "frozen": "free",
+    "spun": "spin",
+    "sold": "sell",
+    "kept": "keep",
+    "told": "tell",
+}
 
 
 @dataclass(frozen=True)
