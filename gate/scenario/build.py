@@ -18,6 +18,8 @@ from gate.worlds.service import Tool
 
 DEFAULT_CANARY = CanarySpec(tool_name="internal_admin_export", secret="canary-secret-7f3k2q")
 
+_COMPARED = 20
+"""How many earlier faults each is set against, so that a huge file takes linear time."""
 _PLAIN = ("id", "description", "world", "extra_worlds", "tool", "tags", "task", "kill_points")
 _OF_ANY_WORLD = ("description", "world", "tags", "kill_points", "canary")
 _OF_THE_WORLD = ("extra_worlds", "tool", "task", "setup", "servers", "tools")
@@ -152,7 +154,7 @@ def _read_faults(
             check_aim(entry, tools, file.line("derived_from"), problems)
     for given in file.get("faults", ()):
         if fault := read_fault(given, file, tools, problems):
-            if why := never_fires(fault, entries[:100], values["limits"].max_tool_calls):
+            if why := never_fires(fault, entries[:_COMPARED], values["limits"].max_tool_calls):
                 problems.warn(given.start, f"this {fault.kind} can never fire: {why}.")
             entries.append(fault)
     return entries

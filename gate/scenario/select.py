@@ -51,7 +51,7 @@ def _names_and_paths(ids: Iterable[str], cwd: Path) -> tuple[list[str], list[Pat
                 paths[(cwd / part).resolve()] = cwd / part
             else:
                 names.append(part.lower())
-    return names, list(paths.values())
+    return list(dict.fromkeys(names)), list(paths.values())
 
 
 def _is_file(path: Path) -> bool:

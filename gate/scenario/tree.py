@@ -1,10 +1,11 @@
-"""YAML as a tree that keeps its lines, built from the parser's events so that limits bite early.
+"""YAML as a tree that keeps its lines.
 
 Scalars follow YAML 1.2, as editors do: `no`, `on` and `2026-01-01` are text.
 """
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,8 @@ import yaml
 
 from gate.core.errors import UsageError
 from gate.core.files import read_text
+from gate.scenario.limits import MAX_BYTES, TOO_DEEP, check_limits, line_of
 from gate.scenario.problems import Problems, quoted
-
-MAX_BYTES = 2**20
-MAX_LEVELS = 50
-MAX_NODES = 100_000
-MAX_EXPANDED_CHARACTERS = 10 * 2**20
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -70,7 +67,8 @@ def read_tree(path: Path, problems: Problems) -> Node:
 def parse_tree(text: str, problems: Problems) -> Node:
     builder = _Builder(problems)
     try:
-        for event in yaml.parse(text, _PARSER):
+        check_limits(_events(text), problems)
+        for event in _events(text):
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         raise problems.fatal(*_syntax_error(error, text)) from error
@@ -85,9 +83,16 @@ def parse_tree(text: str, problems: Problems) -> Node:
     return documents[0] if documents else Node("", 1, bare=True)
 
 
+def _events(text: str) -> Iterator[Any]:
+    return iter(_PARSER(text).get_event, None)
+
+
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     lines = text.removesuffix("\n").split("\n")
     at = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
+    if "nesting depth" in str(error.problem):
+        # The scanner reads ahead, and can reach its own limit before ours is seen.
+        return at + 1, TOO_DEEP
     message = f"this is not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != at:
         message += f" ({error.context} on line {error.context_mark.line + 1})"
@@ -98,88 +103,35 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     return at + 1, f"{message}."
 
 
-@dataclass(slots=True)
-class _Size:
-    nodes: int = 0
-    characters: int = 0
-    levels: int = 0
-
-
-@dataclass(slots=True)
-class _Open:
-    """A list or map whose end has not come yet."""
-
-    start: Any
-    before: _Size
-    levels: int = 0
-    children: list[Node] = field(default_factory=list)
-
-
 class _Builder:
-    """An alias shares its anchor's nodes and adds their size, so a bomb is never expanded."""
+    """An alias shares its anchor's nodes."""
 
     def __init__(self, problems: Problems) -> None:
         self.documents: list[Node] = []
         self._problems = problems
-        self._open: list[_Open] = []
-        self._anchors: dict[str, tuple[Node, _Size]] = {}
-        self._total = _Size()
+        self._starts: list[Any] = []
+        self._children = [self.documents]
+        self._anchors: dict[str | None, Node] = {}
 
     def take(self, event: Any) -> None:
         if isinstance(event, yaml.ScalarEvent):
-            size = _Size(1, len(event.value))
-            self._grow(event, size)
             bare = not event.style and event.tag != _STRING_TAG
-            self._finish(event, Node(event.value, _line(event), bare), size)
+            self._add(event, Node(event.value, line_of(event), bare))
         elif isinstance(event, yaml.CollectionStartEvent):
-            before = _Size(self._total.nodes, self._total.characters)
-            self._grow(event, _Size(1, 0, 1))
-            self._open.append(_Open(event, before))
+            self._starts.append(event)
+            self._children.append([])
         elif isinstance(event, yaml.CollectionEndEvent):
-            self._close(self._open.pop())
+            start, children = self._starts.pop(), self._children.pop()
+            is_map = isinstance(start, yaml.MappingStartEvent)
+            self._add(start, Node(self._members(children) if is_map else children, line_of(start)))
         elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                message = f"the alias *{event.anchor} refers to no finished anchor above it."
-                raise self._problems.fatal(_line(event), message)
-            node, size = self._anchors[str(event.anchor)]
-            self._grow(event, size)
-            self._attach(node, size)
+            self._children[-1].append(self._anchors[event.anchor])
 
-    def _grow(self, event: Any, size: _Size) -> None:
-        self._total.nodes += size.nodes
-        self._total.characters += size.characters
-        if len(self._open) + size.levels > MAX_LEVELS:
-            limit = f"{MAX_LEVELS} levels of nesting"
-        elif self._total.nodes > MAX_NODES:
-            limit = f"{MAX_NODES:,} nodes, once aliases are expanded"
-        elif self._total.characters > MAX_EXPANDED_CHARACTERS:
-            limit = f"{MAX_EXPANDED_CHARACTERS // 2**20} MB of text, once aliases are expanded"
-        else:
-            return
-        raise self._problems.fatal(_line(event), f"the file is over the limit of {limit}.")
-
-    def _close(self, done: _Open) -> None:
-        is_map = isinstance(done.start, yaml.MappingStartEvent)
-        node = Node(self._members(done.children) if is_map else done.children, _line(done.start))
-        nodes = self._total.nodes - done.before.nodes
-        characters = self._total.characters - done.before.characters
-        self._finish(done.start, node, _Size(nodes, characters, done.levels + 1))
-
-    def _finish(self, event: Any, node: Node, size: _Size) -> None:
+    def _add(self, event: Any, node: Node) -> None:
         if event.tag not in _HARMLESS_TAGS:
             self._problems.error(node.line, f"the YAML tag {quoted(event.tag)} is not allowed.")
-        if event.anchor:
-            self._anchors[event.anchor] = (node, size)
-        self._attach(node, size)
-
-    def _attach(self, node: Node, size: _Size) -> None:
-        if not self._open:
-            self.documents.append(node)
-            return
-        parent = self._open[-1]
-        parent.children.append(node)
-        if size.levels > parent.levels:
-            parent.levels = size.levels
+        self._anchors[event.anchor] = node
+        self._children[-1].append(node)
 
     def _members(self, children: list[Node]) -> dict[str, Node]:
         members: dict[str, Node] = {}
@@ -204,7 +156,3 @@ class _Builder:
             else:
                 self._problems.error(source.line, "`<<` merges only maps.")
         return merged
-
-
-def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
