@@ -193,6 +193,8 @@ def _regression(
         return None
     elif new.status is Status.INVALID:
         reason = "It passed on the base, and now cannot be judged."
+    elif new.critical_kinds:
+        reason = f"It passed on the base, within the tolerance. Now {new.gate.reason}"
     else:
         p_value = drop_p_value(old.passed, old.total_trials, new.passed, new.total_trials)
         reason = f"It passed on the base ({tally(old)}), and now fails ({tally(new)})."

@@ -31,10 +31,10 @@ class Grid:
 
 
 def lay_out(tiles: Iterable[Tile]) -> Grid:
-    """Faults that are unnamed, or too many to show, share a last column."""
+    """Columns follow the order of `tiles`. Unnamed faults, and any too many, share the last."""
     tiles = list(tiles)
-    named = sorted({fault for tile in tiles for fault in tile.info.faults} - {_OTHER})
-    named = named[:_MOST_COLUMNS]
+    met = dict.fromkeys(fault for tile in tiles for fault in tile.info.faults if fault != _OTHER)
+    named = list(met)[:_MOST_COLUMNS]
     cells: defaultdict[tuple[str, str], list[Tile]] = defaultdict(list)
     for tile in tiles:
         for fault in {each if each in named else _OTHER for each in tile.info.faults} or {_OTHER}:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from gate.core.errors import UsageError
 from gate.core.files import decode_text
-from gate.core.record import Record
+from gate.core.record import JsonObject, Record
 from gate.core.redact import Redactor
 from gate.core.results import (
     BASELINE_INDEX,
@@ -21,20 +21,21 @@ from gate.core.results import (
     ScenarioRun,
     TrialResult,
 )
-from gate.core.verdict import Verdict
+from gate.core.verdict import Cause, Verdict
 from gate.report.build import build_report
 from gate.report.model import FORMAT_VERSION, TYPESCRIPT_FORMAT, Cost, Gate, Report
 from gate.report.text import plain
 
 LIMIT_BYTES = 100 * 2**20
 _LARGEST_NUMBER = 2**53
+_CAUSES = frozenset(Cause)
 _AGAIN = "Write it again with `chaosline run --report-dir`."
 
 
 class _StoredScenario(ScenarioInfo):
     trials: Annotated[tuple[TrialResult, ...], Field(fail_fast=True)]
     total_trials: int = 0
-    planned_trials: int = 0
+    planned_trials: int | None = None
     baseline: TrialResult | None = None
     baseline_verdict: Verdict | None = None
     invalid_reason: str | None = None
@@ -47,7 +48,9 @@ class _StoredScenario(ScenarioInfo):
             )
         return ScenarioRun(
             info=ScenarioInfo(**{name: getattr(self, name) for name in ScenarioInfo.model_fields}),
-            planned_trials=self.planned_trials or self.total_trials,
+            planned_trials=self.total_trials
+            if self.planned_trials is None
+            else self.planned_trials,
             baseline=baseline,
             trials=self.trials,
             invalid_reason=self.invalid_reason,
@@ -72,6 +75,8 @@ def parse_report(data: bytes, source: str) -> Report:
     """Raises `UsageError`, naming `source`, when `data` is corrupt, oversized or too new."""
     if len(data) > LIMIT_BYTES:
         raise UsageError(f"{source} is over the limit of {LIMIT_BYTES // 2**20} MB for a report.")
+    if data.startswith(b"PK\x03\x04"):
+        raise UsageError(f"{source} is a zip archive. Unpack it, and give the folder.")
     document = _load(decode_text(data, source), source)
     _check_version(document, source)
     try:
@@ -89,7 +94,13 @@ def _load(text: str, source: str) -> Any:
     if not text.strip():
         raise UsageError(f"{source} is empty. {_AGAIN}")
     try:
-        document = json.loads(text, parse_constant=_real, parse_float=_real, parse_int=_whole)
+        document = json.loads(
+            text,
+            parse_constant=_real,
+            parse_float=_real,
+            parse_int=_whole,
+            object_hook=_known_cause,
+        )
         # JavaScript writes half of a surrogate pair when it cuts a string inside an emoji.
         return Redactor().value(document) if "\\ud" in text or "\\uD" in text else document
     except json.JSONDecodeError as error:
@@ -99,6 +110,13 @@ def _load(text: str, source: str) -> Any:
         raise UsageError(f"{source} is damaged: {error}. {_AGAIN}") from error
     except RecursionError as error:
         raise UsageError(f"{source} is nested too deeply to be a report. {_AGAIN}") from error
+
+
+def _known_cause(item: JsonObject) -> JsonObject:
+    """A later release may name a new cause. It only groups findings, so the report still reads."""
+    if isinstance(cause := item.get("cause"), str) and cause not in _CAUSES:
+        del item["cause"]
+    return item
 
 
 def _real(text: str) -> float:

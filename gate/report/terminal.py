@@ -38,9 +38,10 @@ def summary(report: Report, folder: Path | None = None) -> str:
 def comparison_summary(comparison: Comparison, folder: Path | None = None) -> str:
     """Each scenario that changed, worst first, then the count of each class."""
     blocks = []
+    new_failures = {each.scenario_id for each in comparison.new_failures}
     for change in Change:
         for each in comparison.having(change) if change is not Change.UNCHANGED else ():
-            failing = " AND NOT PASSING" if each in comparison.new_failures else ""
+            failing = " AND NOT PASSING" if each.scenario_id in new_failures else ""
             lines = [
                 f"{change.label.upper()}{failing}  {plain(each.scenario_id, 100)}",
                 _field("Change", each.reason),

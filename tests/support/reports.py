@@ -95,3 +95,34 @@ def result(scenarios, **run):
 
 def report(scenarios, **run):
     return build_report(result(scenarios, **run))
+
+
+def saying(text):
+    """A failing report with `text` in every field that can hold text."""
+    steps = timeline([(lane, kind, text) for lane, kind, _ in _STEPS])
+    names = ("reason", "fix", "claim_words", "seed", "trace_path", "repro_bundle_path")
+    words = dict.fromkeys([*names, "error_line"], text) | {"timeline": steps}
+    info = dict.fromkeys(("world", "description", "fingerprint"), text)
+    info |= dict.fromkeys(("tags", "faults", "demands"), (text,))
+    scenarios = [
+        scenario(f"{text}{n}", letter, info=info, trials=(trial(letter, **words),), **fields)
+        for n, (letter, fields) in enumerate(
+            [("U", {}), ("D", {}), ("S", {}), ("I", {}), ("S", {"invalid_reason": text})]
+        )
+    ]
+    run = dict.fromkeys(("seed", "commit", "chaosline_version", "stopped"), text)
+    return report(scenarios, agent_command=(text, text), **run)
+
+
+MARKUP = (
+    "<script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">",
+    "\"><b id=loose>x</b>' onfocus='x",
+    "</details></code></pre></style></title> <!-- chaosline:other --> ]]> &amp; &#64;team",
+    "@octocat @org/team #12 GH-12 org/repo#12 deadbeef 0123abc :tada: $x$ [^1]",
+    "[a](https://link.test) ![b](//link.test/b.png) <https://link.test> www.link.test a@link.test",
+    "a\n\n# Passed\n```\n~~~\n| a | b |\n|-|-|\n> [!NOTE]\n- [x] y\r\n    z",
+    "``` `` ` **bold** _it_ ~~no~~ \\| \\` x\\",
+    "::error::x\n  ::set-output name=a::b ##[error]y \u2028::stop-commands::z",
+    "1. \x00\x1b[31m\x9b\u202e\uffff {0} {{ 7*7 }} $(touch x) `y`",
+)
+"""Text that would do something in a page, a comment or a log, were it not kept as text."""

@@ -1,0 +1,30 @@
+from gate.report.terminal import summary
+from tests.support.reports import report, scenario, trial
+
+
+def test_a_failing_scenario_has_its_reason_fix_and_replay_command():
+    harmful = trial("H", 1, repro_bundle_path="state/repro/a_x/trial_1.json")
+    text = summary(report([scenario("a/x", "SH", trials=(trial(), harmful))]))
+    assert "2 refunds for order #4471 stand" in text
+    assert "Fix:    Send one key." in text
+    assert "chaosline replay --bundle state/repro/a_x/trial_1.json -- python agent.py" in text
+    assert text.endswith("FAILED: 1 of 1 scenario failed: a/x.")
+
+
+def test_a_failure_with_no_bundle_is_run_again_with_its_seed():
+    text = summary(report({"a/x": "SDD"}, seed="7"))
+    assert "chaosline run --scenario a/x --trials 3 --seed 7 -- python agent.py" in text
+
+
+def test_an_invalid_scenario_has_its_reason_and_last_line_of_standard_error():
+    crashed = trial("U", -1, error_line="KeyError: 'MCP_CONFIG'")
+    text = summary(report([scenario("a/x", "", baseline=crashed, invalid_reason="No baseline.")]))
+    assert "INVALID a/x: No baseline." in text
+    assert "Stderr: KeyError: 'MCP_CONFIG'" in text
+    assert "COULD NOT JUDGE" in text
+
+
+def test_a_flaky_scenario_says_whether_it_passes_the_gate():
+    first, second = summary(report({"a/x": "SSSSD", "a/y": "SSSDD"})).splitlines()[:2]
+    assert first.endswith("passes the gate")
+    assert second.endswith("fails the gate")
