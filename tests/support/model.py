@@ -1,5 +1,6 @@
 """A model proxy on loopback, and the real SDKs to call it with."""
 
+import asyncio
 import contextlib
 import json
 from dataclasses import dataclass
@@ -119,3 +120,11 @@ async def _responses(client, messages, stream):
     else:
         reply = await client.responses.create(model="gpt-4o", input=messages)
     return reply.output_text, [i.arguments for i in reply.output if i.type == "function_call"]
+
+
+async def until(found):
+    """Wait for `found()` to give something true."""
+    async with asyncio.timeout(60):
+        while not (value := found()):
+            await asyncio.sleep(0.005)
+    return value

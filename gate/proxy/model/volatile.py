@@ -21,12 +21,14 @@ _ZONE = r"(?:Z|\ ?[+-]\d\d:?\d\d|\ (?:UTC|GMT|[A-Z]{1,2}[SD]?T)\b)"
 _CLOCK = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\ ?[AaPp][Mm]\b)?{_ZONE}?"
 _ROOTS = "tmp|var|private|run|dev/shm|home|Users|root|github|work|workspaces?|builds|app|mnt"
 _TOKEN = re.compile(
-    rf"""(?P<time>\d{{4}}-\d\d-\d\d[T\ ]{_CLOCK}|{_CLOCK}(?!\d))
+    rf"""(?P<time>\d{{4}}-\d\d-\d\d[T\ ]{_CLOCK}|{_CLOCK}(?!\d)(?:\ 20\d\d\b)?)
     |(?P<date>(?:{_WEEKDAY},?\ )?
         (?:{_MONTH}\.?\ +{_DAY}\b(?:,?\ \d{{4}})?|{_DAY}\ {_MONTH}\b(?:,?\ \d{{4}})?
         |{_MONTH}\ \d{{4}})
         |{_WEEKDAY}\b|\d\d?[/.]\d\d?[/.]\d{{4}}|\d{{4}}/\d\d/\d\d)
     |(?P<epoch>[12]\d{{9}}\.\d+)
+    |(?P<duration>\d+\.\d+\ ?(?:m?s|seconds)\b|\d+\ ?ms\b)
+    |(?P<pointer>0x[0-9a-f]{{8,16}}\b)
     |(?P<address>(?:localhost|\d+\.\d+\.\d+\.\d+|\[::1?\]):\d{{2,5}})
     |(?P<path>(?<![A-Za-z0-9.])/(?:{_ROOTS})\b(?:/[\w.+@-]*[\w+@-])*)
     |(?P<number>\d+\.\d+(?:e-\d+)?)
@@ -53,6 +55,7 @@ _GENERATED = re.compile(
     r"(?i:(?:key|token|nonce|uuid|(?:request|trace|session|run|correlation)[ _-]?id)\W{0,5}"
     r"(?:[a-z0-9]+[_-])*|(?<![a-z])[a-z]{2,3}_(?:\d+_)?|tmp\w*)$"
 )
+_UNLIKE_A_NAME = re.compile(r"[A-Z]\d+[a-z]|[a-z]\d+[a-z]+[A-Z]|[a-z][A-Z]{2}[a-z]")
 _CONTEXT_CHARS = 48
 _SHORTEST_SWAP = 4
 
@@ -148,7 +151,8 @@ def _same_word(old: str, new: str, before: str, swaps: Swaps) -> bool:
     starts = [mark.end() for mark in re.finditer("[_-]", old)]
     shared = max((start for start in starts if old[:start] == new[:start]), default=0)
     first, second = old[shared:], new[shared:]
-    scrambled = len(first) >= 10 and _mixed_case(first + second)
+    both = first + second
+    scrambled = len(first) >= 10 and (_mixed_case(both) or bool(_UNLIKE_A_NAME.search(both)))
     temporary = old.startswith("tmp") and new.startswith("tmp")
     if len(old) == len(new) and (temporary or (scrambled and _unrelated(first, second))):
         return _note(old, new, swaps) and _note(first, second, swaps)
