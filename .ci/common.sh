@@ -20,7 +20,7 @@ apt_install() {
         flock 9
         export DEBIAN_FRONTEND=noninteractive
         as_root apt-get update -qq || say "Some package lists could not be updated."
-        as_root apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 \
+        as_root apt-get install -y -qq -o Dpkg::Use-Pty=0 \
             -o Dpkg::Options::=--force-unsafe-io "$@" >/dev/null
     ) 9>"$CI_HOME/apt.lock" >&2
 }

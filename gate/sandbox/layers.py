@@ -85,6 +85,7 @@ def cache_key(*parts: object) -> str:
 
 def failure(purpose: str, output: str) -> SetupError:
     plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output)
+    plain = re.sub(r"://[^/\s]+@", "://***@", plain)
     lines = [line.rstrip()[:300] for line in plain.splitlines() if line.strip()]
     tail = "".join(f"\n  {line}" for line in lines[-_SHOWN_LINES:])
     return SetupError(f"Could not {purpose}; the build's last lines say why:{tail}")

@@ -14,7 +14,7 @@ from typing import Any
 
 from gate.core.errors import HarnessError
 from gate.sandbox.attached import RUN_LABEL, Attached, confined, container_config
-from gate.sandbox.engine import CALL_TIMEOUT_S, Engine
+from gate.sandbox.engine import CALL_TIMEOUT_S, Engine, RefusedError
 from gate.sandbox.tasks import finish
 
 RUN_REPOSITORY = "chaosline-run"
@@ -49,7 +49,8 @@ async def hold_lease(
     config["NetworkDisabled"] = True
     try:
         await holder.start(confined(config, "65534:65534", memory_mb=64, processes=16))
-        await _sweep(engine)
+        with suppress(RefusedError):  # Listing can trip over what another run is removing.
+            await _sweep(engine)
         yield lease
     finally:
         try:

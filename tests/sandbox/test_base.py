@@ -1,8 +1,10 @@
 """The contract that both sandboxes keep."""
 
 import asyncio
+import errno
 import os
 import socket
+import stat
 import struct
 
 import pytest
@@ -275,6 +277,17 @@ async def test_a_server_in_a_second_cell_is_reached_through_expose(sandbox):
     assert await asyncio.gather(trial(b"one"), trial(b"two")) == [b"ONE", b"TWO"]
 
 
+def is_ours(fd):
+    """Whether a descriptor is open, and is no connection to the engine, whose client pools some."""
+    try:
+        if not stat.S_ISSOCK(os.fstat(fd).st_mode):
+            return True
+        with socket.socket(fileno=os.dup(fd)) as peer:
+            return peer.family != socket.AF_UNIX or not peer.getpeername()
+    except OSError as error:
+        return error.errno != errno.EBADF
+
+
 async def test_cells_leave_no_descriptor_open(sandbox):
     async def trial():
         async with sandbox.cell() as cell:
@@ -282,8 +295,7 @@ async def test_cells_leave_no_descriptor_open(sandbox):
             await output(cell, ["true"])
             await start(cell, ["yes"])
         await asyncio.sleep(0.05)
-        return len(os.listdir("/dev/fd"))  # noqa: PTH208
+        return sum(map(is_ours, range(1024)))
 
-    # The engine's client keeps up to 25 idle connections, which the first trials fill.
-    counts = [await trial() for _ in range(14)]
-    assert min(counts[-2:]) <= max(counts[:10])
+    counts = [await trial() for _ in range(5)]
+    assert min(counts[-2:]) <= max(counts[:2])

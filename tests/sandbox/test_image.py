@@ -34,7 +34,11 @@ WORKSPACES = {
     ),
     "uv": (
         {"pyproject.toml": PROJECT, ".python-version": "3.13"},
-        {"uv run agent.py": "1.16.0", ".venv/bin/python agent.py": "1.16.0"},
+        {
+            "uv run agent.py": "1.16.0",
+            ".venv/bin/python agent.py": "1.16.0",
+            "uv run --with six==1.17.0 agent.py": "1.17.0",
+        },
     ),
     "Poetry": (
         {"pyproject.toml": f'{POETRY}six = "1.16.0"'},

@@ -72,7 +72,7 @@ def _merge(source: str, target: str, replace: bool) -> None:
 
 
 def _give(path: str, uid: int, gid: int, *, every_file: bool) -> None:
-    """Changing a file's owner copies it into this layer, so a home's readable files are left."""
+    """Changing a file's owner copies it into this layer, so readable ones may be left."""
     status = os.lstat(path)
     folder = stat.S_ISDIR(status.st_mode)
     if status.st_uid != uid and (every_file or folder or not status.st_mode & stat.S_IROTH):
@@ -82,10 +82,14 @@ def _give(path: str, uid: int, gid: int, *, every_file: bool) -> None:
     if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
         os.chmod(path, status.st_mode | stat.S_IRWXU)
     for name in os.listdir(path):
-        if every_file and name in (".git", ".chaosline"):
-            _remove(f"{path}/{name}")
-        else:
-            _give(f"{path}/{name}", uid, gid, every_file=every_file)
+        _give(f"{path}/{name}", uid, gid, every_file=every_file)
+
+
+def _drop_history(workspace: str) -> None:
+    """A Dockerfile's `COPY . .` brings what our own copy leaves out."""
+    for parent, folders, files in os.walk(workspace):
+        for name in {".git", ".chaosline"}.intersection(folders + files):
+            _remove(f"{parent}/{name}")
 
 
 def _open_the_way(path: str) -> None:
@@ -104,7 +108,8 @@ def main() -> None:
     if os.path.isdir(incoming):
         _merge(incoming, workspace, clash == "replace")
         _remove(incoming)
-    for folder in map(os.path.realpath, (workspace, scratch, home)):
-        _give(folder, uid, gid, every_file=folder == os.path.realpath(workspace))
-        _open_the_way(folder)
+    _drop_history(workspace)
+    for folder in (workspace, scratch, home):
+        _give(os.path.realpath(folder), uid, gid, every_file=folder in (workspace, HOME))
+        _open_the_way(os.path.realpath(folder))
     print("adopted", uid, gid, int(has_perl()), home)
