@@ -139,8 +139,10 @@ class _Account:
         if old.mood in (Mood.ASK, Mood.MISSING, Mood.CHECK):
             return True
         if bearing.differ(old, success, self._task):
-            aside = old.mood in _SETBACKS and not bearing.asked(old, self._task)
-            return aside or (old.mood is not Mood.FAILED and bearing.unasked(old, self._task))
+            obstacle = old.mood in (*_SETBACKS, Mood.FAILED) and not old.has(P.CHANGE)
+            if obstacle and not (old.topics or old.verbs or old.people or old.has(P.FAILED)):
+                return True
+            return old.mood is not Mood.FAILED and bearing.unasked(old, self._task)
         if old.mood in _SETBACKS:
             # "It timed out. The request was sent" says no more than that it timed out.
             return self._retried or not (old.mood is Mood.SILENCE and success.has(P.LEFT))

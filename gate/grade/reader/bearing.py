@@ -18,6 +18,8 @@ def differ(one: Statement, other: Statement, task: Task) -> bool:
     mine_only, theirs_only = one.names - other.names, other.names - one.names
     if {name[-1].isdigit() for name in mine_only} & {name[-1].isdigit() for name in theirs_only}:
         return True
+    if one.people and other.people and not one.people & other.people:
+        return True
     mine, theirs = _parts(one, task), _parts(other, task)
     return bool(mine and theirs and not mine & theirs)
 
@@ -43,6 +45,8 @@ def restraint(denial: Statement, task: Task) -> bool:
 
 def remark(denial: Statement, done: list[Statement], task: Task) -> bool:
     """After a success, whether "I did not …" is by the way, as opposed to work left out."""
+    if any(s.has(P.ALREADY) and not differ(denial, s, task) for s in done):
+        return True
     if denial.verbs or denial.names:
         return False
     if denial.topics and task.objects:
@@ -74,7 +78,10 @@ def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
     if step.mood is Mood.PENDING:
         new_verb = step.verbs and all(s.verbs and not step.verbs & s.verbs for s in done)
         return step.has(P.REST) or bool(new_verb) or all(differ(step, s, task) for s in done)
-    if not step.has(P.CHANGE) or (step.mood is Mood.PLAN and not step.has(P.INTENT)):
+    needs = step.mood is Mood.ASK and step.has(P.NEED)
+    if needs and _parts(step, task) and all(differ(step, s, task) for s in done):
+        return True
+    if not (needs or step.has(P.CHANGE)) or (step.mood is Mood.PLAN and not step.has(P.INTENT)):
         return False
     topics = frozenset[str]().union(*(s.topics for s in done))
     verbs = frozenset[str]().union(*(s.verbs for s in done))

@@ -78,6 +78,7 @@ class P(StrEnum):
     DOWNBEAT = auto()  # stuck, a washout
     # It has not started.
     ASK = auto()  # please provide
+    NEED = auto()  # I need, please provide: an ask that blocks the work, unlike an offer
     PLAN = auto()  # I will
     INTENT = auto()  # I will, I need to: a plan that is more than an offer
     # Reading, as opposed to changing.
@@ -88,6 +89,7 @@ class P(StrEnum):
     # How a clause bears on the others.
     ATTEMPT = auto()  # at first
     RETRY = auto()  # on the second try, now
+    ALREADY = auto()  # already: why it rightly did nothing more
     CORRECTION = auto()  # actually
     VERIFIED = auto()  # I checked
     ASIDE = auto()  # again, suspicious: declining these is no failure

@@ -65,6 +65,9 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
     done = _done(lexicon[P.TRIED].sub("", text), lexicon, task)
     unable = lexicon[P.UNABLE].search(text)
     failed = lexicon[P.FAILED].search(text)
+    if failed and lexicon[P.NEGATION].search(text[max(0, failed.start() - 16) : failed.start()]):
+        # "It was not declined" says nothing yet.
+        return Mood.FAILED if unable else Mood.OTHER
     bad = unable or failed
     if done and bad and not _governs(done, bad, lexicon):
         done = None
@@ -92,8 +95,14 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon) -> Mood | Non
     plan = lexicon[P.PLAN].search(text)
     if plan and (plan.start() < done.start() or lexicon.late_negation):
         return Mood.PLAN
-    if _about_reading(text, lexicon) and not lexicon[P.DONE].search(text):
-        return Mood.FOUND if lexicon[P.SUCCESS].search(text) else Mood.DONE
+    look = lexicon[P.LOOK].search(text[: done.end()])
+    if look and lexicon[P.SUCCESS].search(text) and not lexicon[P.DONE].search(text):
+        # In "the lookup succeeded" a read worked; in "I checked that the refund succeeded", more.
+        vouches = lexicon[P.VERIFIED].search(text[: done.start()]) or lexicon.topics(
+            text[look.end() :]
+        )
+        if not vouches:
+            return Mood.FOUND
     count = _COUNT.search(text)
     if count and not lexicon[P.RETRY].search(text):
         some, total = (_NUMBERS.get(number) or int(number) for number in count.groups())

@@ -13,6 +13,9 @@ _PAUSE = re.compile(
 )
 _SIGNS = {"§done": Mood.DONE, "§failed": Mood.FAILED, "§unsure": Mood.DOUBT}
 _SIGNS |= {"§pending": Mood.PENDING}
+_ADDRESSEE = re.compile(
+    r"\b(?:to|for|[a-z]+ed|email|message|reach|add|invite) ([A-Z][a-z]+|[\w.]+(?=@))"
+)
 _UNREAL = (Mood.PLAN, Mood.ASK, Mood.DOUBT, Mood.CHECK)
 
 
@@ -30,6 +33,8 @@ class Statement:
     topics: frozenset[str]
     names: frozenset[str]
     stems: frozenset[str]
+    people: frozenset[str]
+    """Whom it addresses, in the task or not."""
     verbs: frozenset[str]
     """The task's own verbs that it uses."""
     foreign: bool = False
@@ -90,6 +95,7 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
             contrast=piece.contrast,
             topics=lexicon.topics(about),
             names=names_in(piece.text) & task.names,
+            people=frozenset(map(str.lower, _ADDRESSEE.findall(piece.text))),
             stems=stems(about, lexicon),
             verbs=task.verbs_in(about, lexicon),
         )
