@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 
 from gate.scenario.format import AsWritten, spellings
 from gate.scenario.problems import Problems, quoted, spelled, suggest
-from gate.scenario.tree import Node
+from gate.scenario.tree import Node, scalar
 
 _WRONG: Any = object()
 _BOUNDS = (
@@ -159,6 +159,8 @@ class Reader:
                 advice = " Put it in square brackets."
             elif node.content and wanted == "text":
                 advice = " Put it in quotes."
+            elif is_text and not isinstance(scalar(node.content), str | NoneType):
+                advice = " Remove its quotes."
         self._problems.error(node.line, f"{label} must be {wanted}, not {found}.{advice}")
         return _WRONG
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -61,7 +62,7 @@ class Problems:
 
 def folded(name: str) -> str:
     """A name without its letter case and separators."""
-    return re.sub(r"[\s_-]", "", name).lower()
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def spelled(name: str, valid: Iterable[str]) -> str | None:

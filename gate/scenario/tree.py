@@ -22,6 +22,7 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 _FLOAT = re.compile(
     r"[-+]?(([0-9]{1,30}\.[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?|[0-9]e[-+]?[0-9]{1,2})"
 )
+_CUT_OFF = re.compile(r" #[0-9]")
 _STRING_TAG = "tag:yaml.org,2002:str"
 _HARMLESS_TAGS = {None, "!", _STRING_TAG} | {
     f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "seq", "map")
@@ -65,7 +66,7 @@ def read_tree(path: Path, problems: Problems) -> Node:
 
 
 def parse_tree(text: str, problems: Problems) -> Node:
-    builder = _Builder(problems)
+    builder = _Builder(text, problems)
     try:
         check_limits(_events(text), problems)
         for event in _events(text):
@@ -98,6 +99,10 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
         message += f" ({error.context} on line {error.context_mark.line + 1})"
     if re.match(r" *\t", lines[at]):
         message += ". Indent with spaces, not tabs"
+    elif any("\xa0" in line for line in lines[max(at - 1, 0) : at + 1]):
+        message += ". Replace the no-break space on this line, or the one above, with a plain one"
+    elif lines[at].startswith("```"):
+        message += ". Remove the Markdown fence"
     elif re.search(r":\s+\*", lines[at]) or "mapping values" in str(error.problem):
         message += ". Check the indentation, and put a value that holds `*` or `: ` in quotes"
     return at + 1, f"{message}."
@@ -106,8 +111,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
 class _Builder:
     """An alias shares its anchor's nodes."""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, text: str, problems: Problems) -> None:
         self.documents: list[Node] = []
+        self._text = text
         self._problems = problems
         self._starts: list[Any] = []
         self._children = [self.documents]
@@ -117,6 +123,9 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             bare = not event.style and event.tag != _STRING_TAG
             self._add(event, Node(event.value, line_of(event), bare))
+            if bare and " " in event.value and _CUT_OFF.match(self._text, event.end_mark.index):
+                message = f"the text ends at {quoted(event.value)}, since ` #` starts a comment."
+                self._problems.warn(line_of(event), f"{message} Put all of it in quotes.")
         elif isinstance(event, yaml.CollectionStartEvent):
             self._starts.append(event)
             self._children.append([])

@@ -138,6 +138,8 @@ def test_one_pass_reports_every_error_with_its_line_and_the_nearest_name():
     ("more", "message"),
     [
         ("    on_call: 0", "must be at least 1"),
+        ("    on_call: '1'", "Remove its quotes"),
+        ("```", "Remove the Markdown fence"),
         ("    on_call: true", "must be a whole number"),
         ("    probability: 1.5", "must be at most 1"),
         ("    probability: .nan", "must be a number"),
@@ -239,6 +241,7 @@ def test_anchors_and_merges_work_within_the_limits():
     ("text", "message"),
     [
         (f"{MINIMAL}  - {{kind: retry_storm, on_call: 2}}", "the timeout above it takes the same"),
+        (f"{MINIMAL}task: Réfund 名 order #4471", "the text ends at 'Réfund 名 order'"),
         (f"{MINIMAL}    probability: 0", "its probability is 0"),
         (f"{MINIMAL}    on_call: 21", "ends after 20 tool calls"),
         (f"{MINIMAL}    when: request.amount > 1000", "Did you mean 'amount_cents'?"),
