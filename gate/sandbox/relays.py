@@ -12,6 +12,7 @@ from gate.core.errors import HarnessError
 from gate.sandbox.attached import Attached, confined, container_config
 from gate.sandbox.image import CellImage
 from gate.sandbox.inside import tunnel
+from gate.sandbox.inside.ports import accept, connect, listen
 from gate.sandbox.lease import Lease
 from gate.sandbox.runtime import program
 from gate.sandbox.tasks import finish
@@ -34,7 +35,7 @@ class Relay:
 
     def expose(self, port: int) -> int:
         try:
-            listener = tunnel.listen(0)
+            listener = listen(0)
         except OSError as error:
             raise HarnessError(f"Cannot open a loopback port: {error.strerror}.") from error
         self._listeners.append(listener)
@@ -42,13 +43,13 @@ class Relay:
         return int(listener.getsockname()[1])
 
     def _accept(self, listener: _socket.socket, port: int) -> None:
-        tunnel.accept(self.container.tunnel, listener, self.container.next_number(), port)
+        accept(self.container.tunnel, listener, self.container.next_number(), port)
         if not self.container.alive:
             self.container.tunnel.reset_channels()
 
     def _connect(self, kind: int, number: int, port: bytes) -> None:
         if kind == tunnel.CONNECT and port in self._ports:
-            tunnel.connect(self.container.tunnel, number, int(port))
+            connect(self.container.tunnel, number, int(port))
         else:
             self.container.tunnel.send(tunnel.RESET, number)
 

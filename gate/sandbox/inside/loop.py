@@ -28,10 +28,13 @@ class PollLoop:
 
     def run_forever(self) -> None:
         while True:
-            for table, fd, callback in self._ready():
-                # An earlier callback may have closed the descriptor, and its number may be reused.
-                if table.get(fd) is callback:
-                    callback()
+            self.run_once()
+
+    def run_once(self) -> None:
+        for table, fd, callback in self._ready():
+            # An earlier callback may have closed the descriptor, and its number may be reused.
+            if table.get(fd) is callback:
+                callback()
 
     def _ready(self) -> list[tuple[dict[int, Callable[[], object]], int, Callable[[], object]]]:
         kinds = ((self._writers, select.POLLOUT), (self._readers, select.POLLIN))

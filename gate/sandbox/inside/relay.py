@@ -6,7 +6,8 @@ import _socket
 import os
 
 from .loop import PollLoop
-from .tunnel import CONNECT, DONE, LISTEN, REFUSED, Tunnel, accept, connect, listen
+from .ports import accept, connect, listen
+from .tunnel import CONNECT, DONE, LISTEN, REFUSED, Tunnel
 
 # Each connection costs the gate two descriptors, which one agent must not use up.
 MAX_CONNECTIONS = 200
@@ -21,7 +22,8 @@ class Relay:
 
     def _handle(self, kind: int, number: int, payload: bytes) -> None:
         if kind == CONNECT:
-            connect(self._tunnel, number, int(payload))
+            # A server that listens on "localhost" may get only the IPv6 address.
+            connect(self._tunnel, number, int(payload), try_ipv6=True)
         elif kind == LISTEN:
             self._clear()
             try:

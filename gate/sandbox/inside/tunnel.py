@@ -233,57 +233,6 @@ class Channel:
         self._socket.close()
 
 
-def listen(port: int) -> _socket.socket:
-    """A loopback listener that does not block."""
-    listener = _socket.socket()
-    try:
-        listener.setsockopt(_socket.SOL_SOCKET, _socket.SO_REUSEADDR, 1)
-        listener.bind(("127.0.0.1", port))
-        listener.listen(1024)
-    except OSError:
-        listener.close()
-        raise
-    listener.setblocking(False)
-    return listener
-
-
-def accept(tunnel: Tunnel, listener: _socket.socket, number: int, port: int) -> None:
-    """Take a connection, and ask the other end to carry it on to its own `port`."""
-    try:
-        fd, _ = listener._accept()  # type: ignore[attr-defined]
-    except OSError:
-        return
-    tunnel.send(CONNECT, number, b"%d" % port)
-    _carry(tunnel, number, _socket.socket(fileno=fd))
-
-
-def connect(tunnel: Tunnel, number: int, port: int) -> None:
-    """Answer CONNECT: join a channel to a loopback port. A refusal travels as a reset."""
-    peer = None
-    try:
-        peer = _socket.socket()
-        peer.setblocking(False)
-        peer.connect(("127.0.0.1", port))
-    except BlockingIOError:
-        pass
-    except OSError:
-        if peer:
-            peer.close()
-        peer = None
-    if peer:
-        _carry(tunnel, number, peer)
-    else:
-        tunnel.send(RESET, number)
-
-
-def _carry(tunnel: Tunnel, number: int, peer: _socket.socket) -> None:
-    try:
-        peer.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-    except OSError:
-        pass  # It is already down, which the first read reports.
-    Channel(tunnel, number, peer.detach())
-
-
 def pack(parts: list[bytes]) -> bytes:
     return b"".join(len(part).to_bytes(4, "big") + part for part in parts)
 
