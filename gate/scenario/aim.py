@@ -50,13 +50,13 @@ def read_fault(
 def check_aim(entry: FaultEntry, tools: Toolset, line: int, problems: Problems) -> None:
     """Report an entry that no tool of a simulated world could set off."""
     fault = FAULTS[entry.kind]
-    if tools is None or not issubclass(fault, ToolFault):
+    if tools is None or issubclass(fault, ModelFault):
         return
     if "toolName" in entry.params and entry.params["toolName"] != "*":
         check_tool(entry.params["toolName"], tools, line, problems)
     if entry.target != "*" and not check_tool(entry.target, tools, line, problems):
         return
-    if fault.aims_at == "any" or _edits_listing(fault):
+    if not issubclass(fault, ToolFault) or fault.aims_at == "any" or _edits_listing(fault):
         return
     reads = fault.aims_at == "reads"
     fitting = [name for name, tool in tools.items() if tool.traits.read_only == reads]

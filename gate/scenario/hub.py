@@ -6,7 +6,7 @@ from pydantic.fields import FieldInfo
 
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
-from gate.faults.base import Fault
+from gate.faults.base import Fault, ModelFault
 from gate.faults.catalog import FAULTS
 from gate.scenario.problems import quoted, spelled, suggest
 from gate.scenario.summary import Summary, built_in_summaries
@@ -25,6 +25,8 @@ def find_built_in(name: str) -> str:
         return found
     if kind := spelled(name, FAULTS):
         users = [one for one in built_ins if kind in one.faults]
+        if not users:
+            raise UsageError(f"No built-in scenario names {kind}. `chaosline new` writes one.")
         return min(users, key=lambda one: (one.world != "payments", "smoke" not in one.tags)).id
     advice = suggest(name, [*ids, *FAULTS])
     raise UsageError(f"There is no built-in scenario or fault {quoted(name)}. {advice}")
@@ -35,7 +37,7 @@ def _describe(fault: type[Fault], built_ins: list[Summary]) -> JsonObject:
         "kind": fault.kind,
         "sees": fault.sees,
         "lands": fault.lands,
-        "hits": getattr(fault, "aims_at", "model"),
+        "hits": "model" if issubclass(fault, ModelFault) else getattr(fault, "aims_at", "writes"),
         "params": [_param(name, field) for name, field in fault.model_fields.items()],
         "scenarios": [one.id for one in built_ins if fault.kind in one.faults],
     }

@@ -123,7 +123,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             bare = not event.style and event.tag != _STRING_TAG
             self._add(event, Node(event.value, line_of(event), bare))
-            if bare and " " in event.value and _CUT_OFF.match(self._text, event.end_mark.index):
+            end = event.end_mark.index if event.end_mark else 0
+            if bare and " " in event.value and _CUT_OFF.match(self._text, end):
                 message = f"the text ends at {quoted(event.value)}, since ` #` starts a comment."
                 self._problems.warn(line_of(event), f"{message} Put all of it in quotes.")
         elif isinstance(event, yaml.CollectionStartEvent):
