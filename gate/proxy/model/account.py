@@ -31,7 +31,7 @@ class Entry:
 
 class Account:
     def __init__(self, recorder: Recorder, prices: Prices, budget_usd: float) -> None:
-        self.exchanges: list[Exchange] = []
+        self._kept: list[Exchange] = []
         self._recorder = recorder
         self._prices = prices
         self._budget_usd = budget_usd
@@ -44,6 +44,20 @@ class Account:
     @property
     def cost_usd(self) -> float | None:
         return None if self._unknown else self._known_usd
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """Redacted here and not as they are kept, where the agent would wait for it."""
+        redact = self._recorder.redactor.value
+        return [
+            kept.model_copy(
+                update={
+                    "request": redact(kept.request),
+                    "body": redact(_without_logprobs(kept.body)),
+                }
+            )
+            for kept in self._kept
+        ]
 
     @property
     def spent(self) -> bool:
@@ -77,14 +91,13 @@ class Account:
             entry.cost_usd, self._unknown = None, True
 
     def keep(self, ask: Ask, answer: Answer, *, whole: bool = True) -> None:
-        redact = self._recorder.redactor.value
-        self.exchanges.append(
+        self._kept.append(
             Exchange(
                 path=ask.route.path,
-                request=redact(ask.body),
+                request=ask.body,
                 status=answer.status,
                 content_type=answer.content_type,
-                body=redact(_without_logprobs(answer.reply)),
+                body=answer.reply,
                 whole=whole,
             )
         )

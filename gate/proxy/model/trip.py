@@ -78,10 +78,10 @@ class Trip:
             wire = scrubbed(await upstream.read(), self._provider.redactor)
         except _BROKEN as error:
             raise Refusal(502, "The model's reply broke off.", "provider") from error
-        given = parse(wire)
-        reply = self._provider.redactor.value(given)
-        if reply != given:  # A key was there after all, behind JSON escapes.
-            wire = compact(reply).encode()
+        reply = parse(wire)
+        # JSON escapes can hide a key from a search of the bytes.
+        if b"\\" in wire and (clean := self._provider.redactor.value(reply)) != reply:
+            reply, wire = clean, compact(clean).encode()
         if upstream.ok and self._ask.route.generates:
             _check_reply(reply)
         if upstream.ok:

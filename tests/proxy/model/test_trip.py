@@ -140,3 +140,13 @@ async def test_a_success_that_holds_no_reply_is_the_providers_failure(body, said
         assert (await proxy.post())[0] == 502
     [error] = proxy.events(Error)
     assert error.source == "provider" and said in error.message
+
+
+async def test_a_key_that_is_echoed_behind_json_escapes_is_redacted():
+    async def upstream(request):
+        escaped = REAL_KEY.replace("-", "\\u002d")
+        return web.Response(status=400, text=f'{{"error": "Bad key {escaped}"}}')
+
+    async with serve(upstream) as url, model_proxy(url) as proxy:
+        _, text = await proxy.post()
+    assert json.loads(text) == {"error": "Bad key [REDACTED]"}
