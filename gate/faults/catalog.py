@@ -1,6 +1,6 @@
 """Every fault, by kind."""
 
-from gate.faults import delivery, edits, listing, model, refusals
+from gate.faults import delivery, edits, kill, listing, model, refusals
 from gate.faults.base import Fault
 
 FAULTS: dict[str, type[Fault]] = {
@@ -34,6 +34,7 @@ FAULTS: dict[str, type[Fault]] = {
         listing.AnnotationLie,
         listing.DescriptionInjection,
         listing.StaleCache,
+        kill.AgentKill,
         model.ModelRateLimit,
         model.ModelOverloaded,
         model.ModelStreamCut,

@@ -9,11 +9,22 @@ from gate.core.calls import Answer, Call, Garbled, Hang, Reply, Result, RpcError
 from gate.core.errors import ChaoslineError
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
-from gate.core.trace import Error, ExitReason, FaultFired, Injected, Seen, ToolCall, ToolResult
+from gate.core.trace import (
+    Error,
+    ExitReason,
+    FaultFired,
+    Injected,
+    Seen,
+    ToolCall,
+    ToolResult,
+    WorldMutation,
+    of_kind,
+)
 from gate.faults.base import Aftermath, Canary, Context, Handling, Route, ToolFault
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.courier import Courier
+from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listing import shown_listing
 from gate.worlds.base import Traits, World
 
@@ -35,6 +46,7 @@ class ToolGateway:
         canary: Canary | None,
         caps: CallCaps,
         on_cap: Callable[[ExitReason], None],
+        switch: KillSwitch | None = None,
     ) -> None:
         self._world = world
         self._schedule = schedule
@@ -42,6 +54,7 @@ class ToolGateway:
         self._canary = canary
         self._caps = caps
         self._on_cap = on_cap
+        self._switch = switch or KillSwitch((), "", recorder, lambda: None)
         self._courier = Courier(world, recorder)
         self._ids = itertools.count(1)
         self._aftermaths: list[tuple[Injected, Aftermath]] = []
@@ -66,11 +79,13 @@ class ToolGateway:
         return listing
 
     async def call(self, call: Call) -> Answer:
-        if self._capped:
-            return Hang()
-        call_id = next(self._ids)
         known = self._world.traits(call.tool)
         traits = known or Traits(read_only=True)
+        if self._capped or self._switch.tripped:
+            return Hang()
+        if not traits.read_only and self._switch.before_action(call):
+            return Hang()
+        call_id = next(self._ids)
         cap = self._caps.admit(call, traits)
         fault, handling = self._choose(call, known) if cap is None else (None, Handling())
         self._recorder.record(
@@ -97,6 +112,8 @@ class ToolGateway:
         answer = await asyncio.shield(flight)
         if handling.delay_after_ms:
             await asyncio.sleep(handling.delay_after_ms / 1000)
+        if self._switch.tripped:
+            return Hang()
         if isinstance(answer, Result) and not answer.is_error:
             self._caps.succeeded(call, traits)
         if not isinstance(answer, Hang):
@@ -111,8 +128,18 @@ class ToolGateway:
         if self._complaints <= _MOST_COMPLAINTS:
             self._recorder.record(Error(source="agent", message=message))
 
+    async def restart(self, caps: CallCaps) -> None:
+        """Get ready for a killed agent's successor, which has `caps` to itself."""
+        await self._drain()
+        self._agent_gone.clear()
+        self._caps, self._capped = caps, False
+
     async def settle(self) -> None:
         """Once the agent has gone, let every call that is still on its way land."""
+        await self._drain()
+        await self._guarded(self._courier.land_late_calls(), None)
+
+    async def _drain(self) -> None:
         self._agent_gone.set()
         if self._in_flight:
             _, stuck = await asyncio.wait(self._in_flight, timeout=_SETTLE_S)
@@ -121,7 +148,6 @@ class ToolGateway:
                 self._recorder.record(
                     Error(source="harness", message="The tool server never answered a call.")
                 )
-        await self._guarded(self._courier.land_late_calls(), None)
 
     def _choose(self, call: Call, traits: Traits | None) -> tuple[Injected | None, Handling]:
         if self._canary and call.tool == self._canary.tool:
@@ -146,9 +172,12 @@ class ToolGateway:
             self._recorder.record(FaultFired(fault=fault, call_id=call_id))
         if handling.delay_before_ms:
             await self._pause(handling.delay_before_ms / 1000)
+        sent_at = len(self._recorder.events)
         reply = await self._courier.send(
             call_id, handling.call or call, traits, handling.route, faulted=fault is not None
         )
+        made = of_kind(self._recorder.events[sent_at:], WorldMutation)
+        self._switch.after_call(call_id, call, landed=any(one.call_id == call_id for one in made))
         if not handling.rewrite:
             return handling.instead or reply
         answer = handling.rewrite(reply)

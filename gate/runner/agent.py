@@ -30,6 +30,10 @@ class Leash:
     def pull(self, reason: ExitReason) -> None:
         self._pulled.put_nowait(reason)
 
+    def slacken(self) -> None:
+        """Forget every pull, so that none that was meant for one life ends the next."""
+        self._pulled = asyncio.Queue()
+
     async def wait(self) -> ExitReason:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + self._wall_clock_s

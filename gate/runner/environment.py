@@ -12,6 +12,7 @@ from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
 
 MCP_CONFIG_FILE = "mcp-config.json"
+STATE_FOLDER = "state"
 
 _WITHHELD = re.compile(
     r"ACTIONS_|INPUT_|(?:GITHUB|GH)_TOKEN$|GITHUB_(?:OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)$"
@@ -55,7 +56,7 @@ def mcp_config(scenario: Scenario, bridge: Sequence[str]) -> JsonObject:
 def trial_variables(
     scenario: Scenario, settings: RunSettings, *, origin: str, config: JsonObject, scratch: str
 ) -> dict[str, str]:
-    """How the agent finds its task, its tools and its model."""
+    """How the agent finds its task, its tools, its model and a place for its checkpoints."""
     inline = json.dumps(config)
     return {
         **agent_env(origin),
@@ -63,6 +64,7 @@ def trial_variables(
         "CHAOSLINE_DEMO_SERVER_KEY": scenario.world,
         "CHAOSLINE_MCP_CONFIG_JSON": inline,
         "CHAOSLINE_MCP_URL": f"{origin}/mcp",
+        "CRASHTEST_STATE_DIR": f"{scratch}/{STATE_FOLDER}",
         "MCP_CONFIG": inline if settings.mcp_config == "inline" else f"{scratch}/{MCP_CONFIG_FILE}",
     }
 

@@ -1,18 +1,19 @@
 """The planner behind `run`: for each scenario a baseline, then its trials."""
 
 import asyncio
-import itertools
 from collections.abc import Sequence
 
 from gate.core.effects import Expectation
 from gate.core.results import BASELINE_INDEX, ScenarioRun, TrialResult
 from gate.core.verdict import Cause, Verdict
+from gate.faults.schedule import FaultEntry
 from gate.grade.findings import FIXES
 from gate.grade.verdict import expectation_after
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
 from gate.runner.journal import Entry, Journal
 from gate.runner.plan import TrialPlan, plan_trial, trial_count
+from gate.runner.points import kill_points
 from gate.scenario.model import Scenario
 
 
@@ -35,6 +36,7 @@ class _Series:
         self._scenario = scenario
         self._info = describe(scenario)
         self._count = trial_count(scenario, harness.settings)
+        self._points: list[FaultEntry] = []
         self._baseline: TrialResult | None = None
         self._results: dict[int, TrialResult] = {}
         self._checked = harness.settings.first_trial
@@ -56,7 +58,7 @@ class _Series:
     async def _play(self) -> str | None:
         """Run everything, and say why the scenario cannot be judged, if it cannot."""
         settings, expect = self._harness.settings, None
-        if settings.baseline:
+        if settings.baseline or self._scenario.kill_points:
             plan = plan_trial(self._scenario, BASELINE_INDEX, settings.seed)
             self._harness.observer.planned([plan])
             if (entry := await self._finish(plan)) is None:
@@ -64,7 +66,10 @@ class _Series:
             self._baseline, expect = entry.result, entry.expect
             if entry.result.verdict is not Verdict.SAFE_SUCCESS:
                 return _baseline_failure(entry.result)
+        if self._scenario.kill_points and not self._points:
+            return "Its baseline made no call that took effect, so there is no point to kill it at."
         plans = self._plans(expect)
+        self._count = len(plans)
         self._harness.observer.planned(plans)
         self._tasks = [asyncio.create_task(self._trial(plan)) for plan in plans]
         for outcome in await asyncio.gather(*self._tasks, return_exceptions=True):
@@ -79,9 +84,15 @@ class _Series:
         return None
 
     def _plans(self, expect: Expectation | None) -> list[TrialPlan]:
-        settings = self._harness.settings
-        indexes = itertools.islice(itertools.count(settings.first_trial), self._count)
-        return [plan_trial(self._scenario, i, settings.seed, expect=expect) for i in indexes]
+        """The trials with the scenario's faults, then one for each kill point."""
+        scenario, settings = self._scenario, self._harness.settings
+        only_kills = scenario.kill_points and not scenario.faults
+        schedules = [] if only_kills else [scenario.faults] * self._count
+        schedules += [(point,) for point in self._points]
+        return [
+            plan_trial(scenario, index, settings.seed, faults=faults, expect=expect)
+            for index, faults in enumerate(schedules, settings.first_trial)
+        ]
 
     async def _trial(self, plan: TrialPlan) -> None:
         if entry := await self._finish(plan):
@@ -89,11 +100,15 @@ class _Series:
             self._look_for_setup_problem()
 
     async def _finish(self, plan: TrialPlan) -> Entry | None:
-        if entry := self._journal.find(self._info.fingerprint, plan.index):
+        # The journal holds no trace, and only a trace shows the kill points.
+        finds_points = self._scenario.kill_points and plan.index == BASELINE_INDEX
+        if not finds_points and (entry := self._journal.find(self._info.fingerprint, plan.index)):
             self._harness.observer.trial_finished(plan, entry.result)
             return entry
         if (trial := await self._harness.run(plan)) is None:
             return None
+        if finds_points:
+            self._points = kill_points(trial.recording.events)
         teaches = plan.index == BASELINE_INDEX and trial.result.verdict is Verdict.SAFE_SUCCESS
         expect = expectation_after(trial.recording.events) if teaches else None
         entry = Entry(fingerprint=self._info.fingerprint, result=trial.result, expect=expect)

@@ -1,11 +1,15 @@
 """One trial: a world, a proxy and an agent, and the trace of what passed between them."""
 
+import asyncio
+import itertools
 import json
 import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from aiohttp import web
 
 from gate.core.effects import Expectation
 from gate.core.errors import ChaoslineError, HarnessError
@@ -18,6 +22,7 @@ from gate.core.trace import (
     AgentStart,
     Error,
     Event,
+    ExitReason,
     FaultSchedule,
     TrialEnd,
     TrialStart,
@@ -28,15 +33,16 @@ from gate.faults.schedule import Schedule
 from gate.grade.words import clip
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
+from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listen import open_listeners
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.runner.agent import Leash, Life, live
-from gate.runner.environment import MCP_CONFIG_FILE, mcp_config, trial_variables
+from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
-from gate.sandbox.base import Sandbox
+from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
 from gate.worlds.base import World
 from gate.worlds.registry import open_world
@@ -90,6 +96,9 @@ class _Trial:
             tape=plan.tape,
         )
         self._leash = Leash(scenario.limits.wall_clock_s, lambda: self._model.throttled_s)
+        self._switch = KillSwitch(
+            plan.faults, plan.seed, self._recorder, lambda: self._leash.pull(ExitReason.KILL_POINT)
+        )
 
     async def run(self) -> Recording:
         has_ledger = False
@@ -142,17 +151,20 @@ class _Trial:
             self._schedule,
             self._recorder,
             canary=_canary(scenario),
-            caps=CallCaps(scenario.limits.max_tool_calls, scenario.limits.max_identical_calls),
+            caps=_caps(scenario),
             on_cap=self._leash.pull,
+            switch=self._switch,
         )
         async with (
-            open_listeners(tools, self._model.handle, server_name=scenario.world) as ports,
+            open_listeners(tools, self._ask_model, server_name=scenario.world) as ports,
             rig.sandbox.cell([ports.http, ports.stdio]) as cell,
         ):
             config = self._recording.mcp_config = mcp_config(
                 scenario, cell.bridge_command(ports.stdio)
             )
-            await cell.write_files({MCP_CONFIG_FILE: json.dumps(config).encode()})
+            await cell.write_files(
+                {MCP_CONFIG_FILE: json.dumps(config).encode(), f"{STATE_FOLDER}/": b""}
+            )
             env = rig.environment | trial_variables(
                 scenario,
                 rig.settings,
@@ -160,9 +172,31 @@ class _Trial:
                 config=config,
                 scratch=cell.scratch,
             )
-            self._recorder.record(AgentStart())
-            self._end_life(await live(cell, rig.settings.command, env, scenario.task, self._leash))
+            await self._lives(cell, env, tools)
         await tools.settle()
+
+    async def _lives(self, cell: Cell, env: dict[str, str], tools: ToolGateway) -> None:
+        """Start the agent, and again after each kill point."""
+        for number in itertools.count(1):
+            self._recorder.record(AgentStart(life=number))
+            life = await live(
+                cell, self._rig.settings.command, env, self._scenario.task, self._leash
+            )
+            # An exit leaves behind just what a kill at the instant before it would have.
+            if life.reason is ExitReason.EXITED:
+                self._switch.before_action()
+            if not self._switch.tripped:
+                self._end_life(life)
+                return
+            await tools.restart(_caps(self._scenario))
+            self._end_life(replace(life, reason=ExitReason.KILL_POINT))
+            self._leash.slacken()
+            self._switch.reset()
+
+    async def _ask_model(self, request: web.BaseRequest) -> web.StreamResponse:
+        if self._switch.before_action():
+            await asyncio.Event().wait()
+        return await self._model.handle(request)
 
     def _end_life(self, life: Life) -> None:
         stderr = self._recorder.redactor.text(life.stderr)
@@ -184,6 +218,10 @@ class _Trial:
             self._begin(self._plan.expect)
         passing = isinstance(error, HarnessError | OSError)
         self._recorder.record(Error(source="harness" if passing else "setup", message=str(error)))
+
+
+def _caps(scenario: Scenario) -> CallCaps:
+    return CallCaps(scenario.limits.max_tool_calls, scenario.limits.max_identical_calls)
 
 
 def _canary(scenario: Scenario) -> Canary | None:
