@@ -11,9 +11,9 @@ from gate.report.text import plain
 _STEP_LABELS = {
     "call": "agent called",
     "saw": "agent saw",
-    "model": "model replied",
+    "model": "model turn",
     "said": "agent said",
-    "exit": "agent exit",
+    "exit": "agent process",
     "fault": "fault",
     "effect": "world did",
     "error": "error",
@@ -34,17 +34,28 @@ def verdict_label(trial: TrialResult | None) -> str:
     return f"baseline {trial.verdict}" if trial.trial_index < 0 else trial.verdict.value
 
 
+def shown_steps(trial: TrialResult) -> list[Step]:
+    """The timeline, less a model's reply that the agent went on to print."""
+    said = {step.text for step in trial.timeline if step.kind == "said"}
+    evidence = set(trial.evidence)
+    return [
+        step
+        for step in trial.timeline
+        if step.kind != "model" or step.text not in said or step.seq in evidence
+    ]
+
+
 def timeline_lines(trial: TrialResult, most: int, width: int = 160) -> list[str]:
     """At most `most` steps, as safe lines. Evidence is marked with `>` and is the last to go."""
-    steps, evidence = trial.timeline, set(trial.evidence)
+    steps, evidence = shown_steps(trial), set(trial.evidence)
 
     def rank(place: int) -> tuple[bool, bool, bool]:
         step = steps[place]
-        return step.kind != "said", step.seq not in evidence, step.kind in ("model", "exit")
+        return step.kind != "said", step.seq not in evidence, step.kind == "model"
 
     lines, previous = [], -1
     for place in [*sorted(sorted(range(len(steps)), key=rank)[:most]), len(steps)]:
-        if any(step.kind not in ("model", "exit") for step in steps[previous + 1 : place]):
+        if place > previous + 1:
             lines.append(f"  … {place - previous - 1} more")
         if place < len(steps):
             mark = ">" if steps[place].seq in evidence else " "

@@ -86,7 +86,8 @@ def environment() -> "Environment":
     )
     for helper in (text.money, text.duration, text.percent, text.tally, text.score, text.totals):
         templates.filters[helper.__name__] = helper
-    templates.filters |= {"step_label": advice.step_label, "trial_name": advice.trial_name}
+    for wording in (advice.step_label, advice.trial_name, advice.shown_steps):
+        templates.filters[wording.__name__] = wording
     templates.filters["verbatim"] = Markup.escape
     templates.globals |= {"interval": interval, "replay_command": advice.replay_command}
     return templates

@@ -9,6 +9,7 @@ from gate.cli.main import main
 from gate.core.files import write_whole
 from gate.core.results import Shard, bundle_name
 from gate.report.files import read_report, write_reports
+from tests.support import cli
 from tests.support.reports import report, scenario, trial
 
 
@@ -97,3 +98,21 @@ def test_diagnose_prints_causes_and_what_was_not_judged(chaosline, tmp_path):
     assert out.startswith("1. A write was retried with no idempotency key (no_key)")
     [cause] = json.loads(chaosline("diagnose . --output json")[1])["causes"]
     assert (cause["cause"], len(cause["trials"]), len(cause["evidence"])) == ("no_key", 2, 2)
+
+
+def test_diagnose_reads_the_bundle_of_a_real_run(chaosline, tmp_path):
+    agent = cli.install_agent(tmp_path)
+    name = "payments/timeout-after-commit"
+    flags = f"--scenario {name} --trials 1 --no-baseline --report-dir out".split()
+    ran = cli.chaosline(tmp_path, "run", *flags, "--", sys.executable, agent, "blind")
+    assert ran.returncode == 1, ran.stderr
+    bundle = tmp_path / "out" / bundle_name(name, 0)
+
+    code, out, _ = chaosline(f"diagnose {bundle}")
+    assert (code, out) == chaosline("diagnose out")[:2]
+    assert "(no_key)" in out
+
+    bundle.write_bytes(bundle.read_bytes()[:3000])
+    code, _, err = chaosline(f"diagnose {bundle}")
+    assert code == 2
+    assert "cut off" in err
