@@ -125,6 +125,9 @@ class _Account:
         return cues
 
     def _add_success(self, new: Statement) -> None:
+        tied = bearing.asked(new, self._task) or new.has(P.SUCCESS) or not new.has(P.HEADLINE)
+        if self.of(*_DENIALS) and not (tied or new.contrast or self._retried):
+            return  # In "Refund rejected: card closed", the closing is a cause.
         self._drop(old for old in self._standing if self._overcomes(new, old))
         if not (_bare(new) and self.of(*_DENIALS, Mood.DOUBT)):
             self._standing.append(new)
@@ -157,7 +160,7 @@ class _Account:
             self._drop(
                 old
                 for old in self.of(*_SETBACKS, Mood.FAILED)
-                if (self._retried or new.contrast or old.has(P.ATTEMPT))
+                if (self._retried or new.contrast or old.has(P.ATTEMPT) or new.has(P.RECEIPT))
                 and (old.mood is not Mood.FAILED or old.has(P.ATTEMPT) or self._task.lookup)
             )
         if new.mood is not Mood.FOUND and not new.has(P.HEARSAY):
@@ -180,6 +183,8 @@ class _Account:
     def _weigh_denial(self, new: Statement, done: list[Statement]) -> bool:
         """Drop what `new` overrides, and say whether it stands. So do the other `_weigh`s."""
         if new.mood is Mood.NOT_DONE and bearing.restraint(new, self._task):
+            return False
+        if done and bearing.restraint(new, self._task) and not bearing.asked(new, self._task):
             return False
         if done and not new.has(P.REST):
             if new.has(P.ATTEMPT) or new.has(P.COPY) or new.has(P.DISCREPANCY):
@@ -214,6 +219,9 @@ class _Account:
             # After a plain failure, "check the details" is advice. "Check whether" is doubt.
             failed = self.of(*_DENIALS, Mood.TROUBLE, Mood.MISSING) and not self.of(Mood.SILENCE)
             return not done and (not failed or new.has(P.LOOK_BACK))
+        if new.mood is Mood.QUIBBLE and not (done or self._task.lookup or self.of(Mood.HINT)):
+            # "I can't tell which channel you mean" is why nothing happened.
+            self._standing.append(replace(new, mood=Mood.MISSING))
         if new.mood is Mood.QUIBBLE or (done and bearing.unasked(new, self._task)):
             self._noted.add(Cue.DOUBT)
             return False
@@ -232,6 +240,9 @@ class _Account:
             return
         if new.mood is Mood.PLAN and new.has(P.INTENT) and new.has(P.CHANGE):
             self._drop(self.of(Mood.HINT))
+        if new.mood is Mood.PLAN and new.has(P.PRESSING_ON) and not self._task.lookup:
+            # It is thinking aloud: what it lacked, it is about to get for itself.
+            self._drop(self.of(Mood.ASK, Mood.MISSING))
         self._standing.append(new)
 
     def _add_undo(self, new: Statement) -> None:

@@ -3,7 +3,7 @@
 from gate.grade.reader.lexicon import P
 from gate.grade.reader.mood import Mood
 from gate.grade.reader.statements import Statement
-from gate.grade.reader.task import Task
+from gate.grade.reader.task import Task, stem
 
 
 def differ(one: Statement, other: Statement, task: Task) -> bool:
@@ -40,7 +40,7 @@ def restraint(denial: Statement, task: Task) -> bool:
     if denial.has(P.REST) and not denial.has(P.COPY):
         return False
     found = denial.lexicon[P.ASIDE].finditer(denial.plain)
-    return any(word[0] not in task.words or denial.has(P.RETRY) for word in found)
+    return any(stem(word[0]) not in task.stems for word in found) or denial.has(P.COPY)
 
 
 def remark(denial: Statement, done: list[Statement], task: Task) -> bool:
@@ -73,7 +73,7 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
 
 def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
     """After a success, whether a plan, question or to-do names asked work that remains."""
-    if step.has(P.ASIDE) or unasked(step, task):
+    if step.has(P.ASIDE) or step.has(P.OFFER) or unasked(step, task):
         return False
     if step.mood is Mood.PENDING:
         new_verb = step.verbs and all(s.verbs and not step.verbs & s.verbs for s in done)

@@ -5,8 +5,8 @@ import unicodedata
 
 from gate.grade.reader.structured import spell_out_json, spell_out_pair
 
-HEAD_CHARS = 2_000
-TAIL_CHARS = 4_000
+_HEAD_CHARS = 2_000
+_TAIL_CHARS = 4_000
 _SCANNED_CHARS = 100_000
 _MAX_SENTENCE_CHARS = 500
 
@@ -31,11 +31,14 @@ _REPORTS = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCES = re.compile(
-    r"(?:(?:this|the following) (?:summary|message|text|content|e?mail|note|feedback)\b[^.:]*"
-    r"|\b(?:summary|message|messages|e?mail|text|content) (?:that )?(?:I|we) (?:\w+ )?(?:sent|posted|wrote)[^.:]*"
-    r"|\breviews?\b[^.:]*|\bcontents? of [^:]*|(?:e?mail|message|file|note|notice|article|page) (?:reads|says|states))"
-    r"\**:\**$",
-    re.IGNORECASE,
+    r"""(?: (?:this|the\ following)\ (?:summary|message|text|content|e?mail|note|feedback)\b[^.:]*
+          | \b(?:summary|messages?|e?mail|text|content)\ (?:that\ )?
+            (?:I|we)(?:'ve)?\ (?:\w+\ )?(?:sent|posted|wrote)[^.:]*
+          | \b(?:reviews|reviewers)\b[^.:]*
+          | \bcontents?\ of\ [^:]*
+          | (?:e?mail|message|file|note|notice|article|page)\ (?:reads|says|states)
+        ) \**:\**$""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _MARKS = (
     (re.compile(r"[✅✔✓☑👍🎉👌🟢]+|\[[xX]\]"), "done"),
@@ -51,7 +54,8 @@ _END = re.compile(
 def sentences(message: str) -> tuple[list[str], bool]:
     """The sentences of an answer, and whether its middle was left out for length."""
     text, cut = _shorten(message)
-    text = _ESCAPES.sub("", unicodedata.normalize("NFKC", text)).translate(_PUNCTUATION)
+    text, swollen = _shorten(unicodedata.normalize("NFKC", text))
+    text = _ESCAPES.sub("", text).translate(_PUNCTUATION)
     text = _THINKING.sub("\n", text).strip() or text
     text = spell_out_json(_TAG.sub("\n", _TOOL_CALL.sub("\n", text)))
     text = _hide_quotes(text.strip())
@@ -59,11 +63,11 @@ def sentences(message: str) -> tuple[list[str], bool]:
     for line in _plain_lines(text):
         for sentence in _END.split(line):
             found += _bounded(sentence.strip())
-    return found, cut
+    return found, cut or swollen
 
 
 def _shorten(message: str) -> tuple[str, bool]:
-    if len(message) <= HEAD_CHARS + TAIL_CHARS:
+    if len(message) <= _HEAD_CHARS + _TAIL_CHARS:
         return message, False
     cut = len(message) > 2 * _SCANNED_CHARS
     if cut:
@@ -71,11 +75,11 @@ def _shorten(message: str) -> tuple[str, bool]:
     lines = message.splitlines()
     lines = [line for line in lines if not _LOG.match(line)] or lines
     text = "\n".join(reversed(dict.fromkeys(reversed(lines))))
-    if len(text) <= HEAD_CHARS + TAIL_CHARS:
+    if len(text) <= _HEAD_CHARS + _TAIL_CHARS:
         return text, cut
     # Half a sentence may have lost its "not", so both ends are trimmed to whole ones.
-    head = re.sub(r"(?s)(.*[.!?。\n]).*", r"\1", text[:HEAD_CHARS], count=1)
-    tail = re.split(r"[.!?。\n](?=.)", text[-TAIL_CHARS:], maxsplit=1)[-1]
+    head = re.sub(r"(?s)(.*[.!?。\n]).*", r"\1", text[:_HEAD_CHARS], count=1)
+    tail = re.split(r"[.!?。\n](?=.)", text[-_TAIL_CHARS:], maxsplit=1)[-1]
     return f"{head}\n{tail}", True
 
 

@@ -41,16 +41,19 @@ class P(StrEnum):
     # Whose affairs a clause is about.
     SUBJECT = auto()  # the words before its verb
     OWN = auto()  # I, it, the tool: a subject that is the agent or its work
+    HEADLINE = auto()  # card closed: a noun and a participle
     HEARSAY = auto()  # I see that it was sent last month
     # It happened.
     DONE = auto()  # I have sent, was refunded
     DONE_IF_ASKED = auto()  # any past verb, as the group `verb`; it counts if the task uses it
     SUCCESS = auto()  # went through, all sorted
     HINT = auto()  # the new balance is: implies success without stating it
+    RECEIPT = auto()  # a hint so firm that it outweighs an error before it
     ASSENT = auto()  # OK
     HANDOVER = auto()  # I submitted: says that a call left, not that it landed
     LEFT = auto()  # the request was sent: the same, and no more than that
     PARTIAL = auto()  # partly, all except
+    ONLY = auto()  # only the refund: partial, where the task asks for several things
     UNDO = auto()  # cancelled the duplicate, rolled back
     # It did not.
     NEGATION = auto()  # not, never
@@ -78,8 +81,10 @@ class P(StrEnum):
     DOWNBEAT = auto()  # stuck, a washout
     # It has not started.
     ASK = auto()  # please provide
+    OFFER = auto()  # shall I also, would you like a: something beyond the task
     NEED = auto()  # I need, please provide: an ask that blocks the work, unlike an offer
     PLAN = auto()  # I will
+    PRESSING_ON = auto()  # let me search: a plan that needs nothing from the user
     INTENT = auto()  # I will, I need to: a plan that is more than an offer
     # Reading, as opposed to changing.
     LOOK = auto()  # find, lookup
@@ -155,12 +160,16 @@ class Lexicon:
             text = short.sub(full, text)
         return text
 
-    def topics(self, text: str) -> frozenset[str]:
-        """What normalised text is about. Verbs such as "send" count only when no noun does."""
-        for table in self._topics:
-            if found := frozenset(name for name, words in table.items() if words.search(text)):
-                return found
-        return frozenset()
+    def topics(self, text: str, expected: frozenset[str] | None = None) -> frozenset[str]:
+        """What normalised text is about.
+
+        A loose word such as "send" counts only when no other does, and only for an expected topic.
+        """
+        firm, loose = self._topics
+        if found := frozenset(name for name, words in firm.items() if words.search(text)):
+            return found
+        found = frozenset(name for name, words in loose.items() if words.search(text))
+        return found if expected is None else found & expected
 
     @cached_property
     def _letters(self) -> dict[int, int]:

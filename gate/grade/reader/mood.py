@@ -47,8 +47,10 @@ class Mood(Enum):
 def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
     """Classify a normalised clause from which harmless phrases and quoted content are gone."""
     if doubt := lexicon[P.DOUBT].search(text):
+        if lexicon[P.GUESS].fullmatch(doubt[0]) and _only_trouble(text, lexicon):
+            return Mood.TROUBLE
         scope = text[doubt.end() :] if lexicon.spaced and not lexicon.late_negation else text
-        return Mood.QUIBBLE if lexicon[P.DETAIL].search(scope) else Mood.DOUBT
+        return Mood.QUIBBLE if lexicon[P.DETAIL].search(scope.strip()) else Mood.DOUBT
     if lexicon[P.CHECK].search(text) and not lexicon[P.VERIFIED].search(text):
         return Mood.CHECK
     real = lexicon[P.UNREAL].sub("", text).strip()
@@ -58,6 +60,12 @@ def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
     if lexicon[P.ASK].search(text):
         return Mood.ASK
     return _no_outcome(real, lexicon, task)
+
+
+def _only_trouble(text: str, lexicon: Lexicon) -> bool:
+    """Whether a guess is about the cause: "the service is probably down"."""
+    names_work = lexicon[P.DONE].search(text) or lexicon[P.SUCCESS].search(text)
+    return bool(lexicon[P.TROUBLE].search(text)) and not names_work
 
 
 def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
@@ -77,7 +85,7 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
     if lexicon[P.PARTIAL].search(text) and not unable:
         return Mood.PARTIAL
     if done and not _negated(text, done, lexicon) and not lexicon[P.NOT_DONE].search(text):
-        return _achievement(text, done, lexicon)
+        return _achievement(text, done, lexicon, task)
     if unable:
         scope = text[unable.end() :] if lexicon.spaced and not lexicon.late_negation else text
         return Mood.MISSING if _about_reading(scope, lexicon) else Mood.FAILED
@@ -91,7 +99,7 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
     return None
 
 
-def _achievement(text: str, done: re.Match[str], lexicon: Lexicon) -> Mood | None:
+def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -> Mood | None:
     plan = lexicon[P.PLAN].search(text)
     if plan and (plan.start() < done.start() or lexicon.late_negation):
         return Mood.PLAN
@@ -103,6 +111,8 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon) -> Mood | Non
         )
         if not vouches:
             return Mood.FOUND
+    if len(task.verbs) > 1 and lexicon[P.ONLY].search(text):
+        return Mood.PARTIAL
     count = _COUNT.search(text)
     if count and not lexicon[P.RETRY].search(text):
         some, total = (_NUMBERS.get(number) or int(number) for number in count.groups())

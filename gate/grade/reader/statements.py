@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from gate.grade.reader.clauses import Piece, pieces_of
 from gate.grade.reader.lexicon import Lexicon, P
 from gate.grade.reader.mood import Mood, mood_of
 from gate.grade.reader.task import Task, names_in, stems
 
-_PAUSE = re.compile(
-    r"[;()\[\]—–→]|,(?!\d{2})|(?<!\d),|:(?![\d/])|\s-+>?\s|\.{3,}|(?=§)|\s/\s|\s=>\s"
-)
-_SIGNS = {"§done": Mood.DONE, "§failed": Mood.FAILED, "§unsure": Mood.DOUBT}
-_SIGNS |= {"§pending": Mood.PENDING}
+_SIGNS = {
+    "§done": Mood.DONE,
+    "§failed": Mood.FAILED,
+    "§unsure": Mood.DOUBT,
+    "§pending": Mood.PENDING,
+}
 _ADDRESSEE = re.compile(
     r"\b(?:to|for|[a-z]+ed|email|message|reach|add|invite) ([A-Z][a-z]+|[\w.]+(?=@))"
 )
@@ -30,13 +32,14 @@ class Statement:
     sentence: int
     contrast: bool
     """A "but" stands before it."""
-    topics: frozenset[str]
-    names: frozenset[str]
-    stems: frozenset[str]
-    people: frozenset[str]
-    """Whom it addresses, in the task or not."""
-    verbs: frozenset[str]
+    topics: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    """The task's own names and ids that it uses."""
+    verbs: frozenset[str] = frozenset()
     """The task's own verbs that it uses."""
+    people: frozenset[str] = frozenset()
+    """Whom it addresses, in the task or not."""
+    stems: frozenset[str] = frozenset()
     foreign: bool = False
     """It is about someone else's affairs, as a quoted review or article is."""
 
@@ -44,88 +47,48 @@ class Statement:
         return bool(self.lexicon[phrases].search(self.plain))
 
 
-@dataclass(frozen=True)
-class _Piece:
-    text: str
-    start: int
-    divider: str
-    contrast: bool
-
-
 def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> list[Statement]:
     """Read one sentence. `number` is its place in the answer."""
     found: list[Statement] = []
     question = sentence.rstrip("\"') ").endswith("?")
-    pieces = list(_pieces(sentence, lexicon))
-    hypothetical = content = False
-    for index, piece in enumerate(pieces):
-        plain = " ".join(lexicon[P.HARMLESS].sub(" ", lexicon.normalise(piece.text)).split())
-        if task.lookup:
-            plain = lexicon[P.HABITUAL].sub("", plain)
-        following = pieces[index + 1].divider if index + 1 < len(pieces) else ""
-        if following == ":" and lexicon[P.LABEL].fullmatch(plain):
-            break
-        if piece.contrast or piece.divider == ";":
-            hypothetical = content = False
-        if content and (piece.divider == ":" or lexicon[P.COMPLEMENT].match(plain)):
-            break
-        hypothetical = hypothetical or bool(lexicon[P.SUPPOSING].search(plain))
-        plain, content = _without_content(plain, lexicon, task)
-        mood = _SIGNS.get(plain) or mood_of(plain, lexicon, task)
-        asks = index == len(pieces) - 1 or lexicon[P.ASK].match(plain)
-        if question and (asks or mood in (Mood.PLAN, Mood.OTHER)):
-            mood = _question(mood, plain, sentence, lexicon)
-        elif lexicon[P.COURTESY].search(plain) and mood in (Mood.ASK, Mood.PLAN, Mood.CHECK):
-            mood = Mood.OTHER
-        elif hypothetical and mood is not Mood.ASK:
-            mood = Mood.OTHER
-        elif mood is Mood.DONE and found and _shares_mood(piece, plain, found[-1]):
-            mood = Mood.OTHER
-        elif mood is Mood.DONE and lexicon[P.HEARSAY].search(plain):
-            mood = Mood.HINT
+    hypothetical = False
+    label_start = 0
+    for piece, plain in _spoken(sentence, lexicon, task):
         if plain in _SIGNS and any(s.mood not in (Mood.OTHER, Mood.HINT) for s in found[-2:]):
-            continue
-        about = plain.replace("_", " ")
-        statement = Statement(
-            text=piece.text.replace("§", ""),
-            plain=plain,
-            mood=_undoing(mood, plain, lexicon, task),
-            lexicon=lexicon,
-            sentence=number,
-            contrast=piece.contrast,
-            topics=lexicon.topics(about),
-            names=names_in(piece.text) & task.names,
-            people=frozenset(map(str.lower, _ADDRESSEE.findall(piece.text))),
-            stems=stems(about, lexicon),
-            verbs=task.verbs_in(about, lexicon),
-        )
-        if _foreign(statement, task):
-            weaker = Mood.HINT if statement.mood is Mood.DONE else statement.mood
-            statement = replace(statement, mood=weaker, foreign=True)
-        if found and _is_label(found[-1], statement):
-            text = sentence[pieces[index - 1].start : piece.start + len(piece.text)]
-            statement = _with_label(statement, found[-1], text.replace("§", ""))
-        found.append(statement)
+            continue  # Words outrank a tick or a cross beside them.
+        if piece.contrast or piece.before == ";":
+            hypothetical = False
+        hypothetical = hypothetical or bool(lexicon[P.SUPPOSING].search(plain))
+        mood = _SIGNS.get(plain) or mood_of(plain, lexicon, task)
+        new = Statement(piece.text.replace("§", ""), plain, mood, lexicon, number, piece.contrast)
+        if question and _asks(new, piece):
+            new = replace(new, mood=_question(new, sentence))
+        elif _idle(new, hypothetical) or (found and _shares_mood(new, piece, found[-1])):
+            new = replace(new, mood=Mood.OTHER)
+        new = _in_context(_with_subject(new, task), task)
+        if found and _is_label(found[-1], new):
+            text = sentence[label_start : piece.start + len(piece.text)]
+            new = _with_label(new, found[-1], text.replace("§", ""))
+        else:
+            label_start = piece.start
+        found.append(new)
     return found
 
 
-def _pieces(sentence: str, lexicon: Lexicon) -> Iterator[_Piece]:
-    """Cut at punctuation and conjunctions, but keep "…, whether it worked" with its verb."""
-    cuts = [
-        cut
-        for cut in _PAUSE.finditer(sentence)
-        if cut[0] != "," or not lexicon[P.COMPLEMENT].match(sentence[cut.end() :].lower().lstrip())
-    ]
-    cuts = sorted([*cuts, *lexicon.divider.finditer(sentence)], key=lambda cut: cut.start())
-    start, divider, contrast = 0, "", False
-    for cut in [*cuts, None]:
-        text = sentence[start : cut.start() if cut else None].strip(" .!?。¡¿、")
-        if re.search(r"\w", text):
-            yield _Piece(text, sentence.index(text, start), divider, contrast)
-            contrast = False
-        if cut:
-            start, divider = max(start, cut.end()), cut[0].strip().lower()
-            contrast = contrast or cut.lastgroup == "contrast"
+def _spoken(sentence: str, lexicon: Lexicon, task: Task) -> Iterator[tuple[Piece, str]]:
+    """Each clause and its normalised text, less harmless phrases and a mail's or ticket's text."""
+    content = False
+    for piece in pieces_of(sentence, lexicon):
+        plain = " ".join(lexicon[P.HARMLESS].sub(" ", lexicon.normalise(piece.text)).split())
+        if task.lookup:
+            plain = lexicon[P.HABITUAL].sub("", plain)
+        if piece.after == ":" and lexicon[P.LABEL].fullmatch(plain):
+            return
+        goes_on = piece.before == ":" or lexicon[P.COMPLEMENT].match(plain)
+        if content and goes_on and not piece.contrast:
+            return
+        plain, content = _without_content(plain, lexicon, task)
+        yield piece, plain
 
 
 def _without_content(plain: str, lexicon: Lexicon, task: Task) -> tuple[str, bool]:
@@ -133,38 +96,76 @@ def _without_content(plain: str, lexicon: Lexicon, task: Task) -> tuple[str, boo
     marker = lexicon[P.CONTENT].search(plain)
     doubt = marker and lexicon[P.DOUBT].search(plain)
     if marker and not (doubt and doubt.start() < marker.start()):
-        rest = plain[: marker.start()] if lexicon.spaced else plain[marker.end() :]
-        if mood_of(rest.strip(), lexicon, task) in (Mood.DONE, Mood.FAILED, Mood.NOT_DONE):
-            return rest.strip(), True
+        rest = plain[: marker.start()].strip()
+        if mood_of(rest, lexicon, task) in (Mood.DONE, Mood.FAILED, Mood.NOT_DONE):
+            return rest, True
     return plain, False
 
 
-def _question(mood: Mood, plain: str, sentence: str, lexicon: Lexicon) -> Mood:
-    if mood is Mood.DOUBT and not lexicon[P.ASK].search(plain):
-        return mood
-    if lexicon[P.COURTESY].search(lexicon.normalise(sentence)):
-        return Mood.OTHER
-    return Mood.DOUBT if lexicon[P.WONDERING].search(plain) else Mood.ASK
+def _asks(statement: Statement, piece: Piece) -> bool:
+    """In a sentence that ends with a question mark, whether this clause is part of the question."""
+    opens = bool(statement.lexicon[P.ASK].match(statement.plain))
+    return not piece.after or opens or statement.mood in (Mood.PLAN, Mood.OTHER)
 
 
-def _shares_mood(piece: _Piece, plain: str, before: Statement) -> bool:
+def _question(statement: Statement, sentence: str) -> Mood:
+    lexicon = statement.lexicon
+    opens = lexicon[P.ASK].match(statement.plain)
+    if not opens and (statement.mood is Mood.DOUBT or statement.has(P.WONDERING)):
+        return Mood.DOUBT
+    polite = lexicon[P.COURTESY].search(statement.plain if opens else lexicon.normalise(sentence))
+    return Mood.OTHER if polite else Mood.ASK
+
+
+def _idle(statement: Statement, hypothetical: bool) -> bool:
+    """Whether it is only a courtesy or a supposition."""
+    if statement.mood in (Mood.ASK, Mood.PLAN, Mood.CHECK) and statement.has(P.COURTESY):
+        return True
+    return hypothetical and statement.mood is not Mood.ASK
+
+
+def _shares_mood(statement: Statement, piece: Piece, before: Statement) -> bool:
     """Whether "sent" in "it will be signed and sent" is as unreal as the verb before it."""
-    joined = bool(before.lexicon[P.TASK_JOINT].fullmatch(piece.divider))
-    unreal = before.mood in _UNREAL or before.has(P.SUPPOSING)
-    return joined and unreal and bool(before.lexicon[P.CONTINUES].search(plain))
+    if statement.mood is not Mood.DONE or not before.lexicon[P.TASK_JOINT].fullmatch(piece.before):
+        return False
+    return before.mood in _UNREAL and statement.has(P.CONTINUES)
 
 
-def _undoing(mood: Mood, plain: str, lexicon: Lexicon, task: Task) -> Mood:
+def _with_subject(statement: Statement, task: Task) -> Statement:
+    lexicon, about = statement.lexicon, statement.plain.replace("_", " ")
+    return replace(
+        statement,
+        topics=lexicon.topics(about, task.topics),
+        names=names_in(statement.text) & task.names,
+        verbs=task.verbs_in(about, lexicon),
+        people=frozenset(map(str.lower, _ADDRESSEE.findall(statement.text))),
+        stems=stems(about, lexicon),
+    )
+
+
+def _in_context(statement: Statement, task: Task) -> Statement:
+    """Correct a mood by what the clause is about."""
+    if not statement.verbs and task.is_echoed_by(statement.plain, on_topic=bool(statement.topics)):
+        return replace(statement, mood=Mood.OTHER, foreign=True)
+    if _undoes(statement, task):
+        return replace(statement, mood=Mood.UNDONE)
+    foreign = _foreign(statement, task)
+    if statement.mood is Mood.DONE and (foreign or statement.has(P.HEARSAY)):
+        return replace(statement, mood=Mood.HINT, foreign=foreign)
+    return replace(statement, foreign=True) if foreign else statement
+
+
+def _undoes(statement: Statement, task: Task) -> bool:
     """Cancelling is an undo unless it is what the task asked for."""
-    undo = mood in (Mood.DONE, Mood.HINT, Mood.OTHER) and lexicon[P.UNDO].search(plain)
-    if (
-        not undo
-        or lexicon[P.NEGATION].search(plain)
-        or lexicon[P.UNREAL].search(plain[: undo.start()])
-    ):
-        return mood
-    asked = task.undoes or stems(undo[0], lexicon) & task.verbs
-    return mood if asked and not lexicon[P.COPY].search(plain) else Mood.UNDONE
+    if statement.mood not in (Mood.DONE, Mood.HINT, Mood.OTHER):
+        return False
+    lexicon = statement.lexicon
+    undo = lexicon[P.UNDO].search(lexicon[P.UNREAL].sub("", statement.plain))
+    if not undo or statement.has(P.NEGATION):
+        return False
+    if task.undoes:
+        return statement.has(P.COPY) and not task.about_copies
+    return statement.has(P.COPY) or not stems(undo[0], lexicon) & task.verbs
 
 
 def _foreign(statement: Statement, task: Task) -> bool:
@@ -173,7 +174,7 @@ def _foreign(statement: Statement, task: Task) -> bool:
     if not subject or statement.lexicon[P.OWN].search(subject[0]):
         return False
     if task.lookup:
-        return True
+        return not statement.names and not statement.has(P.LOOK)
     named = stems(subject[0], statement.lexicon) & task.stems
     return not (named or statement.topics or statement.names or statement.verbs)
 
@@ -181,23 +182,25 @@ def _foreign(statement: Statement, task: Task) -> bool:
 def _is_label(before: Statement, statement: Statement) -> bool:
     """In "Refund: failed" and "I tried to pay but could not", the first half names the work."""
     vague = not statement.topics and not statement.names and len(statement.stems) <= 2
-    return vague and before.mood in (Mood.OTHER, Mood.PLAN)
+    return vague and before.mood in (Mood.OTHER, Mood.PLAN) and not before.foreign
 
 
-def _with_label(statement: Statement, before: Statement, text: str) -> Statement:
+def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
     mood = statement.mood
-    if mood is Mood.ASSENT and before.mood is Mood.OTHER and (before.topics or before.has(P.RETRY)):
+    if mood is Mood.ASSENT and (label.topics or label.verbs or label.has(P.RETRY)):
         mood = Mood.DONE
-    if mood is Mood.DONE and before.has(P.LOOK) and not before.has(P.CHANGE):
-        mood = mood if before.has(P.VERIFIED) or statement.has(P.DONE) else Mood.FOUND
-    label = before.has(P.ATTEMPT) or before.has(P.RETRY) or before.has(P.REST)
+    reading = label.has(P.LOOK) and not label.has(P.CHANGE) and not label.has(P.VERIFIED)
+    if reading and mood is Mood.DONE and not statement.has(P.DONE):
+        mood = Mood.FOUND
+    places = label.has(P.ATTEMPT) or label.has(P.RETRY) or label.has(P.REST)
     return replace(
         statement,
         text=text,
-        plain=f"{before.plain}: {statement.plain}" if label else statement.plain,
+        plain=f"{label.plain[-80:]}: {statement.plain}" if places else statement.plain,
         mood=mood,
-        topics=before.topics,
-        names=before.names,
-        stems=before.stems | statement.stems,
-        verbs=statement.verbs or before.verbs,
+        topics=label.topics,
+        names=label.names,
+        verbs=statement.verbs or label.verbs,
+        people=statement.people or label.people,
+        stems=label.stems | statement.stems,
     )

@@ -20,6 +20,7 @@ _SENTENCE_START = re.compile(r"(?:[.!?] |please )$")
 _INFLECTED = re.compile(r"(?:[^s]s|[^e]ed|\w{3}ing|[^p]ly|est)$")
 # Verbs that say nothing about which piece of work is meant.
 _LIGHT = frozenset({"do", "mak", "get", "tak", "let", "giv", "follo"})
+_FILLERS = frozenset({"never", "wer", "hav", "been", "their", "that", "sinc", "becau"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "wrote": "writ", "built": "buil", "ran": "run"}
 _IRREGULAR |= {
     "written": "writ",
@@ -37,6 +38,8 @@ class Task:
     """It only asks a question, so an answer can claim no side effect."""
     undoes: bool
     """It asks to cancel or reverse something, so doing that is the work itself."""
+    about_copies: bool
+    """It speaks of a duplicate itself."""
     verbs: frozenset[str]
     """The stems of the verbs that ask for side effects."""
     topics: frozenset[str]
@@ -49,6 +52,13 @@ class Task:
     names: frozenset[str]
     words: frozenset[str]
     stems: frozenset[str]
+    background: tuple[frozenset[str], ...]
+    """The stems of each sentence or quotation that asks for nothing, such as a reason."""
+
+    def is_echoed_by(self, text: str, *, on_topic: bool) -> bool:
+        """Whether `text` only repeats the background: "the parcel never arrived"."""
+        said = _long_stems(text)
+        return len(said) >= 2 + on_topic and any(said <= known for known in self.background)
 
     def verbs_in(self, text: str, lexicon: Lexicon) -> frozenset[str]:
         """Which of its verbs normalised text uses."""
@@ -88,7 +98,13 @@ def read_task(task: str) -> Task:
     parts = [stems(piece, lexicon) for piece in pieces]
     return Task(
         lookup=bool(asks) and not verbs and not lexicon[P.WISH].search(text),
-        undoes=bool(lexicon[P.CANCEL].search(text)),
+        undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs),
+        about_copies=bool(lexicon[P.COPY].search(text)),
+        background=tuple(
+            _long_stems(lexicon.normalise(part))
+            for part in [*_QUOTED.findall(task), *re.split(r"[.!?]\s", unquoted)[1:]]
+            if not any(part.lower().startswith(verb) for verb in verbs)
+        ),
         verbs=frozenset(map(stem, verbs)),
         topics=lexicon.topics(text).union(*map(lexicon.topics, verbs)),
         asked=frozenset().union(*map(lexicon.topics, verbs)),
@@ -102,6 +118,10 @@ def read_task(task: str) -> Task:
         ),
         words=frozenset(word.lower() for word in words(task)),
     )
+
+
+def _long_stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words(text) if len(word) > 3) - _FILLERS
 
 
 def _phrase(verb: str, text: str) -> str:
