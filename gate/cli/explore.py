@@ -1,0 +1,140 @@
+"""`chaosline explore`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gate.cli import options
+from gate.cli.common import Format, Output, note, show, show_json
+from gate.core.errors import HarnessError, UsageError
+
+if TYPE_CHECKING:
+    from gate.runner.explore.search import Exploration
+    from gate.scenario.model import Scenario
+
+
+def explore(
+    agent: options.Agent = None,
+    scenario: Annotated[
+        str | None, typer.Option(help="The id or file whose task and world to explore.")
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="A task, in place of a scenario.")] = None,
+    world: Annotated[
+        list[str] | None, typer.Option(help="A simulated world for --task. Repeatable.")
+    ] = None,
+    server: Annotated[
+        str | None, typer.Option(help="The command of your own MCP server, for --task.")
+    ] = None,
+    scenarios_dir: options.ScenariosDir = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each finding here as a scenario.")
+    ] = None,
+    max_trials: Annotated[
+        int, typer.Option("--max-trials", "--trials", min=3, help="The budget of trials.")
+    ] = 200,
+    total_budget_usd: options.TotalBudget = 5.0,
+    first: Annotated[bool, typer.Option("--first", help="Stop at the first finding.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also report believing a tool's falsehood.")
+    ] = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = "0",
+    isolation: options.Isolation = None,
+    image: options.Image = None,
+    dockerfile: options.Dockerfile = None,
+    env: options.Env = None,
+    mcp_config: options.McpConfig = "file",
+    wall_clock: options.WallClock = None,
+    model_upstream: options.ModelUpstream = None,
+    prices: options.Prices = None,
+    budget_usd: options.Budget = 1.0,
+    output: Output = Format.TEXT,
+) -> None:
+    """Try each fault at each call that an agent makes, then pairs. Exits 1 on a finding."""
+    from gate.api import explore as api
+    from gate.cli.progress import progress
+    from gate.report.exploration import exploration_json, exploration_text
+
+    settings = options.run_settings(
+        agent,
+        total_budget_usd=total_budget_usd,
+        jobs=jobs,
+        seed=seed,
+        isolation=isolation,
+        image=image,
+        dockerfile=dockerfile,
+        env=env,
+        mcp_config=mcp_config,
+        wall_clock_s=wall_clock,
+        model_upstream=model_upstream,
+        prices=prices,
+        budget_usd=budget_usd,
+    )
+    if bool(scenario) == bool(task or world or server):
+        raise UsageError("Give --scenario, or else --task with --world or --server.")
+    start = _named(scenario, scenarios_dir) if scenario else _from_task(task, world, server)
+    found = api.explore(
+        start, settings, max_trials=max_trials, strict=strict, first=first, observer=progress()
+    )
+    if output is Format.TEXT:
+        show(exploration_text(found))
+    saved = [api.save_finding(start, each, save) for each in found.findings] if save else []
+    for scenario_id, path in saved:
+        note(f"Saved {path}, as {scenario_id}")
+    if output is Format.JSON:
+        show_json(exploration_json(found) | {"saved": [str(path) for _, path in saved]})
+    if not found.findings:
+        _check_judged(found)
+    raise typer.Exit(1 if found.findings else 0)
+
+
+def _check_judged(found: "Exploration") -> None:
+    """No finding is a pass only when the search ran its course, and its trials could be read."""
+    from gate.core.verdict import Cause, Verdict
+
+    unjudged = [
+        each.result
+        for each in found.attempts
+        if each.result.verdict is Verdict.INVALID and each.result.cause is not Cause.FAULT_NOT_FIRED
+    ]
+    if found.stopped or unjudged:
+        note(found.stopped or f"{len(unjudged)} trials could not be judged. {unjudged[0].reason}")
+        raise typer.Exit(2)
+    if not found.attempts:
+        raise HarnessError("The agent made no call at which a fault could be tried.")
+
+
+def _named(name: str, scenarios_dir: Path | None) -> "Scenario":
+    from gate.scenario.select import select_scenarios
+
+    found = select_scenarios(ids=[name], scenarios_dir=scenarios_dir)
+    if len(found) > 1:
+        raise UsageError("--scenario takes one scenario to explore.")
+    return found[0]
+
+
+def _from_task(task: str | None, worlds: list[str] | None, server: str | None) -> "Scenario":
+    import json
+
+    from gate.scenario.load import load_text
+
+    if not task or bool(worlds) == bool(server):
+        raise UsageError("--task needs either --world or --server, and they need --task.")
+    try:
+        command = shlex.split(server or "")
+    except ValueError as error:
+        raise UsageError(f"--server: cannot split {server!r}: {error}.") from error
+    main, *others = worlds or ["custom"]
+    fields = {
+        "id": f"{main.lower()}/task",
+        "world": main,
+        "task": task,
+        "killPoints": True,
+        **({"extraWorlds": others} if others else {}),
+        **(
+            {"customServerCommand": {"command": command[0], "args": command[1:]}} if command else {}
+        ),
+    }
+    return load_text(json.dumps(fields, ensure_ascii=False), "--task")

@@ -1,0 +1,1 @@
+"""The planner behind `explore`: a search for failures that no scenario names."""
