@@ -14,10 +14,12 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent
 STDLIB = Path(sysconfig.get_path("stdlib"))
 LIST_MODULES = """
-import sys
+import os, sys
 sys.path.append(sys.argv[1])
 import encodings.ascii, encodings.latin_1, encodings.utf_8
-import inside.adopt, inside.bridge, inside.cell_keeper, inside.relay
+for file in os.listdir(sys.argv[1] + "/inside"):
+    if file.endswith(".py") and file not in ("__init__.py", "local_keeper.py"):
+        __import__("inside." + file[:-3])
 for name, module in sys.modules.items():
     if getattr(module, "__file__", None):
         print(module.__file__)
