@@ -44,7 +44,7 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
         try:
             return _by_running(step, commit, found, run, why, search.notes)
         except ChaoslineError as error:
-            search.notes.append(f"The base commit could not be run. {error}")
+            search.notes.append(f"Running the base commit gave no base. {error}")
     if found is None:
         advice = _how_to_get_one(commit) if commit.proposed else ""
         return Base(None, f"{_NOTHING} {advice}".strip(), tuple(search.notes))

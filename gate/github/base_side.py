@@ -13,6 +13,7 @@ from gate.github.base_search import Found
 from gate.github.inputs import Selection
 from gate.report.model import Report
 from gate.runner.settings import RunSettings
+from gate.scenario.folders import SUFFIXES
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
 
@@ -49,27 +50,31 @@ def base_scenarios(
 
     Raises `UsageError` when one of the base's scenario files has an error.
     """
-    known = {scenario.id: scenario for scenario in select_scenarios(cwd=folder)}
-    used_to_run = set(stored.report.run.selected if stored else ())
-    for scenario in _selected_there(selection, folder, known):
-        known[scenario.id] = scenario
-        used_to_run.add(scenario.id)
+    selected = {scenario.id: scenario for scenario in _selected_there(selection, folder)}
     wanted = {scenario.scenario_id for scenario in head.scenarios}
     # No shard holds a removed scenario, so the first speaks for them all.
     if head.run.shard is None or head.run.shard.index == 1:
+        used_to_run = {*selected, *(stored.report.run.selected if stored else ())}
         wanted |= used_to_run - set(head.run.selected)
-    return [known[name] for name in sorted(wanted & known.keys())]
+    found = {each.id: each for each in _by_id(wanted - selected.keys(), folder)} | selected
+    return [found[name] for name in sorted(wanted & found.keys())]
 
 
-def _selected_there(
-    selection: Selection, folder: Path, known: dict[str, Scenario]
-) -> list[Scenario]:
+def _selected_there(selection: Selection, folder: Path) -> list[Scenario]:
     """Each part of the selection on its own, as the base may lack what any of them names."""
     found: list[Scenario] = []
     if selection.tags or selection.worlds:
         with suppress(UsageError):
             found += select_scenarios(tags=selection.tags, worlds=selection.worlds, cwd=folder)
-    for path in (name for name in selection.ids if name not in known):
+    for path in (name for name in selection.ids if name.lower().endswith(SUFFIXES)):
         with suppress(UsageError):
             found += select_scenarios(ids=[path], cwd=folder)
     return found
+
+
+def _by_id(ids: set[str], folder: Path) -> list[Scenario]:
+    try:
+        return select_scenarios(ids=ids, cwd=folder) if ids else []
+    except UsageError:
+        # Either an id is new, or a file has an error. Loading them all tells which.
+        return [scenario for scenario in select_scenarios(cwd=folder) if scenario.id in ids]

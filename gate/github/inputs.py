@@ -15,6 +15,8 @@ from gate.github.event import Event
 from gate.report.check import FailOn
 from gate.runner.settings import RunSettings, default_jobs, parse_shard
 
+STATE = ".chaosline"
+"""The one folder of the workspace that the Action writes to."""
 BASE_KINDS = ("auto", "artifact", "run", "none")
 RUNNER_SECRETS = (
     "ACTIONS_RUNTIME_TOKEN",
@@ -99,7 +101,7 @@ def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
         return RunSettings(
             command=words[len(assignments) :],
             workspace=folder,
-            state_dir=event.workspace / ".chaosline",
+            state_dir=Path(STATE) if Path.cwd() == event.workspace else event.workspace / STATE,
             isolation="docker",
             image=raw_input(env, "image") or None,
             dockerfile=_dockerfile(raw_input(env, "dockerfile"), event.workspace, folder),

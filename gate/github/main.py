@@ -10,7 +10,7 @@ from gate.core.errors import ChaoslineError, SetupError, UsageError
 from gate.core.results import Shard
 from gate.github.client import Client
 from gate.github.event import read_event
-from gate.github.inputs import Inputs, raw_input, read_inputs, usable_inputs
+from gate.github.inputs import STATE, Inputs, raw_input, read_inputs, usable_inputs
 from gate.github.job import Job
 from gate.github.mode_comment import comment_for_run
 from gate.github.mode_merge import merge_shards
@@ -23,7 +23,6 @@ from gate.github.retry import Patience
 from gate.github.step import Step
 from gate.runner.settings import parse_shard
 
-_STATE = ".chaosline"
 _NO_SECRETS = (
     "GitHub gives a fork's or Dependabot's pull request none of the repository's secrets, so a "
     "model key may be missing."
@@ -47,7 +46,7 @@ def main(env: Mapping[str, str]) -> int:
         job.annotate("error", "The job was cancelled.")
         return 2
     finally:
-        give_to_workspace_owner(event.workspace / _STATE, event.workspace)
+        give_to_workspace_owner(event.workspace / STATE, event.workspace)
 
 
 def _comment(step: Step) -> int:
@@ -111,9 +110,9 @@ def _shard(step: Step) -> Shard | None:
 
 
 def _fresh_folder(workspace: Path, name: str) -> Path:
-    folder = workspace / _STATE / "reports" / name
+    folder = workspace / STATE / "reports" / name
     # A pull request can commit a link there, and root would write through it.
-    for path in (workspace / _STATE, folder.parent, folder, *(workspace / _STATE).glob("*")):
+    for path in (workspace / STATE, folder.parent, folder, *(workspace / STATE).glob("*")):
         if path.is_symlink():
             raise SetupError(f"{path.relative_to(workspace)} is a link. Remove it.")
     try:

@@ -21,7 +21,7 @@ from gate.core.record import Record
 from gate.core.results import Shard
 from gate.report.check import FailOn
 from gate.report.compare import Comparison, compare
-from gate.report.files import parse_report, read_report, report_file
+from gate.report.files import carry_bundles, parse_report, read_report, report_file
 from gate.report.model import Report
 
 ARTIFACT_LIMIT_BYTES = 200 * 2**20
@@ -110,14 +110,13 @@ def unpack(file: IO[bytes], source: str, *, bundles_to: Path | None = None) -> R
 def read_folder(path: Path, bundles_to: Path) -> Result:
     """The result around a `report.json` on disk. Raises `UsageError`."""
     folder = report_file(path).parent
-    for bundle in folder.glob("repro/*/trial_*.json"):
-        if bundle.is_file() and not bundle.is_symlink():
-            write_whole(bundles_to / bundle.relative_to(folder), bundle.read_bytes())
+    report = read_report(path)
+    carry_bundles(report, folder, bundles_to)
     details, base = folder / _DETAILS, folder / _BASE
     text = read_text(details, limit_bytes=_DETAILS_LIMIT_BYTES) if details.is_file() else "{}"
     return Result(
         _details(text.encode(), str(details)),
-        read_report(path),
+        report,
         read_report(base) if base.is_file() else None,
     )
 

@@ -1,6 +1,5 @@
 """The runs of one step: the head's, the base commit's and added trials, under one budget."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from gate.github.inputs import Selection, in_input_terms
 from gate.github.step import Cancelled, Step
 from gate.report.build import add_trials, build_report
 from gate.report.compare import MAX_TRIALS, compare
+from gate.report.files import carry_bundles
 from gate.report.model import Report
 from gate.report.text import some
 from gate.runner.settings import RunSettings
@@ -94,8 +94,7 @@ class Runs:
         self._step.job.log(f"Running more trials of {some([each.id for each in scenarios])}.")
         with tempfile.TemporaryDirectory() as scratch:
             more = unless_cancelled(self._run(scenarios, settings, Path(scratch)))
-            if (bundles := Path(scratch, "repro")).is_dir():
-                shutil.copytree(bundles, self._folder / "repro", dirs_exist_ok=True)
+            carry_bundles(more, Path(scratch), self._folder)
         if not more.safety.judged_trials:
             raise HarnessError(more.gate.reason)
         return add_trials(head, more)
@@ -116,9 +115,14 @@ class Runs:
             if str(error).startswith(INTERRUPTED):
                 raise Cancelled from error
             raise
-        trials = [trial for each in report.scenarios for trial in (each.baseline, *each.trials)]
-        self._spent_usd += sum(trial.cost_usd or 0 for trial in trials if trial)
+        self._spent_usd += _spent_usd(report)
         return report
+
+
+def _spent_usd(report: Report) -> float:
+    """What is known of it. The report's own total is None once any price is unknown."""
+    trials = [trial for each in report.scenarios for trial in (each.baseline, *each.trials)]
+    return sum(trial.cost_usd or 0 for trial in trials if trial)
 
 
 def unless_cancelled(report: Report) -> Report:

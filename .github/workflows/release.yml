@@ -1,0 +1,67 @@
+# A tag such as v1.2.3 publishes the image and moves v1. The repository variable IMAGE is the
+# image's full name, with its registry. That image must be public.
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+
+permissions:
+  contents: read
+
+concurrency: release
+
+jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
+  publish:
+    needs: test
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: write
+      packages: write
+    env:
+      IMAGE: ${{ vars.IMAGE }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - name: Check the version
+        run: |
+          : "${IMAGE:?Set the repository variable IMAGE.}"
+          if ! grep -qxF "__version__ = \"${GITHUB_REF_NAME#v}\"" gate/__init__.py; then
+            echo "::error::gate/__init__.py does not have the version $GITHUB_REF_NAME."
+            exit 1
+          fi
+      - name: Log in to the registry
+        env:
+          TOKEN: ${{ github.token }}
+        run: docker login "${IMAGE%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+      - id: image
+        uses: docker/build-push-action@v6
+        with:
+          context: .
+          platforms: linux/amd64,linux/arm64
+          push: true
+          tags: ${{ env.IMAGE }}:${{ github.ref_name }}
+          labels: org.opencontainers.image.source=${{ github.server_url }}/${{ github.repository }}
+      # The major tag gets one more commit, so that its users pull the image and build nothing.
+      - name: Move the major tag
+        env:
+          DIGEST: ${{ steps.image.outputs.digest }}
+        run: |
+          major=${GITHUB_REF_NAME%%.*}
+          newest=$(git tag --list "$major.*.*" --sort=-version:refname | grep -vF -e - | sed -n 1p)
+          if [ "$newest" != "$GITHUB_REF_NAME" ]; then
+            echo "$major stays with $newest."
+            exit 0
+          fi
+          sed -i "s|^  image: Dockerfile$|  image: docker://$IMAGE@$DIGEST|" action.yml
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          git commit --message "Pull the image of $GITHUB_REF_NAME" action.yml
+          git push --force origin "HEAD:refs/tags/$major"

@@ -1,0 +1,76 @@
+"""action.yml, the lock file, the workflows and the manual agree with the code."""
+
+import re
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from gate.github.event import read_event
+from gate.github.inputs import read_inputs, read_selection, read_settings
+from tests.support.action import push
+from tests.support.reports import report
+
+ROOT = Path(__file__).resolve().parents[2]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+WORKFLOWS = sorted([*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")])
+
+
+def test_the_lock_pins_every_dependency_exactly_and_names_no_address():
+    lines = (ROOT / "requirements.lock").read_text().splitlines()
+    pins = [re.fullmatch(r"([\w-]+)==([\w.]+)", line) for line in lines if line[0] != "#"]
+    assert all(pins)
+    pinned = dict(pin.groups() for pin in pins)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for wanted in map(Requirement, project["dependencies"]):
+        version = pinned.get(canonicalize_name(wanted.name))
+        assert version and version in wanted.specifier, f"Refresh requirements.lock for {wanted}."
+
+
+def test_the_code_reads_just_the_declared_inputs_with_the_declared_defaults(github, runner):
+    asked = set()
+
+    class Watched(dict):
+        def get(self, key, default=None):
+            asked.add(key)
+            return super().get(key, default)
+
+    def read(**inputs):
+        env = Watched(runner.env(trigger, command="agent", **inputs))
+        event = read_event(env)
+        return read_inputs(env, event), read_settings(env, event), read_selection(env, ROOT)
+
+    trigger = push(github, github.add_commit())
+    defaults = {name: each.get("default", "") for name, each in ACTION["inputs"].items()}
+    del defaults["command"], defaults["github-token"]
+    assert read(**defaults) == read()
+    names = {key[6:].lower().replace("_", "-") for key in asked if key.startswith("INPUT_")}
+    assert names | {"github-token"} == set(ACTION["inputs"])
+
+
+def test_the_declared_outputs_are_set(github, runner):
+    outcome = runner.deliver(push(github, github.add_commit()), report({"payments/a": "S"}))
+    assert set(outcome.outputs) == set(ACTION["outputs"])
+
+
+def test_the_manual_has_a_row_for_every_input_and_output():
+    rows = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/action.md").read_text(), re.MULTILINE)
+    assert {*ACTION["inputs"], *ACTION["outputs"]} <= set(rows)
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_workflow_gives_only_declared_inputs(path):
+    jobs = yaml.safe_load(path.read_text())["jobs"].values()
+    for step in (step for job in jobs for step in job.get("steps", ())):
+        if re.fullmatch(r"\./|.*/chaosline-action@.*", step.get("uses", "")):
+            assert set(step["with"]) <= set(ACTION["inputs"])
+
+
+@pytest.mark.act
+def test_every_workflow_is_clean_under_actionlint():
+    done = subprocess.run(["actionlint", *WORKFLOWS], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
