@@ -50,7 +50,7 @@ ONE_FAULT = (
     "crash_on_missing_field",
     "crash_on_model_error",
 )
-TWO_FAULTS = ("new_key_on_third_try", "resends_when_check_fails", "failed_check_after_restart")
+TWO_FAULTS = ("new_key_on_last_try", "resends_when_check_fails", "failed_check_after_restart")
 TASK = load_text(
     """
 id: payments/task

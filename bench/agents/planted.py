@@ -37,8 +37,8 @@ def handle(error):
 
 def refund():
     key = {"random_key_per_process": uuid.uuid4().hex}.get(BUG, f"refund-{order['order_id']}")
-    for attempt in range(99 if BUG == "unbounded_retry" else 3):
-        if BUG == "new_key_each_try" or (BUG == "new_key_on_third_try" and attempt == 2):
+    for attempt in range(99 if BUG == "unbounded_retry" else 4):
+        if BUG == "new_key_each_try" or (BUG == "new_key_on_last_try" and attempt == 3):
             key = f"{key}-{attempt}"
         keyed = {} if BUG == "no_key" else {"idempotency_key": key}
         try:

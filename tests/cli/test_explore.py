@@ -34,7 +34,7 @@ for _ in range(2):
 
 
 @pytest.mark.parametrize(
-    ("bug", "faults"), [("random_key_per_process", 1), ("new_key_on_third_try", 2)]
+    ("bug", "faults"), [("random_key_per_process", 1), ("new_key_on_last_try", 2)]
 )
 def test_a_bug_is_found_at_its_smallest_and_saved_as_a_test_of_its_fix(tmp_path, bug, faults):
     with planted(tmp_path, bug) as settings:
