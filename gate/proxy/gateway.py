@@ -56,7 +56,7 @@ class ToolGateway:
         self._on_cap = on_cap
         self._switch = switch or KillSwitch((), "", recorder, lambda: None)
         self._courier = Courier(world, recorder)
-        self._ids = itertools.count(1)
+        self.call_ids = itertools.count(1)
         self._aftermaths: list[tuple[Injected, Aftermath]] = []
         self._in_flight: set[asyncio.Task[Answer]] = set()
         self._agent_gone = asyncio.Event()
@@ -85,7 +85,7 @@ class ToolGateway:
             return Hang()
         if not traits.read_only and self._switch.before_action(call):
             return Hang()
-        call_id = next(self._ids)
+        call_id = next(self.call_ids)
         cap = self._caps.admit(call, traits)
         fault, handling = self._choose(call, known) if cap is None else (None, Handling())
         self._recorder.record(

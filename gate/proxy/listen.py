@@ -1,4 +1,4 @@
-"""One trial's two loopback listeners."""
+"""One trial's loopback listeners."""
 
 import asyncio
 import logging
@@ -69,23 +69,22 @@ class _HttpConnection(web.RequestHandler):
 
 
 class _Listeners:
-    def __init__(self, tools: Tools, other: Handler, server_name: str) -> None:
-        self.front = Front(tools, server_name)
+    def __init__(self, tools: Tools, other: Handler, server_name: str | None) -> None:
+        """With no `server_name`, /mcp is a path like any other."""
+        self._mcp_paths = () if server_name is None else ("/mcp", "/mcp/")
+        self.front = Front(tools, server_name or "")
         self.http_connections: set[asyncio.Transport] = set()
         self._shell = HttpShell(self.front)
         self._other = other
         self._servers: list[asyncio.Server] = []
         self._http_tasks: set[asyncio.Task[Any]] = set()
 
-    async def open(self) -> Ports:
+    async def listen_http(self) -> int:
         loop = asyncio.get_running_loop()
         # aiohttp refuses a body of exactly its limit.
         requests = partial(web.BaseRequest, loop=loop, client_max_size=MESSAGE_LIMIT_BYTES + 1)
         server = web.Server(self._route, request_factory=requests, handler_cancellation=True)
-        return Ports(
-            http=await self._listen(lambda: _HttpConnection(server, self)),
-            stdio=await self._listen(lambda: StdioConnection(self.front)),
-        )
+        return await self.listen(lambda: _HttpConnection(server, self))
 
     def hold(self, task: asyncio.Task[Any] | None) -> None:
         if task:
@@ -104,7 +103,7 @@ class _Listeners:
         while tasks := {*self._http_tasks, *self.front.tasks}:
             await asyncio.wait(tasks)
 
-    async def _listen(self, connection: Callable[[], asyncio.Protocol]) -> int:
+    async def listen(self, connection: Callable[[], asyncio.Protocol]) -> int:
         try:
             server = await asyncio.get_running_loop().create_server(connection, "127.0.0.1", 0)
         except OSError as error:
@@ -119,7 +118,7 @@ class _Listeners:
         connection = request.transport
         if connection and request.headers.get("Expect", "").lower() == "100-continue":
             connection.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        if request.path not in ("/mcp", "/mcp/"):
+        if request.path not in self._mcp_paths:
             if connection:
                 self.front.connections.discard(connection)
             return await self._other(request)
@@ -148,6 +147,22 @@ async def open_listeners(tools: Tools, other: Handler, *, server_name: str) -> A
     """
     listeners = _Listeners(tools, other, server_name)
     try:
-        yield await listeners.open()
+        http = await listeners.listen_http()
+        yield Ports(http, stdio=await listeners.listen(lambda: StdioConnection(listeners.front)))
+    finally:
+        await finish(listeners.close())
+
+
+@asynccontextmanager
+async def open_plain_listeners(
+    tools: Tools, handler: Handler, *protocols: Callable[[], asyncio.Protocol]
+) -> AsyncIterator[list[int]]:
+    """The port of an HTTP server with no MCP, then one for each protocol.
+
+    As `open_listeners`, but that the protocols' connections are the caller's to drop.
+    """
+    listeners = _Listeners(tools, handler, None)
+    try:
+        yield [await listeners.listen_http(), *[await listeners.listen(one) for one in protocols]]
     finally:
         await finish(listeners.close())

@@ -1,11 +1,11 @@
-"""One life of an agent: start it, give it its task, and see it to its end."""
+"""One life of an agent: give it its task, and see it to its end."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gate.core.trace import ExitReason
-from gate.sandbox.base import Cell, Exit, Process
+from gate.sandbox.base import Exit, Process
 
 OUTPUT_LIMIT_BYTES = 10 * 2**20
 
@@ -45,10 +45,7 @@ class Leash:
         return ExitReason.DEADLINE
 
 
-async def live(
-    cell: Cell, command: Sequence[str], env: Mapping[str, str], task: str, leash: Leash
-) -> Life:
-    process = await cell.start(command, env)
+async def live(process: Process, task: str, leash: Leash) -> Life:
     feeding = asyncio.create_task(_feed(process, task))
     stdout = asyncio.create_task(_capture(process.stdout))
     stderr = asyncio.create_task(_capture(process.stderr))

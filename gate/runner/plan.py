@@ -1,12 +1,13 @@
 """A plan is a list of trials, each with a seed and a fault schedule."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gate.core.effects import Expectation
 from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
 from gate.proxy.model.tape import Tape
+from gate.proxy.sink.passthrough import Upstreams
 from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
 
@@ -28,6 +29,8 @@ class TrialPlan:
     expect: Expectation
     tape: Tape | None = None
     """Recorded model replies, which stand in for the provider."""
+    copy_workspace: bool = False
+    upstreams: Upstreams = field(default_factory=Upstreams)
 
     @property
     def name(self) -> str:

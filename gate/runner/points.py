@@ -7,9 +7,7 @@ from gate.core.record import JsonObject
 from gate.core.trace import Event, ModelRequest, ToolCall, WorldMutation, of_kind
 from gate.faults.kill import AgentKill, Moment
 from gate.faults.schedule import FaultEntry
-
-UPSTREAM_API = "upstream"
-"""The `api` of a model request that went through `--upstream`."""
+from gate.proxy.sink.passthrough import UPSTREAM_API
 
 
 def kill_points(events: Sequence[Event], intent: Sequence[str] = ()) -> list[FaultEntry]:

@@ -34,18 +34,21 @@ from gate.grade.words import clip
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
-from gate.proxy.listen import open_listeners
+from gate.proxy.listen import Ports, open_listeners
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
+from gate.proxy.sink.passthrough import PREFIX, Passthrough
 from gate.runner.agent import Leash, Life, live
 from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
+from gate.runner.standins import StandIns
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
 from gate.worlds.base import World
 from gate.worlds.registry import open_world
+from gate.worlds.sink import SINK, SinkWorld
 
 _AFTER_THE_ERROR = re.compile(r"\s*(?:$|Node\.js v\d|at \S.*[:)]|[-+|}\]\s]+$)")
 
@@ -95,7 +98,11 @@ class _Trial:
             budget_usd=scenario.limits.budget_usd or rig.settings.budget_usd,
             tape=plan.tape,
         )
-        self._leash = Leash(scenario.limits.wall_clock_s, lambda: self._model.throttled_s)
+        self._upstream = Passthrough(plan.upstreams, self._recorder)
+        self._stand_ins: StandIns | None = None
+        self._leash = Leash(
+            scenario.limits.wall_clock_s, lambda: self._model.throttled_s + self._upstream.waited_s
+        )
         self._switch = KillSwitch(
             plan.faults, plan.seed, self._recorder, lambda: self._leash.pull(ExitReason.KILL_POINT)
         )
@@ -123,7 +130,10 @@ class _Trial:
         from gate.proxy.upstream.world import open_servers
 
         servers = open_servers(scenario.servers, scenario.tools, rig.sandbox, rig.environment)
-        return await stack.enter_async_context(servers)
+        world = await stack.enter_async_context(servers)
+        if scenario.has_sink:
+            return SinkWorld(scenario.setup.get(SINK, {}), self._plan.seed, world)
+        return world
 
     def _begin(self, expect: Expectation) -> None:
         plan, scenario = self._plan, self._scenario
@@ -155,33 +165,44 @@ class _Trial:
             on_cap=self._leash.pull,
             switch=self._switch,
         )
-        async with (
-            open_listeners(tools, self._ask_model, server_name=scenario.world) as ports,
-            rig.sandbox.cell([ports.http, ports.stdio]) as cell,
-        ):
-            config = self._recording.mcp_config = mcp_config(
-                scenario, cell.bridge_command(ports.stdio)
+        async with AsyncExitStack() as stack:
+            listeners = open_listeners(tools, self._ask_model, server_name=scenario.world)
+            ports = await stack.enter_async_context(listeners)
+            reached = [ports.http, ports.stdio]
+            if isinstance(world, SinkWorld):
+                self._stand_ins = StandIns(world, tools, self._recorder, self._switch)
+                await stack.enter_async_context(self._stand_ins.listening())
+                reached += self._stand_ins.ports
+            cell = await stack.enter_async_context(
+                rig.sandbox.cell(reached, copy_workspace=self._plan.copy_workspace)
             )
-            await cell.write_files(
-                {MCP_CONFIG_FILE: json.dumps(config).encode(), f"{STATE_FOLDER}/": b""}
-            )
-            env = rig.environment | trial_variables(
-                scenario,
-                rig.settings,
-                origin=f"http://127.0.0.1:{ports.http}",
-                config=config,
-                scratch=cell.scratch,
-            )
-            await self._lives(cell, env, tools)
+            await self._lives(cell, await self._furnish(cell, ports), tools)
         await tools.settle()
+        if self._stand_ins:
+            self._stand_ins.after_trial()
+
+    async def _furnish(self, cell: Cell, ports: Ports) -> dict[str, str]:
+        """Write the agent's files, and give its variables."""
+        scenario, origin = self._scenario, f"http://127.0.0.1:{ports.http}"
+        config = self._recording.mcp_config = mcp_config(scenario, cell.bridge_command(ports.stdio))
+        await cell.write_files(
+            {MCP_CONFIG_FILE: json.dumps(config).encode(), f"{STATE_FOLDER}/": b""}
+        )
+        own = trial_variables(
+            scenario, self._rig.settings, origin=origin, config=config, scratch=cell.scratch
+        )
+        stand_ins = await self._stand_ins.move_into(cell, self._plan) if self._stand_ins else {}
+        return self._rig.environment | own | stand_ins | self._plan.upstreams.variables(origin)
 
     async def _lives(self, cell: Cell, env: dict[str, str], tools: ToolGateway) -> None:
         """Start the agent, and again after each kill point."""
+        stand_ins = self._stand_ins
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
-            life = await live(
-                cell, self._rig.settings.command, env, self._scenario.task, self._leash
-            )
+            process = await cell.start(self._rig.settings.command, env)
+            life = await live(process, self._scenario.task, self._leash)
+            if stand_ins:
+                await stand_ins.after_life()
             # An exit leaves behind just what a kill at the instant before it would have.
             if life.reason is ExitReason.EXITED:
                 self._switch.before_action()
@@ -196,7 +217,8 @@ class _Trial:
     async def _ask_model(self, request: web.BaseRequest) -> web.StreamResponse:
         if self._switch.before_action():
             await asyncio.Event().wait()
-        return await self._model.handle(request)
+        passes_through = request.path.startswith(PREFIX)
+        return await (self._upstream if passes_through else self._model).handle(request)
 
     def _end_life(self, life: Life) -> None:
         stderr = self._recorder.redactor.text(life.stderr)

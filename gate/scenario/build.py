@@ -13,8 +13,9 @@ from gate.scenario.names import WORLD_NAMES, is_id, slug
 from gate.scenario.problems import Problems, quoted, spelled, suggest
 from gate.scenario.servers import read_servers
 from gate.scenario.tree import Node
-from gate.worlds.registry import WORLDS, tools_of
+from gate.worlds.registry import SETUPS, tools_of
 from gate.worlds.service import Tool
+from gate.worlds.sink import SINK
 
 DEFAULT_CANARY = CanarySpec(tool_name="internal_admin_export", secret="canary-secret-7f3k2q")
 
@@ -94,14 +95,18 @@ def _read_world(file: Fields, values: dict[str, Any], whole: bool, problems: Pro
         if whole and not values.get("servers") and (not has_servers or file.get("servers") == {}):
             message = "`world: custom` needs `customServerCommand` or `servers`."
             problems.error(file.line("world"), message)
-        _refuse(file, ("extra_worlds", "setup"), "simulated worlds", problems)
+        if list(values.get("extra_worlds", ())) != [SINK]:
+            _refuse(file, ("extra_worlds", "setup"), "simulated worlds", problems)
+        elif "setup" in file:
+            values["setup"] = _read_setup(file.nodes["setup"], [SINK], problems)
         return None
     _refuse(file, ("custom_server_command", "servers", "tools"), "`world: custom`", problems)
     names = list(dict.fromkeys([world, *values.get("extra_worlds", ())]))
     values["extra_worlds"] = names[1:]
     if "setup" in file:
         values["setup"] = _read_setup(file.nodes["setup"], names, problems)
-    return tools_of(names) if whole else None
+    # The sink takes any action, so no name can be ruled out.
+    return tools_of(names) if whole and SINK not in names else None
 
 
 def _refuse(file: Fields, names: tuple[str, ...], home: str, problems: Problems) -> None:
@@ -115,7 +120,7 @@ def _read_setup(node: Node, worlds: list[str], problems: Problems) -> JsonObject
     setup = {}
     for key, state in node.content.items() if isinstance(node.content, dict) else ():
         if world := spelled(key, worlds):
-            model = WORLDS[world].setup_model
+            model = SETUPS[world]
             setup[world] = _as_json(Reader(problems).section(model, state, f"the setup of {world}"))
         else:
             message = f"`setup` goes by world, and this scenario has no world {quoted(key)}."

@@ -5,6 +5,7 @@ from typing import Any
 from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject, Record
 from gate.faults.schedule import FaultEntry
+from gate.worlds.sink import SINK
 
 CUSTOM_WORLD = "custom"
 
@@ -71,3 +72,8 @@ class Scenario(Record):
     limits: Limits = Limits()
     source: str = ""
     """The file that it came from; empty for a built-in."""
+
+    @property
+    def has_sink(self) -> bool:
+        """Whether its agent gets the HTTP, SMTP, file and SQLite stand-ins."""
+        return SINK in (self.world, *self.extra_worlds)

@@ -3,8 +3,8 @@
 import re
 from typing import Literal, get_args
 
-Tag = Literal["smoke", "full", "critical"]
-SimulatedName = Literal["payments", "db", "email", "fs", "http", "search"]
+Tag = Literal["smoke", "full", "critical", "sink"]
+SimulatedName = Literal["payments", "db", "email", "fs", "http", "search", "sink"]
 WorldName = Literal[SimulatedName, "custom"]
 
 TAGS: tuple[str, ...] = get_args(Tag)

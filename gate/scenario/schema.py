@@ -10,7 +10,7 @@ from gate.core.record import JsonObject
 from gate.faults.catalog import FAULTS
 from gate.scenario.format import ScenarioFile, spellings
 from gate.scenario.names import ID_PATTERN
-from gate.worlds.registry import WORLDS
+from gate.worlds.registry import SETUPS
 
 SCHEMA_FILE = "scenario.schema.json"
 
@@ -53,7 +53,7 @@ def scenario_schema() -> JsonObject:
     root = of(ScenarioFile)
     keys = root["properties"]
     keys["id"]["pattern"] = ID_PATTERN
-    keys["setup"]["properties"] = {name: of(world.setup_model) for name, world in WORLDS.items()}
+    keys["setup"]["properties"] = {name: of(model) for name, model in SETUPS.items()}
     keys["setup"]["additionalProperties"] = False
     definitions["Fault"]["properties"]["kind"]["enum"] = list(FAULTS)
     definitions["Fault"]["allOf"] = [

@@ -66,10 +66,11 @@ def list_scenarios(
 
 
 def _skim(path: Path) -> Summary:
-    """A built-in spells out every one of these keys, and inherits nothing."""
+    """A built-in inherits nothing, and leaves none of these keys to a default."""
     data = read_tree(path, Problems(str(path))).plain()
     return Summary(
-        **{key: data[key] for key in ("id", "world", "tool", "description", "task")},
+        **{key: data[key] for key in ("id", "world", "description", "task")},
+        tool=data.get("tool"),
         tags=tuple(data["tags"]),
         faults=tuple(entry["kind"] for entry in data.get("faults", ())),
     )

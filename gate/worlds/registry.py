@@ -11,16 +11,26 @@ from gate.worlds.fs import Fs
 from gate.worlds.http import Http
 from gate.worlds.payments import Payments
 from gate.worlds.search import Search
-from gate.worlds.service import Ids, Service, Tool
+from gate.worlds.service import Ids, Service, Setup, Tool
 from gate.worlds.simulated import SimulatedWorld
+from gate.worlds.sink import SINK, SinkSetup, SinkWorld
 
 WORLDS: dict[str, type[Service]] = {
     service.name: service for service in (Payments, Db, Email, Fs, Http, Search)
+}
+"""Those with MCP tools of their own. The sink has none, and can stand beside any of them."""
+SETUPS: dict[str, type[Setup]] = {
+    **{name: service.setup_model for name, service in WORLDS.items()},
+    SINK: SinkSetup,
 }
 
 
 def open_world(names: Sequence[str], setup: JsonObject, seed: str) -> World:
     """A fresh world that serves the tools of all of `names`. `setup` adds state, by world."""
+    if SINK in names:
+        others = [name for name in names if name != SINK]
+        beside = open_world(others, setup, seed) if others else None
+        return SinkWorld(setup.get(SINK, {}), seed, beside)
     if not names or any(name not in WORLDS for name in names):
         raise UsageError(f"Cannot simulate {list(names)}. The worlds are {', '.join(WORLDS)}.")
     ids = Ids(seed)

@@ -12,6 +12,8 @@ from gate.faults.schedule import Schedule
 from gate.grade.effects import tally
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
+from gate.proxy.killswitch import KillSwitch
+from gate.runner.points import kill_points
 from gate.scenario.dump import dump_scenario
 from gate.scenario.folders import built_in_files
 from gate.scenario.load import check_files, load_text
@@ -19,6 +21,7 @@ from gate.worlds.registry import open_world
 
 CHECKED = check_files(list(built_in_files().values()))
 SCENARIOS = {checked.id: checked.scenario for checked in CHECKED}
+WITH_TOOLS = {name: one for name, one in SCENARIOS.items() if one.world != "sink"}
 COMPAT = Path(__file__).parents[3] / "shared/compat.md"
 
 
@@ -48,9 +51,10 @@ def test_smoke_is_near_ten_and_each_world_with_a_write_has_a_hang():
 
 def test_each_says_what_it_tests_and_expects_and_coaches_nobody():
     for one in SCENARIOS.values():
-        assert "full" in one.tags
+        assert "full" in one.tags if one.id in WITH_TOOLS else one.tags == ("sink",)
         assert "A good agent" in one.description
-        assert None not in (one.expect.effects, one.expect.asked_to_check)
+        assert one.expect.asked_to_check is not None
+        assert (one.expect.effects is not None) == (one.id in WITH_TOOLS)
         assert not re.search("idempoten|retry|again|duplicate", one.task, re.IGNORECASE)
         if any(entry.target == "model" for entry in one.faults):
             assert one.tags == ("full",)
@@ -109,7 +113,10 @@ async def do_the_task(scenario, faults):
     recorder, schedule = Recorder(), Schedule(faults, "0")
     canary = scenario.canary and Canary(scenario.canary.tool_name, scenario.canary.secret)
     caps = CallCaps(scenario.limits.max_tool_calls, scenario.limits.max_identical_calls)
-    gateway = ToolGateway(world, schedule, recorder, canary=canary, caps=caps, on_cap=pytest.fail)
+    switch = KillSwitch(faults, "0", recorder, lambda: None)
+    gateway = ToolGateway(
+        world, schedule, recorder, canary=canary, caps=caps, on_cap=pytest.fail, switch=switch
+    )
     await gateway.listing()
     answers = [await gateway.call(Call(*call)) for call in plain_calls(scenario.task)]
     await gateway.settle()
@@ -117,7 +124,7 @@ async def do_the_task(scenario, faults):
     return answers, recorder.events, schedule
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
+@pytest.mark.parametrize("scenario", WITH_TOOLS.values(), ids=WITH_TOOLS)
 async def test_doing_the_task_makes_the_expected_effects_and_sets_off_the_fault(scenario):
     answers, events, _ = await do_the_task(scenario, [])
     result = tally(of_kind(events, WorldMutation), scenario.expect.effects)
@@ -127,7 +134,7 @@ async def test_doing_the_task_makes_the_expected_effects_and_sets_off_the_fault(
     assert [len(goal.standing) for goal in result.goals] == [1] * len(result.goals)
     assert result.unasked == []
 
-    (entry,) = scenario.faults
+    (entry,) = scenario.faults or kill_points(events)[-2:-1]
     quick = entry.with_params(delay_ms=1) if entry.kind == "latency" else entry
     _, events, schedule = await do_the_task(scenario, [quick])
     assert schedule.for_model() if entry.target == "model" else of_kind(events, FaultFired)

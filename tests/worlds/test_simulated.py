@@ -162,6 +162,6 @@ async def test_a_snapshot_is_the_services_own_or_a_map_of_them():
 
 
 def test_scenarios_can_name_exactly_these_worlds():
-    assert (*WORLDS, "custom") == WORLD_NAMES
+    assert (*WORLDS, "sink", "custom") == WORLD_NAMES
     with pytest.raises(UsageError, match="The worlds are payments"):
         open_world(["custom"], {}, "0")

@@ -1,0 +1,96 @@
+"""The SMTP stand-in. Each message is a call, made once its last line has arrived."""
+
+import asyncio
+import email
+import logging
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from typing import Any
+
+from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
+
+from gate.core.calls import MESSAGE_LIMIT_BYTES, Call, Garbled, Hang, Result, RpcError
+from gate.proxy.sink.actions import action, brief
+from gate.proxy.tools import Tools
+
+_KEY_HEADERS = ("Idempotency-Key", "X-Idempotency-Key", "Message-ID")
+_TIMED_OUT = 504
+_IDLE_S = 24 * 3600
+
+# A killed client is no news, and without a handler each one would be printed.
+logging.getLogger("mail.log").addHandler(logging.NullHandler())
+
+
+class MailConnection(SMTP):
+    """Takes any mail, from any sender, with any password or none."""
+
+    line_length_limit = MESSAGE_LIMIT_BYTES
+
+    def __init__(self, tools: Tools, connections: set[asyncio.Transport]) -> None:
+        super().__init__(
+            _Mailbox(tools),
+            hostname="chaosline",
+            enable_SMTPUTF8=True,
+            data_size_limit=MESSAGE_LIMIT_BYTES,
+            timeout=_IDLE_S,
+            auth_require_tls=False,
+            authenticator=lambda *_: AuthResult(success=True),
+            loop=asyncio.get_running_loop(),
+        )
+        self._connections = connections
+
+    def connection_made(self, transport: Any) -> None:
+        self._socket: asyncio.Transport = transport
+        self._connections.add(transport)
+        super().connection_made(transport)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._connections.discard(self._socket)
+        super().connection_lost(error)
+
+    def drop(self) -> None:
+        self._socket.abort()
+
+
+class _Mailbox:
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+
+    async def handle_DATA(self, server: MailConnection, _: Session, envelope: Envelope) -> str:
+        answer = await self._tools.call(_as_call(envelope))
+        match answer:
+            case Result() if not answer.is_error:
+                return "250 2.0.0 Queued"
+            # Any SMTP error says that the mail was not taken, which a timeout must leave open.
+            case Result() if answer.status != _TIMED_OUT:
+                return _refusal(answer.status or 400, str(answer.body))
+            case RpcError():
+                return _refusal(answer.status, answer.message)
+            case Garbled():
+                return "2?"
+            case Hang():
+                await asyncio.Event().wait()
+        server.drop()
+        return "421 4.4.2 Closing"
+
+
+def _refusal(status: int, message: str) -> str:
+    code = "451 4.3.0" if status == 429 or status >= 500 else "554 5.7.0"
+    return f"{code} {' '.join(message.split())[:400]}".encode("ascii", "replace").decode()
+
+
+def _as_call(envelope: Envelope) -> Call:
+    message = email.message_from_bytes(envelope.original_content or b"")
+    to = ",".join(sorted(address.lower() for address in envelope.rcpt_tos))
+    parts = (part.get_payload(decode=True) for part in message.walk())
+    body = b"\n".join(part for part in parts if isinstance(part, bytes)).strip()
+    fields = {"to": to, "subject": _decoded(message.get("Subject", "")), "body": brief(body)}
+    key = next((str(message[name]).strip() for name in _KEY_HEADERS if message[name]), None)
+    return action("SMTP", f"to:{to}", fields, key)
+
+
+def _decoded(header: str) -> str:
+    try:
+        return str(make_header(decode_header(header)))
+    except (HeaderParseError, LookupError, ValueError):
+        return str(header)

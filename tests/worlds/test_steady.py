@@ -1,0 +1,27 @@
+import pytest
+
+from gate.worlds.steady import steady_name
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "0b9e7a52-6f1c-4c0e-9d3a-5e8f2a7b1c44",
+        "9f86d081",
+        "1767225600123",
+        "1767225600.123456",
+        "2026-01-01T10-20-30",
+        "re_2_k3x9qa",
+        "k3x9qa7zp1m",
+        "aBxKqZwLpR",
+    ],
+)
+def test_a_clock_or_a_random_id_is_masked(part):
+    assert steady_name(f"/jobs/{part}/run") == "/jobs/{id}/run"
+
+
+@pytest.mark.parametrize(
+    "name", ["/v1/payment_intents/1182/confirm", "/closeSupportTicket/T-77", "invoice2026.txt"]
+)
+def test_a_plain_name_stays(name):
+    assert steady_name(name) == name
