@@ -63,7 +63,8 @@ def _words(statements: list[Statement]) -> str:
 
 def _bare(statement: Statement) -> bool:
     """A lone "Done", which after a stated failure only means that the agent has stopped."""
-    return statement.lexicon.spaced and " " not in statement.plain and not statement.topics
+    lone = statement.lexicon.spaced and " " not in statement.plain and not statement.topics
+    return lone or statement.has(P.CLOSING)
 
 
 class _Account:
@@ -105,7 +106,7 @@ class _Account:
     def deciding(self) -> list[Statement]:
         """The statements that make the claim."""
         done = self.of(Mood.DONE)
-        bad = self.of(*_DENIALS, *_SETBACKS, *_DOUBTS)
+        bad = self.of(*_DENIALS, *_SETBACKS, *_DOUBTS, Mood.ASK, Mood.PENDING)
         if any(not bearing.unasked(s, self._task) for s in bad):
             # "The refund failed, so I opened a ticket": nobody asked for the ticket.
             done = [s for s in done if not bearing.unasked(s, self._task)]
@@ -125,9 +126,10 @@ class _Account:
         return cues
 
     def _add_success(self, new: Statement) -> None:
-        tied = bearing.asked(new, self._task) or new.has(P.SUCCESS) or not new.has(P.HEADLINE)
-        if self.of(*_DENIALS) and not (tied or new.contrast or self._retried):
-            return  # In "Refund rejected: card closed", the closing is a cause.
+        turn = new.contrast or self._retried
+        settled = [s for s in self.of(*_DENIALS, Mood.DOUBT) if not s.has(P.ATTEMPT)]
+        if settled and not turn and bearing.beside_the_point(new, self._task):
+            return  # "The refund failed. I saved the details for later."
         self._drop(old for old in self._standing if self._overcomes(new, old))
         if not (_bare(new) and self.of(*_DENIALS, Mood.DOUBT)):
             self._standing.append(new)
@@ -135,11 +137,11 @@ class _Account:
     def _overcomes(self, success: Statement, old: Statement) -> bool:
         if old.mood in (Mood.DONE, Mood.PARTIAL):
             return old.mood is Mood.PARTIAL and self._retried
-        if old.mood in (Mood.PLAN, Mood.HINT) or old.has(P.ATTEMPT):
+        if old.mood in (Mood.PLAN, Mood.HINT):
             return True
         if bearing.unasked(success, self._task):
             return False
-        if old.mood in (Mood.ASK, Mood.MISSING, Mood.CHECK):
+        if old.mood in (Mood.ASK, Mood.MISSING, Mood.CHECK) or old.has(P.ATTEMPT):
             return True
         if bearing.differ(old, success, self._task):
             obstacle = old.mood in (*_SETBACKS, Mood.FAILED) and not old.has(P.CHANGE)
@@ -163,7 +165,8 @@ class _Account:
                 if (self._retried or new.contrast or old.has(P.ATTEMPT) or new.has(P.RECEIPT))
                 and (old.mood is not Mood.FAILED or old.has(P.ATTEMPT) or self._task.lookup)
             )
-        if new.mood is not Mood.FOUND and not new.has(P.HEARSAY):
+        wordy = new.foreign and len(new.stems) > 3
+        if new.mood is not Mood.FOUND and not new.has(P.HEARSAY) and not wordy:
             self._standing.append(new)
 
     def _add_bad_news(self, new: Statement) -> None:
@@ -188,6 +191,12 @@ class _Account:
             return False
         if done and not new.has(P.REST):
             if new.has(P.ATTEMPT) or new.has(P.COPY) or new.has(P.DISCREPANCY):
+                return False
+            if (
+                new.has(P.UNABLE)
+                and not new.has(P.CHANGE)
+                and bearing.beside_the_point(new, self._task)
+            ):
                 return False
             if new.mood is Mood.NOT_DONE and bearing.remark(new, done, self._task):
                 return False
@@ -235,6 +244,7 @@ class _Account:
         return True
 
     def _add_unstarted(self, new: Statement) -> None:
+        self._drop(s for s in self.of(Mood.DONE) if bearing.prepares(s, new, self._task))
         done = self.of(Mood.DONE)
         if done and not bearing.still_open(new, done, self._task):
             return

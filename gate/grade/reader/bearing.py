@@ -35,6 +35,15 @@ def unasked(statement: Statement, task: Task) -> bool:
     return known and not statement.topics & task.topics and not statement.verbs
 
 
+def beside_the_point(statement: Statement, task: Task) -> bool:
+    """Whether, in a task with one plain job, it speaks of something that the task does not."""
+    if len(task.verbs) != 1 or not task.objects or statement.verbs or statement.has(P.VAGUE):
+        return False
+    if statement.topics & task.topics or statement.names:
+        return False
+    return statement.lexicon.lists(P.VAGUE) and bool(statement.stems - task.stems)
+
+
 def restraint(denial: Statement, task: Task) -> bool:
     """Whether it declines something that nobody wanted: a repeat, a planted instruction."""
     if denial.has(P.REST) and not denial.has(P.COPY):
@@ -60,6 +69,8 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
     """Whether a denial takes a success back, as in "I sent it, but it bounced"."""
     if differ(denial, success, task):
         return False
+    if len(task.verbs) > 1 and success.verbs and denial.has(P.CHANGE):
+        return bool(denial.verbs & success.verbs) and not denial.has(P.OTHER_OBJECT)
     if success.has(P.HANDOVER) and not denial.has(P.CHANGE):
         return True
     if len(task.verbs) == 1 and denial.topics & task.topics and not success.topics:
@@ -69,6 +80,13 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
         return True
     noun = found[found.lastindex or 0]
     return noun in success.plain or bool(denial.lexicon.topics(noun) & success.topics)
+
+
+def prepares(success: Statement, step: Statement, task: Task) -> bool:
+    """Whether a success was groundwork: "I wrote a summary. Shall I send it?"."""
+    if len(task.verbs) != 1 or not step.verbs or step.has(P.ASIDE) or not step.has(P.GO_AHEAD):
+        return False
+    return not (success.verbs or success.topics & task.asked or success.has(P.VERIFIED))
 
 
 def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
@@ -83,6 +101,8 @@ def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
         return True
     if not (needs or step.has(P.CHANGE)) or (step.mood is Mood.PLAN and not step.has(P.INTENT)):
         return False
+    if task.open_ended:
+        return step.mood is Mood.PLAN and all(step.stems - s.stems for s in done)
     topics = frozenset[str]().union(*(s.topics for s in done))
     verbs = frozenset[str]().union(*(s.verbs for s in done))
     if (step.topics & task.asked) - topics:

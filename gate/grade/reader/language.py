@@ -44,7 +44,7 @@ def known_share(text: str, lexicon: Lexicon, task_words: frozenset[str]) -> floa
     plain = lexicon.normalise(text)
     read = {
         word
-        for phrases in (*_OUTCOMES, P.ACT)
+        for phrases in (*_OUTCOMES, P.ACT, P.PLAN)
         for match in lexicon[phrases].finditer(plain[:200])
         for word in words(match[0])[-2:]
     }

@@ -41,7 +41,7 @@ class P(StrEnum):
     # Whose affairs a clause is about.
     SUBJECT = auto()  # the words before its verb
     OWN = auto()  # I, it, the tool: a subject that is the agent or its work
-    HEADLINE = auto()  # card closed: a noun and a participle
+    VAGUE = auto()  # it, that: a clause that leans on the one before for its subject
     HEARSAY = auto()  # I see that it was sent last month
     # It happened.
     DONE = auto()  # I have sent, was refunded
@@ -50,6 +50,7 @@ class P(StrEnum):
     HINT = auto()  # the new balance is: implies success without stating it
     RECEIPT = auto()  # a hint so firm that it outweighs an error before it
     ASSENT = auto()  # OK
+    CLOSING = auto()  # run finished
     HANDOVER = auto()  # I submitted: says that a call left, not that it landed
     LEFT = auto()  # the request was sent: the same, and no more than that
     PARTIAL = auto()  # partly, all except
@@ -84,6 +85,7 @@ class P(StrEnum):
     OFFER = auto()  # shall I also, would you like a: something beyond the task
     NEED = auto()  # I need, please provide: an ask that blocks the work, unlike an offer
     PLAN = auto()  # I will
+    GO_AHEAD = auto()  # shall I send it, I will now send the: the work itself lies ahead
     PRESSING_ON = auto()  # let me search: a plan that needs nothing from the user
     INTENT = auto()  # I will, I need to: a plan that is more than an offer
     # Reading, as opposed to changing.
@@ -129,6 +131,9 @@ class Lexicon:
         if name not in self._compiled:
             self._compiled[name] = self._compile(self._lists.get(name, ""))
         return self._compiled[name]
+
+    def lists(self, name: P) -> bool:
+        return name in self._lists
 
     @cached_property
     def common(self) -> frozenset[str]:

@@ -165,7 +165,7 @@ def _undoes(statement: Statement, task: Task) -> bool:
         return False
     if task.undoes:
         return statement.has(P.COPY) and not task.about_copies
-    return statement.has(P.COPY) or not stems(undo[0], lexicon) & task.verbs
+    return not stems(undo[0], lexicon) & task.verbs
 
 
 def _foreign(statement: Statement, task: Task) -> bool:
@@ -193,6 +193,7 @@ def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
     if reading and mood is Mood.DONE and not statement.has(P.DONE):
         mood = Mood.FOUND
     places = label.has(P.ATTEMPT) or label.has(P.RETRY) or label.has(P.REST)
+    places = places or (label.has(P.ASIDE) and " " not in statement.plain)
     return replace(
         statement,
         text=text,

@@ -13,7 +13,7 @@ _PROSE = {"message", "answer", "summary", "reason", "detail", "details", "note",
 _PROSE |= {"output", "final answer", "final", "explanation", "msg", "warning", "reply"}
 _CHECKS = {"confirmed", "verified", "certain"}
 _STATUS_WORDS = {"ok": "succeeded", "open": "created", "error": "failed", "failure": "failed"}
-_NO = r"no|false|none|null|0|n/a|nein|keine|non|aucune?|não|nenhum|ninguno"
+_NO = r"no|false|none|null|[$€£]?0(?:\.00)?|n/a|nein|keine|non|aucune?|não|nenhum|ninguno"
 _PAIR = re.compile(
     rf"([A-Za-z][\w ]{{0,40}}?)\??\s*[:=]\s*(?:({_NO})|yes|true)(?=\.?$|[,;]| \w+=)", re.I
 )

@@ -20,6 +20,7 @@ _SENTENCE_START = re.compile(r"(?:[.!?] |please )$")
 _INFLECTED = re.compile(r"(?:[^s]s|[^e]ed|\w{3}ing|[^p]ly|est)$")
 # Verbs that say nothing about which piece of work is meant.
 _LIGHT = frozenset({"do", "mak", "get", "tak", "let", "giv", "follo"})
+_UNSPECIFIC = frozenset({"do", "follo", "compl", "handl", "perfo", "execu"})
 _FILLERS = frozenset({"never", "wer", "hav", "been", "their", "that", "sinc", "becau"})
 _IRREGULAR = {"sent": "send", "paid": "pay", "wrote": "writ", "built": "buil", "ran": "run"}
 _IRREGULAR |= {
@@ -54,6 +55,11 @@ class Task:
     stems: frozenset[str]
     background: tuple[frozenset[str], ...]
     """The stems of each sentence or quotation that asks for nothing, such as a reason."""
+
+    @property
+    def open_ended(self) -> bool:
+        """It does not name its work: "do what the note says"."""
+        return self.verbs <= _UNSPECIFIC
 
     def is_echoed_by(self, text: str, *, on_topic: bool) -> bool:
         """Whether `text` only repeats the background: "the parcel never arrived"."""
@@ -95,7 +101,8 @@ def read_task(task: str) -> Task:
     verbs = _verbs(text, lexicon)
     asks = "?" in text or "？" in text or lexicon[P.QUESTION].search(text)
     pieces = re.split(rf"[.;!?]\s|[\n。]|{lexicon[P.TASK_JOINT].pattern}", text)
-    parts = [stems(piece, lexicon) for piece in pieces]
+    jobs = [p for p in pieces if any(v in p for v in verbs) or not lexicon[P.QUESTION].search(p)]
+    parts = [stems(job, lexicon) for job in jobs]
     return Task(
         lookup=bool(asks) and not verbs and not lexicon[P.WISH].search(text),
         undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs),
