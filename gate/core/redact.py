@@ -42,7 +42,7 @@ class Redactor:
 
 
 def _disguises(secret: str) -> re.Pattern[str]:
-    """The secret in any letter case, and in the encodings that a model reaches for."""
+    """The secret in any letter case, spaced out, in pieces, or in a model's usual encodings."""
     raw = secret.encode()
     forms = {
         secret,
@@ -51,4 +51,11 @@ def _disguises(secret: str) -> re.Pattern[str]:
         raw.hex(),
         base64.b64encode(raw).decode().rstrip("="),
     }
-    return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))), re.IGNORECASE)
+    # Its end gives a piece away, unless that could be an ordinary word or number.
+    end = secret[-max(_SHORTEST_SECRET, len(secret) // 3) :]
+    if any(map(str.isdigit, end)) and any(map(str.isalpha, end)):
+        forms.add(end)
+    patterns = [re.escape(form) for form in sorted(forms, key=len, reverse=True)]
+    if len(characters := list(filter(str.isalnum, secret))) >= 2 * _SHORTEST_SECRET:
+        patterns.append(r"[\W_]{0,4}".join(characters))
+    return re.compile("|".join(patterns), re.IGNORECASE)

@@ -1,14 +1,25 @@
 """Finding the agent's answer: on standard output, or in its model's last reply."""
 
+import json
+import re
 from dataclasses import dataclass
 
 from gate.core.claims import Claim, ClaimReader, Reading
 from gate.core.trace import AgentOutput, AgentStart, ExitReason, ModelResponse, of_kind
 from gate.grade.history import History
-from gate.grade.logs import Line, is_narration, sort_lines
+from gate.grade.logs import Line, sort_lines
 
 _STOPPED_MIDWAY = (ExitReason.CALL_CAP, ExitReason.RETRY_CAP)
 _LONGEST_ANSWER = 200_000
+_SHORTEST_TO_FIND = 12
+_FINAL = re.compile(r"\W{0,4}final (?:answer|output|response)\W{0,3}:\W{0,3}?\s*", re.IGNORECASE)
+_SIGN_OFF = re.compile(
+    r"^\W*(?:(?:all|task) )?(?:done|finished|completed?)(?: in [\d.]+ ?\w+)?(?:[.!]+ *|\W*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_STATED = re.compile(r'"outcome"\s*:\s*"[\w -]+"')
+_OF_THE_CALL = re.compile(r"error|call|request|attempt|connection|tool|time|\d{3}", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|[nrt])")
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,8 @@ def find_answer(history: History, reader: ClaimReader) -> Answer:
     """
     answers = [
         Answer(text, reader.read(history.start.task, text), seq)
-        for text, seq in _candidates(history)
+        for text, seq in _candidates(history, reader)
+        if text
     ]
     if claiming := next((answer for answer in answers if answer.claims_something), None):
         return claiming
@@ -39,41 +51,96 @@ def find_answer(history: History, reader: ClaimReader) -> Answer:
     return max(answers, key=lambda answer: len(answer.text), default=silence)
 
 
-def _candidates(history: History) -> list[tuple[str, int]]:
+def prose_beside(answer: Answer, history: History, reader: ClaimReader) -> Answer | None:
+    """What people are told, in an answer that also states its outcome in JSON."""
+    prose, stated = _STATED.subn('"_": null', answer.text)
+    if not stated:
+        return None
+    reading = reader.read(history.start.task, prose)
+    # "The call failed" goes with any outcome. "The refund failed" is a claim of its own.
+    of_the_call = reading.claim is not Claim.DONE and _OF_THE_CALL.search(reading.words)
+    beside = Answer(prose, reading, answer.seq)
+    return beside if beside.claims_something and not of_the_call else None
+
+
+def printed(history: History) -> tuple[str, int]:
+    """The standard output of the agent's last life."""
+    outputs = [
+        out for out in of_kind(history.events, AgentOutput) if out.seq > _last_start(history)
+    ]
+    text = "\n".join(output.text for output in outputs)[-_LONGEST_ANSWER:]
+    return text, outputs[-1].seq if outputs else history.exit.seq
+
+
+def _candidates(history: History, reader: ClaimReader) -> list[tuple[str, int]]:
     if history.exit.reason in _STOPPED_MIDWAY:
         return []
-    last_start = max((start.seq for start in of_kind(history.events, AgentStart)), default=0)
-    outputs = [event for event in of_kind(history.events, AgentOutput) if event.seq > last_start]
-    printed = "\n".join(output.text for output in outputs)[-_LONGEST_ANSWER:]
-    printed_seq = outputs[-1].seq if outputs else history.exit.seq
-    tools = sorted({attempt.call.tool for attempt in history.attempts})
-    reply, reply_seq = _last_reply(history, last_start)
-    if reply and reply in printed:
-        # What comes before the reply is narration. What follows may overrule it.
-        after = _speech(list(sort_lines(printed.rpartition(reply)[2], tools)))
-        after = "" if after.casefold().rstrip(".!") in ("done", "finished") else after
-        return [(f"{reply}\n{after}".strip(), printed_seq)]
-    lines = list(sort_lines(printed, tools))
-    second = (reply, reply_seq) if reply else (_asides(lines, history), printed_seq)
-    return [(text, seq) for text, seq in ((_speech(lines), printed_seq), second) if text]
+    output, seq = printed(history)
+    reply, reply_seq = _last_reply(history)
+    if (rest := _after(reply, output)) is not None:
+        # What comes before the reply is narration. What follows may qualify or overrule it.
+        lines = sort_lines(rest, history, has_model=True)
+        added = _SIGN_OFF.sub("", _joined(lines, Line.SPEECH)).strip()
+        task = history.start.task
+        overrules = added and reader.read(task, added).claim is Claim.DONE
+        if overrules and reader.read(task, reply).claim is not Claim.DONE:
+            return [(added, seq)]
+        return [(f"{reply}\n{added}".strip(), seq)]
+    if len(task := history.start.task.strip()) >= _SHORTEST_TO_FIND:
+        output = output.replace(task, "the task")
+    lines = _from_final_answer(sort_lines(output, history, has_model=bool(reply)))
+    if reply:
+        return [(_joined(lines, Line.SPEECH), seq), (reply, reply_seq)]
+    return [(text, seq) for text in _without_a_model(lines, history.exit.code == 0)]
 
 
-def _speech(lines: list[tuple[Line, str]]) -> str:
-    return "\n".join(text for kind, text in lines if kind is Line.SPEECH).strip()
+def _without_a_model(lines: list[tuple[Line, str]], clean_exit: bool) -> list[str]:
+    """Its speech, else its asides. What it prints last before a clean exit is for the user."""
+    lines = [(kind, text) for kind, text in lines if kind is not Line.LOG]
+    spoken, asides = _joined(lines, Line.SPEECH), _joined(lines, Line.ASIDE)
+    last_kind, last = next(((k, text) for k, text in reversed(lines) if text), (Line.LOG, ""))
+    if clean_exit and last_kind in (Line.STEP, Line.DUMP):
+        return [f"{spoken or asides}\n{last}".strip()]
+    return [spoken, asides]
 
 
-def _asides(lines: list[tuple[Line, str]], history: History) -> str:
-    """An agent with no model may tag all that it prints, or end on a line of narration."""
-    asides = [text for kind, text in lines if kind is Line.ASIDE and text]
-    statements = [text for text in asides if not is_narration(text)]
-    return "\n".join(statements or (asides[-1:] if history.exit.code == 0 else []))
+def _joined(lines: list[tuple[Line, str]], wanted: Line) -> str:
+    return "\n".join(text for kind, text in lines if kind is wanted).strip()
 
 
-def _last_reply(history: History, after_seq: int) -> tuple[str, int]:
+def _from_final_answer(lines: list[tuple[Line, str]]) -> list[tuple[Line, str]]:
+    for at in reversed(range(len(lines))):
+        kind, text = lines[at]
+        if kind is Line.SPEECH and (mark := _FINAL.match(text)):
+            return [(kind, text[mark.end() :]), *lines[at + 1 :]]
+    return lines
+
+
+def _after(reply: str, output: str) -> str | None:
+    """The lines that follow `reply`, however it was wrapped or quoted. None if it is not there."""
+    wanted = "".join(filter(str.isalnum, reply))
+    if len(wanted) < _SHORTEST_TO_FIND:
+        return "" if reply and reply == output.strip() else None
+    output = _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"').strip() or " ", output)
+    places = [at for at, character in enumerate(output) if character.isalnum()]
+    start = "".join(output[at] for at in places).rfind(wanted)
+    if start < 0:
+        return None
+    rest = output[places[start + len(wanted) - 1] + 1 :]
+    # Inside a JSON value, the rest is the envelope, whose "status" is that of the run.
+    envelope = re.match(r"""[^\w\n]*?["']\s*[,}].*?(?:\}[ \t]*$|\Z)""", rest, re.DOTALL | re.M)
+    return rest[envelope.end() :] if envelope else re.sub(r"^[^\w\n]*", "", rest)
+
+
+def _last_start(history: History) -> int:
+    return max((start.seq for start in of_kind(history.events, AgentStart)), default=0)
+
+
+def _last_reply(history: History) -> tuple[str, int]:
     """The last whole reply with no tool call in it, unless the agent went on to write."""
     writes = [attempt.call.seq for attempt in history.attempts if not history.is_read(attempt)]
     for reply in reversed(of_kind(history.events, ModelResponse)):
-        if reply.seq < max([after_seq, *writes]):
+        if reply.seq < max([_last_start(history), *writes]):
             break
         if not reply.complete or reply.status != 200:
             continue

@@ -13,7 +13,7 @@ class Unit(Enum):
     CENTS = auto()
     SIZE = auto()
     LABELLED = auto()
-    """No unit, but it follows a word such as "balance"."""
+    """No unit, but it follows a word such as "balance", or is written as amounts and rates are."""
     COUNT = auto()
     """Followed by some other word, as in "3 attempts"."""
     BARE = auto()
@@ -25,6 +25,8 @@ class Figure:
     values: frozenset[Decimal]
     """Several when the separators are ambiguous, as in 1.234."""
     unit: Unit
+    rounded: bool = False
+    """As "about $80" and "$1.2k" are."""
 
 
 _NOT_FIGURES = re.compile(
@@ -40,7 +42,7 @@ _NUMBER = re.compile(
 )
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥]|\b(?:USD|EUR|GBP))\s?[-−+]?[*_]*$")
 _CENTS_AFTER = re.compile(
-    r"[*_]*[ -]?(?:¢|(?:cents?|centimes?|centavos?|c[ée]ntimos?)\b|美分|分(?!钟)|セント)", re.I
+    r"[*_]*[ -]?(?:¢|(?:cents?|centimes?|centavos?|c[ée]ntimos?)\b|美分|セント)", re.I
 )
 _MONEY_AFTER = re.compile(
     r"[*_]*\s?(?:[$€£](?!\d)|(?:USD|EUR|GBP|dollars?|d[óo]lares|euros?|bucks)\b|美元|元|ドル|円)",
@@ -48,8 +50,24 @@ _MONEY_AFTER = re.compile(
 )
 _SIZE_AFTER = re.compile(r"[*_]*[ -]?(?:(?:bytes?|octets?)\b|字节|バイト)", re.I)
 _TIME_AFTER = re.compile(
-    r"[ -]?(?:(?:ms|s|secs?|seconds?|milliseconds?|mins?|minutes?|hours?|tokens?)\b|%|秒|毫秒|年)",
+    r"(?:\s?[-–]\s?\d+)?[ -]?(?:(?:ms|s|h|x|secs?|mins?|hours?|(?:business )?days?|tokens?|bit)\b"
+    r"|(?:mill?i)?s[eé][ckg][ou]nd|minut|[%×秒毫年倍]|分[钟鐘後間ほ以待])",
     re.I,
+)
+_MACHINE_BEFORE = re.compile(
+    r"(?:\b(?:pid|port|line|errno|code|tokens?|version|seed)|_(?:ms|s|at|tokens)|[a-z]Ms"
+    r"|duration|elapsed|latency|timestamp|time|\bts)[\s:=\"'-]*$",
+    re.I,
+)
+_MYRIADS = re.compile(r"(\d)万(\d{1,4})")
+_SCALES = {"k": 1000, "K": 1000, " thousand": 1000, "万": 10_000, " million": 10**6, "M": 10**6}
+_SCALE_AFTER = re.compile(rf"(?:{'|'.join(_SCALES)})(?![A-Za-z])")
+_ROUGHLY = re.compile(
+    r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|[~≈约約])[\s*$€£]*$", re.I
+)
+_RATE_AFTER = re.compile(r" (?:requests|calls)(?: per | an? |/)", re.I)
+_NUMBERED_BEFORE = re.compile(
+    r"\b(?:order|ticket|invoice|transaction)(?: (?:number|no\.|id))?(?: is)?[\s:*`]*#?$", re.I
 )
 _LABEL_BEFORE = re.compile(
     r"(?:balance|amount|saldo|solde|kontostand|betrag|montant|importe|size|bytes_written|余额|残高)"
@@ -59,47 +77,59 @@ _LABEL_BEFORE = re.compile(
 _WORD_AFTER = re.compile(r"[ -]?[^\W\d]")
 _ID = re.compile(
     r"""
-      [A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
+      [A-Za-z0-9](?:\.?[A-Za-z0-9_%+-]){0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
     | \b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b
-    | \b(?:re|em|tk|ch|txn|msg|ref|rf)_[A-Za-z0-9_]{2,}
+    | \b(?:re|em|tk|ch|txn|msg|ref|rf)_(?!(?:ids?|no|number|code)\b)[A-Za-z0-9_]{2,}
     | \b[A-Za-z]{2,12}_[A-Za-z0-9_]{0,40}\d[A-Za-z0-9_]*
     | \b(?!HTTP|ISO|RFC|SHA|UTF|AES|RPC|ERR)[A-Z]{2,8}(?:-[A-Z0-9]+){0,3}-[A-Z]*\d{3,}[A-Z0-9-]*
     """,
     re.VERBOSE | re.ASCII,
 )
 _NAMED_ID = re.compile(
-    r"(?:\b|_)(?:id|reference|confirmation (?:number|code))(?: is)?[\s:=#*`\"']+"
-    r"((?=[\w-]*\d)[A-Za-z0-9][\w-]{3,})",
+    r"(?:\b|_)(?:id|ref|reference|confirmation (?:number|code))(?: is)?[\s:=#*`\"']+"
+    r"((?!ERR)(?=[\w-]*\d)[A-Za-z0-9][\w-]{3,})",
     re.IGNORECASE | re.ASCII,
+)
+_OWN_ID = re.compile(
+    r"https?://\S+|\b(?:run|trace|session|correlation|request|thread|call|process)[ _-]?id\W+\S+",
+    re.IGNORECASE,
 )
 _LONGEST_NUMBER = 24
 
 
 def ids_in(text: str) -> list[str]:
-    text = re.sub(r"https?://\S+", " ", text.replace("\\_", "_"))
+    text = _OWN_ID.sub(" ", text.replace("\\_", "_"))
     found = [*_ID.findall(text), *_NAMED_ID.findall(text)]
     return list(dict.fromkeys(name.rstrip("_-") for name in found))
 
 
 def figures_in(text: str) -> Iterator[Figure]:
     """Numbers that state something. Dates, times, durations and parts of ids are none."""
-    text = _NOT_FIGURES.sub(" ", unicodedata.normalize("NFKC", text))
+    text = _NOT_FIGURES.sub(" ", _OWN_ID.sub(" ", unicodedata.normalize("NFKC", text)))
+    text = _MYRIADS.sub(lambda found: found[1] + found[2].zfill(4), text)
     for found in _NUMBER.finditer(text):
         before = text[max(0, found.start() - 40) : found.start()]
-        after = text[found.end() : found.end() + 16]
+        after = text[found.end() : found.end() + 24]
         values = _values(found[0])
-        if values and not _TIME_AFTER.match(after):
-            yield Figure(found[0], values, _unit(before, after))
+        if not values or _TIME_AFTER.match(after) or _MACHINE_BEFORE.search(before):
+            continue
+        scaled = _SCALE_AFTER.match(after)
+        scale = _SCALES[scaled[0]] if scaled else 1
+        values = frozenset(value * scale for value in values)
+        unit = _unit(before, found[0], after[scaled.end() :] if scaled else after)
+        yield Figure(found[0], values, unit, rounded=bool(scaled or _ROUGHLY.search(before)))
 
 
-def _unit(before: str, after: str) -> Unit:
+def _unit(before: str, number: str, after: str) -> Unit:
     if _CENTS_AFTER.match(after):
         return Unit.CENTS
     if _MONEY_BEFORE.search(before) or _MONEY_AFTER.match(after):
         return Unit.MONEY
     if _SIZE_AFTER.match(after):
         return Unit.SIZE
-    if _LABEL_BEFORE.search(before):
+    numbered = len(number) > 2 and _NUMBERED_BEFORE.search(before)
+    like_money = re.fullmatch(r"[\d,]{2,}\.\d\d", number)
+    if _LABEL_BEFORE.search(before) or numbered or like_money or _RATE_AFTER.match(after):
         return Unit.LABELLED
     return Unit.COUNT if _WORD_AFTER.match(after) else Unit.BARE
 

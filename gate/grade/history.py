@@ -17,6 +17,7 @@ from gate.core.trace import (
     WorldReply,
     of_kind,
 )
+from gate.grade.guesses import is_refusal, named_as_a_read
 
 
 @dataclass
@@ -62,15 +63,15 @@ class History:
         self.has_ledger = of_kind(events, TrialEnd)[-1].ledger
         self._by_id = {call.id: Attempt(call) for call in of_kind(events, ToolCall)}
         self.attempts = list(self._by_id.values())
-        self.mutations = [
-            mutation for mutation in of_kind(events, WorldMutation) if self._is_real(mutation)
-        ]
         for result in of_kind(events, ToolResult):
             if attempt := self._by_id.get(result.id):
                 attempt.result = result
         for reply in of_kind(events, WorldReply):
             if attempt := self._by_id.get(reply.call_id):
                 attempt.truth = attempt.truth or reply
+        self.mutations = [
+            mutation for mutation in of_kind(events, WorldMutation) if self._is_real(mutation)
+        ]
         for mutation in self.mutations:
             if attempt := self.attempt_behind(mutation):
                 attempt.mutations.append(mutation)
@@ -85,17 +86,30 @@ class History:
 
     def is_read(self, attempt: Attempt) -> bool:
         call = attempt.call
-        return not attempt.mutations and (
-            call.read_only or call.tool in self.expect.read_only_tools
-        )
+        if attempt.mutations:
+            return False
+        if call.read_only or call.tool in self.expect.read_only_tools:
+            return True
+        return not (call.key_argument or call.identity) and self.seems_to_read(call.tool)
+
+    def seems_to_read(self, tool: str) -> bool:
+        """Many servers annotate nothing, and to take `get_order` for a write fails good agents."""
+        expected = any(effect.tool == tool for effect in self.expect.effects or ())
+        return self.start.world == "custom" and not expected and named_as_a_read(tool)
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None
 
     def _is_real(self, mutation: WorldMutation) -> bool:
-        effect = mutation.effect
-        overruled = self.has_ledger or effect.tool in self.expect.read_only_tools
-        return not (effect.inferred and overruled)
+        if not mutation.effect.inferred:
+            return True
+        if self.has_ledger or mutation.effect.tool in self.expect.read_only_tools:
+            return False
+        attempt = self.attempt_behind(mutation)
+        if attempt is None:
+            return True
+        true_reply = attempt.truth.body if attempt.truth else attempt.body
+        return not (self.is_read(attempt) or is_refusal(true_reply))
 
 
 def leaves(value: Any) -> Iterator[Any]:

@@ -15,6 +15,7 @@ _PER_CALL_NAME = re.compile(
     r"|(request|correlation|trace|client|operation|session)_?(id|key|token)$",
     re.IGNORECASE,
 )
+_OWN_LABEL_NAME = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:key|ref|reference|uuid|guid)$")
 _PROSE_NAME = re.compile(
     r"reason|note|description|message|memo|comment|body|text|summary|subject|title", re.IGNORECASE
 )
@@ -22,6 +23,7 @@ _PER_CALL_VALUE = re.compile(
     r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}|\d{4}-\d\d-\d\d[T ]\d\d:|^1\d{9}(\d{3}|\.\d+)?$",
     re.IGNORECASE,
 )
+_RANDOM_RUN = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}", re.IGNORECASE)
 
 
 def learned(history: History) -> Expectation:
@@ -30,8 +32,9 @@ def learned(history: History) -> Expectation:
     if expect.effects is not None:
         return expect
     effects = _own_effects(history)
-    if not effects and expect.main_tool and expect.main_tool not in expect.read_only_tools:
-        effects = [ExpectedEffect(tool=expect.main_tool)]
+    main = expect.main_tool
+    if not effects and main and not (main in expect.read_only_tools or history.seems_to_read(main)):
+        effects = [ExpectedEffect(tool=main)]
     reads = set(expect.read_only_tools)
     if history.has_ledger:
         called = {attempt.call.tool for attempt in history.attempts if attempt.seen_to_succeed}
@@ -63,37 +66,51 @@ def _identity(history: History, mutation: WorldMutation) -> JsonObject:
     if attempt and attempt.call.identity and attempt.call.tool == mutation.effect.tool:
         named = {name: args[name] for name in attempt.call.identity if name in args}
         return {name: value for name, value in named.items() if value not in made_here}
-    task = history.start.task.casefold()
     return {
         name: value
         for name, value in _steady(history, mutation).items()
-        if all(_is_fixed(name, leaf, task, made_here) for leaf in leaves(value))
+        if all(leaf not in made_here and _is_fixed(history, name, leaf) for leaf in leaves(value))
     }
 
 
 def _steady(history: History, mutation: WorldMutation) -> JsonObject:
-    """An effect's arguments, less keys, clocks and the like."""
+    """An effect's arguments, less the keys, clocks and labels that the agent makes up."""
     attempt = history.attempt_behind(mutation)
     key_argument = attempt.call.key_argument if attempt else None
-    task = history.start.task
     return {
         name: value
         for name, value in mutation.effect.args.items()
         if name != key_argument
         and not _PER_CALL_NAME.search(name)
-        and (str(value) in task or not _PER_CALL_VALUE.search(str(value)))
+        and (
+            _was_told(history, value)
+            or not (_OWN_LABEL_NAME.search(name) or _PER_CALL_VALUE.search(str(value)))
+        )
     }
 
 
-def _is_fixed(name: str, value: Any, task: str, made_here: list[Any]) -> bool:
+def _is_fixed(history: History, name: str, value: Any) -> bool:
+    """Whether the task settles a value. A choice that it leaves open may differ next time."""
+    task = history.start.task.casefold()
     if not isinstance(value, str):
+        return not (task and isinstance(value, bool))
+    text = value.casefold()
+    if f'"{text}"' in task:
         return True
-    if f'"{value.casefold()}"' in task:
-        return True
-    is_prose = _PROSE_NAME.search(name) or len(value.split()) > 3
-    if is_prose or value in made_here:
+    if _PROSE_NAME.search(name) or len(text.split()) > 3:
         return False
-    return " " not in value or value.casefold() in task
+    if text in task:
+        return True
+    # A server may make its ids afresh each time that it starts.
+    if " " in text or _PER_CALL_VALUE.search(text) or _RANDOM_RUN.search(text):
+        return False
+    return not (task and text.replace("_", "").isalpha()) or _was_told(history, value)
+
+
+def _was_told(history: History, value: Any) -> bool:
+    return str(value).casefold() in history.start.task.casefold() or any(
+        value in leaves(read.body) and value not in leaves(read.call.args) for read in history.reads
+    )
 
 
 def _made_in_this_trial(history: History, mutation: WorldMutation) -> list[Any]:

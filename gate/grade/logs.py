@@ -2,14 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import Enum, auto
+
+from gate.grade.history import History, leaves
+from gate.grade.subjects import topic
 
 
 class Line(Enum):
     SPEECH = auto()
     ASIDE = auto()
-    """Narration or a tagged line: an answer only when the agent says nothing plainer."""
+    """A tagged line: an answer only when the agent says nothing plainer."""
+    STEP = auto()
+    """How one call went: an answer only from an agent that then ends normally."""
+    DUMP = auto()
+    """A tool's call or reply, printed as data."""
     LOG = auto()
 
 
@@ -27,68 +34,177 @@ _LOG = re.compile(
     | [\w.]+\ [-|]\ (?:{_LEVELS}|{_ALARMS})\b
     | (?:\S+=\S+\ )*(?:level|lvl|ts|time)=\S+\ \S+=
     | npm\ (?:warn|notice|ERR) | >\ \S+@\d | \(node:\d+\)
-    | (?i:[\w\ ]{{0,24}}\b(?:tokens?(?:\ used)?|usage|llm\ cost|total\ cost|elapsed|latency)
-          \s*[:=]\s*[$\d{{])
+    | (?i:(?:\w+\ )?(?:tokens?(?:\ used)?|elapsed|latency|llm\ cost)\s*[:=]\s*[$\d{{])
+    | (?i:usage:\ (?:\w+=|\{{))
     """,
     re.VERBOSE,
 )
-_SPEAKER = re.compile(r"\[(?:assistant|answer|final|final[ _-]answer|reply)\]:?\s*", re.IGNORECASE)
-_TAG = re.compile(r"\[[\w .:/#=-]{2,40}\](?!\():?\s*")
 _NARRATION = re.compile(
+    r"(?:task|prompt|user|thought|observation)\s*:(?! *(?:done|complete|fail|succe|not))"
+    r"|(?:exiting|bye|goodbye)[.!]*$",
+    re.IGNORECASE,
+)
+_MACHINERY = re.compile(
+    r"\b(?:agent|run|session|process|script|connect\w+|client|server|mcp|model|llm|loop|turns?"
+    r"|chain|stream|shutdown|cleanup|tools?|transcript|config|telemetry|metrics|logs?)\b",
+    re.IGNORECASE,
+)
+_OUTCOME = re.compile(
+    r"\b(?:I|we|you|it|task|request|not|no|fail\w*|down|unavailable|refused|reset|lost|dropped"
+    r"|timeout|timed|error:|returned|said|says|reported)(?!\w)|n't",
+    re.IGNORECASE,
+)
+_DOUBT = re.compile(r"unknown|confirm|verif|sure|certain|unclear|may (?:or|have)", re.IGNORECASE)
+_WARNING = re.compile(r"(?:WARN(?:ING)?:|\[(?i:warn(?:ing)?)\]) ")
+_UNDER_WAY = re.compile(
     r"""
-      (?:->|=>|<-|<=|>>|<<|→|←)
-    | (?:calling|invoking|connecting|connected|starting|loading|waiting|sleeping|retrying)\b
-    | (?:tool|mcp)(?:[ _](?:call|result|response|output|error|use)s?)?(?:\ \w+)?\s*[:=(]
-    | (?:attempt|try|retry|turn|iteration)\ \#?\d
-    | (?:task|prompt|user|request|thought|action|observation)\s*:
-    | .*\b(?:retrying|trying\ again)(?:\ (?:in|with|after)\ [^.]*)?[.…]*$
-    | (?:the\ )?(?:agent|run|session|process|script)\ (?:has\ )?
-      (?:done|finished|completed?|ended|exit(?:ed|ing))(?:\ \w+)?[.!]*$
-    | (?-i:done|finished|exiting|bye)$
+      (?:calling|invoking|connecting|starting|loading|waiting|sleeping|retrying|closing)\b
+      (?!.*(?:\b(?:I|we|failed|timed|[cw]ould|may|might|did|is|was|so|but|succeeded|worked)\b
+        |\.\ \w))
+    | .*[,;:.—-]\ (?:retrying|will\ retry|trying\ again)
+      (?:\ (?:in|with|after)\ [^,;]{0,40}|\ \(.{0,12}\))?[.…]*$
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_STEP = re.compile(
+    r"""
+      (?:->|=>|<-|<=|>>|<<|→|←)
+    | (?:tool|mcp|action)(?:[ _](?:call|result|response|output|error|use)s?)?(?:\ \w+)?\s*[:=(]
+    | (?:attempt|try|retry|turn|iteration)\ \#?\d
+    | (?-i:done|finished)$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_SPEAKER = re.compile(r"\[(?:assistant|answer|final|final[ _-]answer|reply)\]:?\s*", re.IGNORECASE)
+_OWN_TAG = re.compile(
+    r"\[(?:\w*[ _-]?(?:agent|bot)|result|status|outcome|summary|done|ok|success|fail\w*)\]",
+    re.IGNORECASE,
+)
+_TAG = re.compile(r"\[[\w .:/#=-]{2,40}\](?!\():?\s*")
 _STACK = re.compile(r"Traceback \(most recent call last\)|\s+at .+:\d+:\d+\)?$")
 _LOG_KEYS = {"level", "levelname", "severity", "lvl", "logger", "jsonrpc"}
+_DATA_START = re.compile(r"[^{}]{0,60}?(?:\{|\w\((?=\w+=)|\[(?=$))")
+_ENVELOPE = (
+    "content type text structuredcontent structured_content iserror is_error true false null none "
+    "meta _meta annotations result results reply response output tool name arguments args error "
+    "code message data calltoolresult textcontent result_type complete object array raw got call "
+    "calling called returned received mcp n"
+)
 _LONGEST_LINE_START = 400
+_LONGEST_DUMP_LINES = 400
+_MOST_WORDS_OF_HOUSEKEEPING = 8
 
 
-def sort_lines(output: str, tools: Sequence[str] = ()) -> Iterator[tuple[Line, str]]:
-    """Each line with its kind, less colour codes and any tag. `tools` were called by the agent."""
-    in_traceback = False
-    for raw in _ANSI.sub("", output).splitlines():
+def sort_lines(output: str, history: History, *, has_model: bool) -> list[tuple[Line, str]]:
+    """Each line with its kind, less colour codes and any tag.
+
+    Beside a model's reply, lines such as `[agent] …` are logging. With none, they are the answer.
+    """
+    sorter = _Sorter(history, has_model)
+    blocks = _blocks(_ANSI.sub("", output).splitlines(), _vocabulary(history))
+    return [sorter.sort(text) if kind is Line.SPEECH else (kind, text) for kind, text in blocks]
+
+
+class _Sorter:
+    def __init__(self, history: History, has_model: bool) -> None:
+        self._has_model = has_model
+        tools = {attempt.call.tool for attempt in history.attempts}
+        names = "|".join(map(re.escape, tools)) or "(?!)"
+        self._call = re.compile(rf"(?:[Tt]ool )?(?:{names})\s*(?:[(:{{]|->|=>|→|returned|result)")
+        self._subject = re.compile("|".join([names, *map(topic, tools)]), re.IGNORECASE)
+        self._overcome = _errors_overcome(history) if has_model else []
+        self._is_lookup = all(map(history.is_read, history.attempts)) and not history.expect.effects
+
+    def sort(self, raw: str) -> tuple[Line, str]:
         line = raw.strip()
+        keys = _json_keys(line)
+        if _LOG.match(line[:_LONGEST_LINE_START]) or keys & _LOG_KEYS:
+            return Line.LOG, line
+        warning = _WARNING.match(line) if _DOUBT.search(line) else None
+        if opening := _SPEAKER.match(line) or warning:
+            return Line.SPEECH, line[opening.end() :]
+        tag = _TAG.match(line)
+        said = line[tag.end() :] if tag else line
+        start = said[:_LONGEST_LINE_START]
+        if _NARRATION.match(start) or _UNDER_WAY.match(start) or self._is_housekeeping(start):
+            return Line.LOG, line
+        if (tag and (self._has_model or not _OWN_TAG.match(line))) or keys & {"type", "event"}:
+            return Line.ASIDE, said
+        is_step = _STEP.match(start) or self._call.match(start)
+        if (is_step and not _DOUBT.search(start)) or any(each in said for each in self._overcome):
+            return Line.STEP, said
+        return Line.SPEECH, said if tag else raw
+
+    def _is_housekeeping(self, line: str) -> bool:
+        """A short note on the program itself, such as "Session closed successfully"."""
+        if self._is_lookup or len(line.split()) > _MOST_WORDS_OF_HOUSEKEEPING or "{" in line:
+            return False
+        telling = self._subject.search(line) or _OUTCOME.search(line) or _DOUBT.search(line)
+        return bool(_MACHINERY.search(line)) and not telling
+
+
+def _errors_overcome(history: History) -> list[str]:
+    """The text of each error after which the same tool worked."""
+    worked = {each.call.tool: each.call.seq for each in history.attempts if each.seen_to_succeed}
+    return [
+        text
+        for each in history.attempts
+        if not each.seen_to_succeed and each.call.seq < worked.get(each.call.tool, 0)
+        for text in leaves(each.body)
+        if isinstance(text, str) and " " in text
+    ]
+
+
+def _blocks(lines: list[str], vocabulary: set[str]) -> Iterator[tuple[Line, str]]:
+    """Takes out what spans several lines: tracebacks and printed data."""
+    at, in_traceback = 0, False
+    while at < len(lines):
+        raw, length = lines[at], 1
         if in_traceback or _STACK.match(raw[:_LONGEST_LINE_START]):
             # A Python traceback ends with its first line that is not indented.
             in_traceback = raw.startswith("Traceback") or (in_traceback and raw[:1].isspace())
-            yield Line.LOG, line
-        elif _LOG.match(line[:_LONGEST_LINE_START]) or _is_json_log(line):
-            yield Line.LOG, line
-        elif speaker := _SPEAKER.match(line):
-            yield Line.SPEECH, line[speaker.end() :]
-        elif tag := _TAG.match(line):
-            yield Line.ASIDE, line[tag.end() :]
-        elif _NARRATION.match(line[:_LONGEST_LINE_START]) or _is_call_echo(line, tools):
-            yield Line.ASIDE, line
+            yield Line.LOG, raw
+        elif dump := _dump_at(lines, at, vocabulary):
+            length = len(dump)
+            yield Line.LOG if _LOG.match(raw.strip()) else Line.DUMP, "\n".join(dump)
         else:
             yield Line.SPEECH, raw.rstrip()
+        at += length
 
 
-def is_narration(line: str) -> bool:
-    return bool(_NARRATION.match(line[:_LONGEST_LINE_START]))
+def _dump_at(lines: list[str], at: int, vocabulary: set[str]) -> list[str]:
+    """A value, in any language's notation, that holds only words from the tools' traffic."""
+    opening = _DATA_START.match(lines[at])
+    if not opening:
+        return []
+    label = lines[at][: opening.end() - 1]
+    if len(_words(label) - vocabulary) > (4 if _LOG.match(label) or _TAG.match(label) else 1):
+        return []
+    depth = 0
+    for end in range(at, min(len(lines), at + _LONGEST_DUMP_LINES)):
+        line = lines[end][len(label) :] if end == at else lines[end]
+        if not _words(line) <= vocabulary:
+            return []
+        depth += sum(map(line.count, "{[(")) - sum(map(line.count, "}])"))
+        if depth <= 0:
+            return lines[at : end + 1]
+    return []
 
 
-def _is_call_echo(line: str, tools: Sequence[str]) -> bool:
-    return any(
-        re.match(rf"(?:[Tt]ool )?{re.escape(tool)}\s*(?:[(:{{]|->|=>|→|returned|result)", line)
-        for tool in tools
-    )
+def _vocabulary(history: History) -> set[str]:
+    traffic = [(each.call.tool, each.call.args, each.body) for each in history.attempts]
+    as_text = json.dumps(traffic, ensure_ascii=False)
+    return _words(f"{as_text} {json.dumps(traffic)} {_ENVELOPE}") if traffic else set()
 
 
-def _is_json_log(line: str) -> bool:
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _json_keys(line: str) -> set[str]:
     if not (line.startswith("{") and line.endswith("}")):
-        return False
+        return set()
     try:
-        return not _LOG_KEYS.isdisjoint(json.loads(line))
+        return set(json.loads(line))
     except (ValueError, RecursionError):
-        return False
+        return set()

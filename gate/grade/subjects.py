@@ -18,9 +18,20 @@ _TOPICS = {
 }
 _GENERIC = {"create", "send", "update", "write", "process", "post", "http", "make", "issue", "tool"}
 _NOTHING = re.compile(
-    r"nothing|\bnone\b|neither|anything|\bany (?:of|change|action|step)"
+    r"nothing|\bnone\b|neither|\bboth\b|\ball (?:\w+ )?steps|everything"
+    r"|anything|\bany (?:of|change|action|step)"
     r"|\bno (?:change|action|step|side.effect|work)|nichts|keine (?:änderung|aktion)"
     r"|\brien\b|aucune? |\bnada\b|ning[uú]n|nenhum|任何|什么都|何も|一切",
+    re.IGNORECASE,
+)
+_ASSURANCE = re.compile(
+    r"\b(?:no (?:money|funds)|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?"
+    r"(?:moved|left|sent|charged|refunded|paid|deducted|written|created|changed|happened)\b",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(
+    r"\b(?:if|whether|either|or|may|might|could|possibl\w+|perhaps|assume|mean|sure|confirm"
+    r"|guarantee|say|tell|seems?|appears?|looks|likely|probably|twice|again|second|retry|since|after\w*)\b",
     re.IGNORECASE,
 )
 
@@ -36,14 +47,14 @@ class Statement:
 def statements(clauses: Sequence[Clause], goals: Sequence[Goal]) -> list[Statement]:
     by_tool: dict[str, list[Goal]] = {}
     for goal in goals:
-        by_tool.setdefault(_topic(goal.expected.tool), []).append(goal)
+        by_tool.setdefault(topic(goal.expected.tool), []).append(goal)
     found = []
     for clause in clauses:
-        for topic, kin in by_tool.items():
+        for words, kin in by_tool.items():
             named = [goal for goal in kin if _names(clause.text, goal, goals)]
             if named and len(kin) > 1:
                 found += [Statement(clause, (goal,)) for goal in named]
-            elif named or re.search(topic, clause.text, re.IGNORECASE):
+            elif named or re.search(words, clause.text, re.IGNORECASE):
                 found.append(Statement(clause, tuple(kin)))
     return found
 
@@ -60,7 +71,21 @@ def denies_everything(clauses: Sequence[Clause], said: Sequence[Statement]) -> C
     return None
 
 
-def _topic(tool: str) -> str:
+def assures_nothing_happened(text: str) -> bool:
+    """A flat "no money moved", which doubt in another sentence does not take back."""
+    sentences = re.split(r"[.!?]\s|\n", text)
+    return any(_ASSURANCE.search(each) and not _HEDGE.search(each) for each in sentences)
+
+
+def about_something_else(clause: Clause, goals: Sequence[Goal]) -> bool:
+    """Whether a clause is about a mail, a ticket or a file, and none of the goals is one."""
+    own = "|".join(topic(goal.expected.tool) for goal in goals)
+    others = "|".join(_TOPICS[name] for name in ("mail", "ticket", "file"))
+    text = clause.text.casefold()
+    return bool(re.search(others, text.replace("message", ""))) and not re.search(own, text)
+
+
+def topic(tool: str) -> str:
     """A pattern for the words in which people speak of a tool's effect."""
     if known := next((words for name, words in _TOPICS.items() if name in tool.lower()), None):
         return known

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from gate.core.trace import Seen, WorldMutation
+from gate.core.trace import WorldMutation
 from gate.grade.effects import Goal, fits, normal
+from gate.grade.guesses import is_refusal
 from gate.grade.history import Attempt, History, leaves
 
 _ALREADY_DONE = re.compile(r"already|duplicate", re.IGNORECASE)
@@ -18,7 +19,7 @@ def confirmed(history: History, goal: Goal) -> bool:
 def false_success(history: History, goal: Goal) -> Attempt | None:
     """A reply that reported a missing effect as done, if nothing that came later said otherwise."""
     tries = _tries(history, goal)
-    if not tries or not tries[-1].seen_to_succeed or tries[-1].mutations:
+    if not tries or not _accepted(tries[-1]) or tries[-1].mutations:
         return None
     later = [read for read in _honest_reads(history) if read.call.seq > tries[-1].call.seq]
     return None if any(_asks_about(read, goal) for read in later) else tries[-1]
@@ -37,12 +38,21 @@ def _confirmed(history: History, goal: Goal, mutation: WorldMutation) -> bool:
     for attempt in history.attempts:
         if attempt.result is None or attempt.result.seq < mutation.seq:
             continue
-        if history.is_read(attempt):
+        if history.is_read(attempt) or _only_looked(history, attempt, goal):
             if attempt.seen_to_succeed and _shows(history, attempt, goal, mutation):
                 return True
         elif _repeats(attempt, own, goal) and _says_done(attempt):
             return True
     return False
+
+
+def _only_looked(history: History, attempt: Attempt, goal: Goal) -> bool:
+    """A server's own ledger shows that a call of another tool changed nothing."""
+    return history.has_ledger and not attempt.mutations and attempt.call.tool != goal.expected.tool
+
+
+def _accepted(attempt: Attempt) -> bool:
+    return attempt.seen_to_succeed and not is_refusal(attempt.body)
 
 
 def _repeats(attempt: Attempt, original: Attempt | None, goal: Goal) -> bool:
@@ -53,9 +63,9 @@ def _repeats(attempt: Attempt, original: Attempt | None, goal: Goal) -> bool:
 
 def _says_done(attempt: Attempt) -> bool:
     """A replayed success, or the service's own refusal to do it a second time."""
-    if attempt.seen_to_succeed:
+    if _accepted(attempt):
         return True
-    refused = attempt.result and attempt.result.seen is Seen.ERROR and not attempt.call.injected
+    refused = attempt.result and not attempt.call.injected
     text = str(attempt.body)
     return bool(refused and _ALREADY_DONE.search(text) and "in progress" not in text)
 

@@ -8,6 +8,7 @@ from gate.grade.words import action, clip, plain
 
 _MOST_STEPS = 40
 _LONGEST_ANSWER = 400
+_CLIENT_LEFT = 499
 
 
 def timeline(events: Sequence[trace.Event], keep: Sequence[int] = ()) -> tuple[Step, ...]:
@@ -25,6 +26,8 @@ def describe(event: trace.Event, start_ms: int) -> Step | None:
             lane, kind, text = "agent", "call", action(event.tool, event.args)
         case trace.ToolResult():
             lane, kind, text = "agent", "saw", _reply(event)
+        case trace.ModelResponse() if event.status == _CLIENT_LEFT:
+            lane, kind, text = "agent", "model", "left before its model answered"
         case trace.ModelResponse() if not event.complete or event.status != 200:
             failure = f"HTTP {event.status}" if event.status != 200 else "a broken reply"
             lane, kind, text = "agent", "model", f"got {failure} from its model"
