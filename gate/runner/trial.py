@@ -197,9 +197,10 @@ class _Trial:
     async def _lives(self, cell: Cell, env: dict[str, str], tools: ToolGateway) -> None:
         """Start the agent, and again after each kill point."""
         stand_ins = self._stand_ins
+        watch = stand_ins.watch if stand_ins else None
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
-            process = await cell.start(self._rig.settings.command, env)
+            process = await cell.start(self._rig.settings.command, env, watch)
             life = await live(process, self._scenario.task, self._leash)
             if stand_ins:
                 await stand_ins.after_life()

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from gate.sandbox.watch import Watch
+
 Isolation = Literal["local", "docker"]
 
 
@@ -74,10 +76,13 @@ class Cell(Protocol):
     async def read_files(self, folder: str) -> dict[str, bytes]:
         """The regular files under a folder of `scratch`, by relative path. Follows no link."""
 
-    async def start(self, command: Sequence[str], env: Mapping[str, str]) -> Process:
+    async def start(
+        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+    ) -> Process:
         """Start a command in the workspace with `env` (over the image's own, in a container).
 
         A cell runs one command at a time. The next one finds the files that the last one left.
+        With `watch`, on Linux, its process group is frozen at each change to those folders.
         Raises `SetupError` when the command cannot start, `HarnessError` when the engine fails.
         """
 

@@ -16,6 +16,7 @@ from gate.sandbox.process import KeptProcess
 from gate.sandbox.relays import Relay, RelayPool
 from gate.sandbox.runtime import SCRATCH, program
 from gate.sandbox.tasks import finish
+from gate.sandbox.watch import Watch
 from gate.sandbox.workspace import check_scratch_names
 
 _MISSING_HINT = "The container's image lacks it; name one that has it with --image or --dockerfile."
@@ -47,13 +48,15 @@ class ContainerCell:
         packed = await self._container.request(tunnel.READ_FILES, name, "read a trial's files")
         return tunnel.unpack_files(packed)
 
-    async def start(self, command: Sequence[str], env: Mapping[str, str]) -> Process:
+    async def start(
+        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+    ) -> Process:
         process = KeptProcess(self._container.lost)
         self._processes.append(process)
         words = [self._relocate(word) for word in command]
         whole_env = {**self._image.env, **env}
         folder = self._image.workspace
-        return await process.start(self._hand_over, folder, words, whole_env, _MISSING_HINT)
+        return await process.start(self._hand_over, folder, words, whole_env, _MISSING_HINT, watch)
 
     async def expose(self, port: int) -> int:
         return self._relay.expose(port)

@@ -19,6 +19,7 @@ from gate.sandbox.inside import scratch
 from gate.sandbox.inside.launch import PERL, has_perl
 from gate.sandbox.process import KeptProcess
 from gate.sandbox.tasks import finish
+from gate.sandbox.watch import Watch
 
 _HERE = Path(__file__).resolve().parent
 _PYTHON = (sys.executable, "-I", "-S")
@@ -92,11 +93,15 @@ class LocalCell:
         except OSError as error:
             raise HarnessError(f"Cannot read a trial's files: {error.strerror}.") from error
 
-    async def start(self, command: Sequence[str], env: Mapping[str, str]) -> Process:
+    async def start(
+        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+    ) -> Process:
         process = KeptProcess(lambda: HarnessError("The process that watched the agent was lost."))
         self._processes.append(process)
         hint = "Check its spelling, and that it is on PATH."
-        return await process.start(self._keepers.hand_over, str(self._folder), command, env, hint)
+        return await process.start(
+            self._keepers.hand_over, str(self._folder), command, env, hint, watch
+        )
 
     async def expose(self, port: int) -> int:
         return port

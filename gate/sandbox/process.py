@@ -11,6 +11,7 @@ from typing import Self
 from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.base import Exit
 from gate.sandbox.inside.launch import encode_request
+from gate.sandbox.watch import Watch
 
 HandOver = Callable[[bytes, list[int]], Awaitable[None]]
 """Gives a keeper a request, with the far ends of the control socket and the standard streams.
@@ -46,11 +47,14 @@ class KeptProcess:
         command: Sequence[str],
         env: Mapping[str, str],
         missing_hint: str,
+        watch: Watch | None = None,
     ) -> Self:
         """Raises `SetupError` when the command cannot start, adding the hint if it is missing."""
         _check(command, env)
+        watched = [str(watch.port), *watch.folders] if watch else []
+        request = encode_request(folder, list(command), dict(env), watched)
         try:
-            await hand_over(encode_request(folder, list(command), dict(env)), await self._connect())
+            await hand_over(request, await self._connect())
         except OSError as error:
             raise HarnessError(
                 f"Cannot start {command[0]!r}: {error.strerror or error}."

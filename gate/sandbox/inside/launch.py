@@ -11,6 +11,8 @@ import _signal  # type: ignore[import-not-found]
 import os
 import sys
 
+from .watch import watch_this_group
+
 # With no environment, Perl neither takes options from it nor complains of a missing locale.
 PERL = ("/usr/bin/env", "-i", "/usr/bin/perl")
 
@@ -20,9 +22,11 @@ def has_perl() -> bool:
     return sys.platform == "linux" and all(os.access(path, os.X_OK) for path in PERL[::2])
 
 
-def encode_request(folder: str, command: list[str], env: dict[str, str]) -> bytes:
+def encode_request(folder: str, command: list[str], env: dict[str, str], watch: list[str]) -> bytes:
+    """`watch` is empty, or a port and then the folders to watch."""
     settings = (f"{name}={value}" for name, value in env.items())
-    return b"\0".join(map(os.fsencode, (folder, str(len(command)), *command, *settings)))
+    words = (folder, "\n".join(watch), str(len(command)), *command, *settings)
+    return b"\0".join(map(os.fsencode, words))
 
 
 def launch(request: bytes, streams: list[int], *, expendable: bool = False) -> int:
@@ -54,10 +58,13 @@ def launch(request: bytes, streams: list[int], *, expendable: bool = False) -> i
 
 
 def _become(request: bytes, streams: list[int], expendable: bool) -> None:
-    folder, count, *rest = request.split(b"\0")
+    folder, watch, count, *rest = request.split(b"\0")
     command, settings = rest[: int(count)], rest[int(count) :]
     env = {name: value for name, _, value in (item.partition(b"=") for item in settings)}
     os.setsid()
+    if watch:
+        port, *folders = watch.split(b"\n")
+        watch_this_group(int(port), folders)
     os.chdir(folder)
     for target, stream in enumerate(streams):
         os.dup2(stream, target)
