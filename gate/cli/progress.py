@@ -7,16 +7,18 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from gate.api.progress import Progress
+from gate.api.watchdog import Watchdog
 from gate.cli.common import note
 from gate.core.results import TrialResult
-from gate.runner.observer import Observer
+from gate.runner.observer import Observer, Observers
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
 
 
-def progress() -> Observer:
+def progress(watchdog: Watchdog | None = None) -> Observer:
+    """Progress with a watchdog: `watchdog`, or else one of its own."""
     on_terminal = sys.stderr.isatty() and not os.environ.get("CI")
-    return _Bar() if on_terminal else Progress(note)
+    return Observers(_Bar() if on_terminal else Progress(note), watchdog or Watchdog(note))
 
 
 class _Bar(Progress):

@@ -1,18 +1,22 @@
 """`chaosline run`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gate.cli import options
+from gate.cli import options, watch
 from gate.cli.common import Format, Output, show, show_json
 from gate.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gate.scenario.model import Scenario
 
 
 def run(
     agent: options.Agent = None,
     scenario: options.Scenarios = None,
+    file: Annotated[list[Path] | None, typer.Option(help="A scenario's file. Repeatable.")] = None,
     tag: options.Tags = None,
     world: options.Worlds = None,
     tier: Annotated[
@@ -23,6 +27,9 @@ def run(
     scenarios_module: Annotated[
         Path | None, typer.Option(help="A JavaScript module that exports an array of scenarios.")
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Count a warning in a scenario as an error.")
+    ] = False,
     trials: options.Trials = None,
     pass_rate: options.PassRate = 0.8,
     critical_tolerance: Annotated[
@@ -31,7 +38,9 @@ def run(
     no_baseline: Annotated[
         bool, typer.Option("--no-baseline", help="Skip the trial with no faults.")
     ] = False,
-    report_dir: options.ReportDir = None,
+    report_dir: Annotated[
+        Path | None, typer.Option("--report-dir", "--out", help="Write the reports here.")
+    ] = None,
     jobs: options.Jobs = None,
     seed: options.Seed = "0",
     shard: Annotated[
@@ -52,9 +61,26 @@ def run(
     budget_usd: options.Budget = 1.0,
     total_budget_usd: options.TotalBudget = None,
     judge: options.Judge = None,
+    web: watch.Web = None,
+    live: watch.Live = None,
+    no_open: watch.NoOpen = False,
+    mcp: watch.Mcp = None,
+    ai_help: watch.AiHelp = False,
+    stream_file: watch.StreamFile = None,
+    stream_push: watch.StreamPush = None,
+    stream_pull: watch.StreamPull = None,
+    run_id: watch.RunId = None,
+    labels: watch.Labels = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Under `mcp serve`: run commands that are not configured.")
+    ] = False,
+    allow_target: Annotated[
+        bool, typer.Option("--allow-target", help="Under `mcp serve`: aim at others' servers.")
+    ] = False,
     output: Output = Format.TEXT,
 ) -> None:
     """Run an agent through scenarios. Exits 0 if it passed, 1 if it failed, 2 if unjudged."""
+    from gate.control.assistant.consent import check_guard
     from gate.runner.settings import parse_shard
     from gate.scenario.module import select_from_module
     from gate.scenario.select import select_scenarios
@@ -82,25 +108,54 @@ def run(
         total_budget_usd=total_budget_usd,
         judge=judge,
     )
+    watching = watch.watch_options(
+        web=web,
+        live=live,
+        no_open=no_open,
+        mcp=mcp,
+        stream_file=stream_file,
+        stream_push=stream_push,
+        stream_pull=stream_pull,
+        run_id=run_id,
+        labels=labels,
+    )
+    scenario = [*(scenario or ()), *map(_scenario_file, file or ())]
     tags = tag or ([tier] if tier and not scenario else [])
     if not (scenario or tags or world or scenarios_dir or scenarios_module):
         raise UsageError(
             "No scenario is selected. Give --tag smoke, --world NAME or --scenario ID; "
             "`chaosline list` shows them."
         )
-    wanted = {"ids": scenario or [], "tags": tags, "worlds": world or []}
+    wanted = {"ids": scenario, "tags": tags, "worlds": world or []}
     if scenarios_module:
         scenarios = select_from_module(scenarios_module, **wanted)
     else:
         scenarios = select_scenarios(**wanted, scenarios_dir=scenarios_dir, cwd=None)
+    if strict:
+        _refuse_warnings(scenarios)
+    check_guard(settings.command, scenarios, yes=yes, allow_target=allow_target)
 
     from gate.api.run import run_scenarios
-    from gate.cli.progress import progress
     from gate.report.terminal import summary
 
-    report = run_scenarios(scenarios, settings, report_dir=report_dir, observer=progress())
+    observer = watch.observer(watching, scenarios, settings)
+    report = run_scenarios(scenarios, settings, report_dir=report_dir, observer=observer)
     if output is Format.JSON:
         show_json(report.to_json())
     else:
         show(summary(report))
     raise typer.Exit(report.exit_code)
+
+
+def _scenario_file(path: Path) -> str:
+    if not path.is_file():
+        raise UsageError(f"--file: there is no file {path}. For an id, use --scenario.")
+    return str(path)
+
+
+def _refuse_warnings(scenarios: "list[Scenario]") -> None:
+    from gate.scenario.review import review
+
+    paths = [Path(scenario.source) for scenario in scenarios if scenario.source]
+    if paths and (warnings := review(paths, strict=True).warnings):
+        raise UsageError("\n".join(["With --strict, a warning is an error.", *map(str, warnings)]))

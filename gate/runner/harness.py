@@ -54,14 +54,23 @@ class Harness:
     async def run(self, plan: TrialPlan) -> Trial | None:
         """Run one trial when its turn comes. None when the run was stopped first."""
         # Trials that hang take longest, so they go first.
-        return await self.scheduler.run(lambda: self._see_through(plan), urgent=plan.hangs)
+        return await self.scheduler.run(
+            lambda: self._begin(plan), urgent=plan.hangs, label=plan.scenario.id
+        )
 
-    async def _see_through(self, plan: TrialPlan) -> Trial | None:
+    async def _begin(self, plan: TrialPlan) -> Trial | None:
         budget = self.settings.total_budget_usd
         if budget is not None and self.spent_usd >= budget:
             self.scheduler.stop(f"The run's total budget of ${budget:g} is spent.")
             return None
         self.observer.trial_started(plan)
+        try:
+            return await self._see_through(plan)
+        except asyncio.CancelledError:
+            self.observer.trial_abandoned(plan)
+            raise
+
+    async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
             recording = await run_trial(self.rig, plan, lambda e: self.observer.event(plan, e))
             self.spent_usd += recording.cost_usd or 0

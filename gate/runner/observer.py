@@ -31,6 +31,9 @@ class Observer:
 
     def trial_finished(self, plan: "TrialPlan", result: "TrialResult") -> None: ...
 
+    def trial_abandoned(self, plan: "TrialPlan") -> None:
+        """A trial that had started was cut off, and has no result."""
+
     def scenario_finished(self, run: "ScenarioRun") -> None: ...
 
 
@@ -64,6 +67,10 @@ class Observers(Observer):
     def trial_finished(self, plan: "TrialPlan", result: "TrialResult") -> None:
         for observer in self._observers:
             observer.trial_finished(plan, result)
+
+    def trial_abandoned(self, plan: "TrialPlan") -> None:
+        for observer in self._observers:
+            observer.trial_abandoned(plan)
 
     def scenario_finished(self, run: "ScenarioRun") -> None:
         for observer in self._observers:

@@ -3,16 +3,26 @@
 import asyncio
 import heapq
 import itertools
+import math
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 _T = TypeVar("_T")
 _BACK_OFF_EVERY_S = 2.0
 _CALM_FOR_S = 10.0
 
 
+class _Waiting(NamedTuple):
+    patient: bool
+    order: int
+    label: str
+    turn: asyncio.Future[bool]
+
+
 class Scheduler:
+    """Steering changes only when trials start, never what happens in one."""
+
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
         self.limit = jobs
@@ -20,16 +30,24 @@ class Scheduler:
         self.stopped: str | None = None
         """Why no more trials start."""
         self.steered = False
+        self.paused = False
+        self.rate: float | None = None
+        """The most trials that start in a second."""
         self._running: set[asyncio.Future[Any]] = set()
         self._admitted = 0
-        self._waiting: list[tuple[int, int, asyncio.Future[bool]]] = []
+        self._waiting: list[_Waiting] = []
         self._order = itertools.count()
         self._throttled_at = -_CALM_FOR_S
+        self._triggers = 0
+        self._started_at = -math.inf
+        self._timer: asyncio.TimerHandle | None = None
 
-    async def run(self, work: Callable[[], Awaitable[_T]], *, urgent: bool = False) -> _T | None:
+    async def run(
+        self, work: Callable[[], Awaitable[_T]], *, urgent: bool = False, label: str = ""
+    ) -> _T | None:
         """Do `work` when its turn comes. None when the run is stopped before it has ended."""
         turn: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (not urgent, next(self._order), turn))
+        heapq.heappush(self._waiting, _Waiting(not urgent, next(self._order), label, turn))
         self._admit()
         try:
             return await self._supervise(work) if await turn else None
@@ -37,9 +55,10 @@ class Scheduler:
             if turn.done() and not turn.cancelled() and turn.result():
                 self._release()
 
-    def stop(self, reason: str, *, at_once: bool = False) -> None:
+    def stop(self, reason: str, *, at_once: bool = False, by_hand: bool = False) -> None:
         """Start no more trials. With `at_once`, end those that are running too."""
         self.stopped = self.stopped or reason
+        self.steered |= by_hand
         self._admit()
         if at_once:
             # Each is cancelled only once, so that a second signal cannot cut its clean-up short.
@@ -51,6 +70,45 @@ class Scheduler:
         if time.monotonic() - self._throttled_at >= _BACK_OFF_EVERY_S:
             self._throttled_at = time.monotonic()
             self.limit = max(1, self.limit // 2)
+
+    def pause(self) -> None:
+        """Start no trial until `resume`. Running ones go on: a frozen agent would time out."""
+        self.paused, self._triggers = True, 0
+        self._steer()
+
+    def resume(self) -> None:
+        self.paused = False
+        self._steer()
+
+    def set_rate(self, per_second: float | None) -> None:
+        self.rate = per_second
+        self._steer()
+
+    def set_jobs(self, jobs: int) -> None:
+        self.jobs = self.limit = jobs
+        self._steer()
+
+    def trigger(self, label: str | None = None) -> bool:
+        """Start one trial in spite of a pause or a rate, while fewer than twice `jobs` run.
+
+        With no `label` it is the next in the queue, or the next to join an empty one.
+        False when none waits under `label`.
+        """
+        if label is not None:
+            fitting = [one for one in self._waiting if one.label == label and not one.turn.done()]
+            if not fitting:
+                return False
+            first = min(fitting)
+            self._waiting.remove(first)
+            self._waiting.append(first._replace(patient=False, order=-next(self._order)))
+            heapq.heapify(self._waiting)
+        self._triggers += 1
+        self._steer()
+        return True
+
+    def _steer(self) -> None:
+        self.steered = True
+        self._admit()
 
     async def _supervise(self, work: Callable[[], Awaitable[_T]]) -> _T | None:
         if self.stopped:
@@ -75,8 +133,25 @@ class Scheduler:
         asyncio.get_running_loop().call_soon(self._admit)
 
     def _admit(self) -> None:
-        while self._waiting and (self.stopped or self._admitted < self.limit):
-            _, _, turn = heapq.heappop(self._waiting)
-            if not turn.cancelled():
-                self._admitted += not self.stopped
-                turn.set_result(not self.stopped)
+        if self._timer:
+            self._timer.cancel()
+        while self._waiting and (self.stopped or self._has_room()):
+            turn = heapq.heappop(self._waiting).turn
+            if turn.cancelled():
+                continue
+            turn.set_result(not self.stopped)
+            if not self.stopped:
+                self._admitted += 1
+                self._triggers = max(0, self._triggers - 1)
+                self._started_at = time.monotonic()
+
+    def _has_room(self) -> bool:
+        """When only the rate is in the way, this also arranges to look again."""
+        if self._triggers:
+            return self._admitted < 2 * self.jobs
+        if self.paused or self._admitted >= self.limit:
+            return False
+        wait_s = self._started_at + 1 / self.rate - time.monotonic() if self.rate else 0
+        if wait_s > 0:
+            self._timer = asyncio.get_running_loop().call_later(wait_s, self._admit)
+        return wait_s <= 0

@@ -11,6 +11,7 @@ from gate.scenario.schema import SCHEMA_FILE, schema_text
 STARTER_ID = "custom/starter"
 WORKFLOW = Path(".github/workflows/chaosline.yml")
 
+_SCENARIO = Path(PROJECT_FOLDER, f"{STARTER_ID}.yaml")
 _SERVERS = {"python": ("python3", "starter_server.py"), "node": ("node", "starter_server.mjs")}
 _PYTHON_MARKS = ("pyproject.toml", "requirements.txt", "setup.py")
 _AGENTS = {
@@ -37,14 +38,18 @@ def likely_command(project: Path, language: str) -> tuple[str, bool]:
     return f"{language} {script or _AGENTS[language][0]}", script is not None
 
 
+def server_command(language: str) -> tuple[str, str]:
+    """The program and the script of the starter's tool server."""
+    program, name = _SERVERS[language]
+    return program, _SCENARIO.with_name(name).as_posix()
+
+
 def starter_files(project: Path, language: str, command: str) -> dict[Path, str]:
     """Each file's text, by its path within the project."""
-    scenario = Path(PROJECT_FOLDER, f"{STARTER_ID}.yaml")
-    program, server_name = _SERVERS[language]
-    server = scenario.with_name(server_name)
+    program, server = server_command(language)
     return {
-        scenario: _filled("starter.yaml", PROGRAM=program, SERVER=server.as_posix()),
-        server: _filled(server_name),
+        _SCENARIO: _filled("starter.yaml", PROGRAM=program, SERVER=server),
+        Path(server): _filled(Path(server).name),
         Path(PROJECT_FOLDER, SCHEMA_FILE): schema_text(),
         WORKFLOW: _filled("workflow.yml", COMMAND=_text(command), BRANCHES=_branches(project)),
     }

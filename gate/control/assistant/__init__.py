@@ -1,0 +1,1 @@
+"""The stdio MCP server, through which a coding assistant uses the command line."""

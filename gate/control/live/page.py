@@ -1,0 +1,136 @@
+"""The live page. It is rendered from the report's parts, and each is sent again when it changes."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from aiohttp import web
+from markupsafe import Markup
+
+from gate.control.live.board import ScenarioState
+from gate.control.live.console import Console
+from gate.control.live.listen import refusal
+from gate.core.errors import UsageError
+from gate.core.results import TrialResult
+from gate.report.grid import Tile, lay_out
+from gate.report.page import asset, environment
+
+_EVERY_S = 0.3
+_REST_PER_RENDER = 20
+"""A large run is drawn less often, so that a viewer takes a twentieth of the time at most."""
+_POLICY = (
+    "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "connect-src 'self'; img-src data:; style-src 'nonce-{0}'; script-src 'nonce-{0}'"
+)
+
+
+class Page:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._board = console.board
+        shared = environment()
+        loaders = [jinja2.PackageLoader("gate.control.live"), jinja2.PackageLoader("gate.report")]
+        self._templates = shared.overlay(loader=jinja2.ChoiceLoader(loaders))
+        self._drawn: dict[str, tuple[int, Markup]] = {}
+        self._over = asyncio.Event()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/", self._whole),
+            web.get("/updates", self._updates),
+            web.post("/control", self._control),
+        ]
+
+    def end(self) -> None:
+        """Send each viewer the final state, which its page then keeps."""
+        self._over.set()
+
+    async def _whole(self, request: web.Request) -> web.Response:
+        nonce = secrets.token_urlsafe()
+        html = self._templates.get_template("live.html").render(
+            parts=self._parts(),
+            board=self._board,
+            nonce=nonce,
+            style=asset("report.css") + _asset("live.css"),
+            script=asset("report.js") + _asset("live.js"),
+        )
+        headers = {
+            "Content-Security-Policy": _POLICY.format(nonce),
+            "Referrer-Policy": "same-origin",
+            "Cache-Control": "no-store",
+        }
+        return web.Response(text=html, content_type="text/html", headers=headers)
+
+    async def _updates(self, request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        shown: dict[str, Markup] = {}
+        over = False
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            while not over:
+                over, began = self._over.is_set(), time.monotonic()
+                parts = self._parts()
+                changed = {name: html for name, html in parts.items() if shown.get(name) != html}
+                rest_s = max(_EVERY_S, (time.monotonic() - began) * _REST_PER_RENDER)
+                update = {"parts": changed, "state": self._board.state, "over": over}
+                await response.write(f"data: {json.dumps(update)}\n\n".encode())
+                shown = parts
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._over.wait(), rest_s)
+        return response
+
+    async def _control(self, request: web.Request) -> web.Response:
+        try:
+            line = (await request.read()).decode(errors="replace")
+            return web.json_response(self._console.execute(line))
+        except UsageError as error:
+            return refusal(400, str(error))
+
+    def _parts(self) -> dict[str, Markup]:
+        """Each part's HTML, by the id of its element."""
+        status = self._console.status()
+        scenarios = {f"s{n}": each for n, each in enumerate(self._board.scenarios.values())}
+        tiles = (
+            Tile(each.info, anchor, _tone(each), f"{each.passed}/{each.planned}")
+            for anchor, each in scenarios.items()
+        )
+        gates = [each.gate for each in scenarios.values()]
+        codes = {gate.exit_code for gate in gates if gate}
+        return {
+            "headline": self._macro("headline")(status, codes),
+            "figures": self._macro("figures")(status),
+            "problems": self._macro("problems")(self._console.watchdog.problems),
+            "grid": self._macro("worlds")(lay_out(tiles)),
+            **{anchor: self._scenario(anchor, each) for anchor, each in scenarios.items()},
+        }
+
+    def _scenario(self, anchor: str, scenario: ScenarioState) -> Markup:
+        if anchor not in self._drawn or self._drawn[anchor][0] != scenario.revision:
+            html = self._macro("scenario")(anchor, scenario, _tone(scenario), _shown(scenario))
+            self._drawn[anchor] = scenario.revision, html
+        return self._drawn[anchor][1]
+
+    def _macro(self, name: str) -> Callable[..., Markup]:
+        macros: Any = self._templates.get_template("parts.html").module
+        macro: Callable[..., Markup] = getattr(macros, name)
+        return macro
+
+
+def _tone(scenario: ScenarioState) -> str:
+    """A scenario that is still running shows at once that a trial has not passed."""
+    return "FAILING" if scenario.worst and not scenario.gate else str(scenario.status)
+
+
+def _shown(scenario: ScenarioState) -> list[TrialResult]:
+    kept = {one.trial_index: one for one in (*scenario.latest, scenario.worst) if one}
+    return [kept[index] for index in sorted(kept)]
+
+
+def _asset(name: str) -> str:
+    return (files("gate.control.live") / "templates" / name).read_text(encoding="utf-8")
