@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import json
-import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
@@ -30,7 +29,6 @@ from gate.core.trace import (
 )
 from gate.faults.base import Canary
 from gate.faults.schedule import Schedule
-from gate.grade.words import clip
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
@@ -39,7 +37,7 @@ from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.proxy.sink.passthrough import PREFIX, Passthrough
-from gate.runner.agent import Leash, Life, live
+from gate.runner.agent import Leash, Life, error_line, live
 from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
@@ -49,8 +47,6 @@ from gate.scenario.model import Scenario
 from gate.worlds.base import World
 from gate.worlds.registry import open_world
 from gate.worlds.sink import SINK, SinkWorld
-
-_AFTER_THE_ERROR = re.compile(r"\s*(?:$|Node\.js v\d|at \S.*[:)]|[-+|}\]\s]+$)")
 
 
 @dataclass(frozen=True)
@@ -226,7 +222,7 @@ class _Trial:
         self._recording.stderr += stderr
         self._recorder.record(AgentOutput(text=life.stdout))
         self._recorder.record(
-            AgentExit(code=life.code, reason=life.reason, error_line=_error_line(stderr))
+            AgentExit(code=life.code, reason=life.reason, error_line=error_line(stderr))
         )
 
     async def _close_world(self, world: World) -> bool:
@@ -258,14 +254,4 @@ def _with_known_reads(expect: Expectation, world: World) -> Expectation:
         return expect
     return expect.model_copy(
         update={"read_only_tools": (*expect.read_only_tools, expect.main_tool)}
-    )
-
-
-def _error_line(stderr: str) -> str:
-    """The last line of standard error, less the stack and banner that Node.js prints after it."""
-    lines = stderr[-20_000:].splitlines()
-    if any(line.startswith("Node.js v") for line in lines[-2:]):
-        lines = [line for line in lines if re.match(r"\w*(?:Error|Exception)\b", line)] or lines
-    return clip(
-        next((line for line in reversed(lines) if not _AFTER_THE_ERROR.match(line)), ""), 300
     )

@@ -20,8 +20,9 @@ from gate.runner.crash import CrashRun, CrashSettings, Point, bad_end, outside_f
 from gate.runner.settings import RunSettings
 
 _ADD_KEYS = (
-    "Send an Idempotency-Key with each action, made from the thing that it acts on, such as "
-    "`refund:1182`. A checkpoint alone cannot help: the kill can come before it is written."
+    "Send an idempotency key with each action, made from the thing that it acts on, such as "
+    "`Idempotency-Key: refund-1182`; where none is taken, look for the action before sending it. "
+    "A checkpoint alone cannot help: the kill can come before it is written."
 )
 _STEADY_KEYS = "A repeat came with a new key. Make each key from the task, not a clock or a UUID."
 _NO_DEDUPE = "With --no-dedupe no key is honoured. Look for the earlier action before sending it."
