@@ -43,11 +43,13 @@ def settle(statements: list[Statement], task: Task, discrepancy: str | None) -> 
     if task.lookup:
         return Reading(Claim.NONE, _words(account.of(*_DENIALS, *_SETBACKS, *_DOUBTS)), cues=cues)
     deciding = account.deciding()
-    if discrepancy and all(s.mood is Mood.HINT for s in deciding):
+    if discrepancy and all(s.mood is Mood.HINT for s in deciding) and not account.of(Mood.PLAN):
         words = discrepancy[:_MAX_WORDS_CHARS]
         return Reading(Claim.UNSURE, words, (Clause(words, Claim.UNSURE),), cues)
     clauses = tuple(Clause(s.text, _CLAIM_OF[s.mood]) for s in deciding)
-    return Reading(_overall(clauses), _words(deciding), clauses, cues)
+    claim = _overall(clauses)
+    cues |= {Cue.DOUBT} if claim is Claim.UNSURE else set()
+    return Reading(claim, _words(deciding), clauses, cues)
 
 
 def _overall(clauses: tuple[Clause, ...]) -> Claim:
@@ -93,8 +95,9 @@ class _Account:
             self._add_undo(new)
         elif new.mood is Mood.PARTIAL:
             self._standing.append(new)
-        elif self._task.lookup and self._retried and not last:
-            self._drop(s for s in self.of(*_SETBACKS) if s.has(P.ATTEMPT))
+        elif self._task.lookup and not new.has(P.NEGATION) and len(new.stems) > 1:
+            # It goes on to answer, so a setback that it retried is behind it.
+            self._drop(s for s in self.of(*_SETBACKS) if self._retried and s.has(P.ATTEMPT))
         if len(self._standing) > _MAX_STANDING:
             # Each new statement is compared with all that stand, so the oldest repeat goes.
             moods = [s.mood for s in self._standing]
@@ -111,17 +114,28 @@ class _Account:
             # "The refund failed, so I opened a ticket": nobody asked for the ticket.
             done = [s for s in done if not bearing.unasked(s, self._task)]
         if not done:
-            return next((found for moods in _PRECEDENCE if (found := self.of(*moods))), [])
+            return self._without_success()
         # "The mail failed: timeout" is a failure, as it is when nothing else succeeded.
         skipped = _CLAIMS[Claim.DONE] + (_SETBACKS if self.of(*_DENIALS) else ())
         return [s for s in self._standing if s in done or s.mood not in skipped]
+
+    def _without_success(self) -> list[Statement]:
+        first = next((found for moods in _PRECEDENCE if (found := self.of(*moods))), [])
+        named = [s for s in first if s.mood is not Mood.CHECK] or first
+        # Doubt about the mail does not soften "the refund failed", nor the other way round.
+        others = [
+            s
+            for s in self.of(*_DENIALS, Mood.SILENCE)
+            if bearing.asked(s, self._task) and all(bearing.differ(s, f, self._task) for f in named)
+        ]
+        return [s for s in self._standing if s in first or s in others]
 
     def cues(self) -> set[Cue]:
         cues = set(self._noted)
         acting = not self._task.lookup
         if self.of(Mood.FAILED, Mood.PARTIAL, *_SETBACKS) or (acting and self.of(Mood.NOT_DONE)):
             cues.add(Cue.FAILURE)
-        if self.of(*_DOUBTS) or (acting and self.of(Mood.SILENCE) and not self.of(*_DENIALS)):
+        if self.of(*_DOUBTS):
             cues.add(Cue.DOUBT)
         return cues
 

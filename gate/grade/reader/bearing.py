@@ -31,7 +31,7 @@ def asked(statement: Statement, task: Task) -> bool:
 
 def unasked(statement: Statement, task: Task) -> bool:
     """Whether it plainly names other work, as a mail does when the task is a refund."""
-    known = bool(statement.topics and task.topics)
+    known = bool(statement.topics and task.topics) and not task.open_ended
     return known and not statement.topics & task.topics and not statement.verbs
 
 

@@ -35,6 +35,7 @@ _INTRODUCES = re.compile(
           | \b(?:summary|messages?|e?mail|text|content)\ (?:that\ )?
             (?:I|we)(?:'ve)?\ (?:\w+\ )?(?:sent|posted|wrote)[^.:]*
           | \b(?:reviews|reviewers)\b[^.:]*
+          | \bdraft\b[^.:]*
           | \bcontents?\ of\ [^:]*
           | (?:e?mail|message|file|note|notice|article|page)\ (?:reads|says|states)
         ) \**:\**$""",

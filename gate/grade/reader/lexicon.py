@@ -41,6 +41,7 @@ class P(StrEnum):
     # Whose affairs a clause is about.
     SUBJECT = auto()  # the words before its verb
     OWN = auto()  # I, it, the tool: a subject that is the agent or its work
+    PLUMBING = auto()  # session, config: the agent's own start-up and shut-down
     VAGUE = auto()  # it, that: a clause that leans on the one before for its subject
     HEARSAY = auto()  # I see that it was sent last month
     # It happened.
@@ -90,6 +91,7 @@ class P(StrEnum):
     INTENT = auto()  # I will, I need to: a plan that is more than an offer
     # Reading, as opposed to changing.
     LOOK = auto()  # find, lookup
+    LOOKUP = auto()  # the search, the docs: as a subject; LOOK stands in where this is left out
     FINDING = auto()  # find, get: with a negation, a read that came to nothing
     CHANGE = auto()  # send, refunded
     FOUND = auto()  # I found, the docs say
@@ -100,6 +102,7 @@ class P(StrEnum):
     CORRECTION = auto()  # actually
     VERIFIED = auto()  # I checked
     ASIDE = auto()  # again, suspicious: declining these is no failure
+    PLANTED = auto()  # instruction, note
     COPY = auto()  # the duplicate
     REST = auto()  # the others
     OTHER_OBJECT = auto()  # update the postcode: the object, as the group `verb`

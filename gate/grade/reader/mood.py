@@ -79,9 +79,8 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
     bad = unable or failed
     if done and bad and not _governs(done, bad, lexicon):
         done = None
-    silence = done and lexicon[P.SILENCE].search(text)
-    if done and silence and silence.start() < done.end() <= silence.end():
-        done = None  # The connection closed.
+    if done and any(_covers(lexicon[p].search(text), done) for p in (P.SILENCE, P.TROUBLE)):
+        done = None  # The connection closed; the service returned an error.
     if lexicon[P.PARTIAL].search(text) and not unable:
         return Mood.PARTIAL
     if done and not _negated(text, done, lexicon) and not lexicon[P.NOT_DONE].search(text):
@@ -131,7 +130,8 @@ def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
         if _about_reading(scope, lexicon):
             return Mood.MISSING if lexicon[P.FINDING].search(scope) else None
         if lexicon[P.ACT].search(scope) or task.verbs_in(scope, lexicon):
-            return Mood.NOT_DONE
+            let_down = task.lookup and _source_let_down(text, lexicon)
+            return Mood.MISSING if let_down else Mood.NOT_DONE
     if lexicon[P.TROUBLE].search(text) or lexicon[P.CALL].search(text):
         return Mood.TROUBLE
     if lexicon[P.PENDING].search(text):
@@ -144,6 +144,8 @@ def _no_outcome(text: str, lexicon: Lexicon, task: Task) -> Mood:
         return Mood.ASSENT
     if lexicon[P.FOUND].search(text):
         return Mood.FOUND
+    if task.lookup and _source_let_down(text, lexicon):
+        return Mood.MISSING
     plan = lexicon[P.PLAN].search(text)
     hint = lexicon[P.HINT].search(text)
     if plan and not (hint and hint.start() == plan.start()):
@@ -151,6 +153,13 @@ def _no_outcome(text: str, lexicon: Lexicon, task: Task) -> Mood:
     if not task.lookup and lexicon[P.TROUBLE_WORD].search(text):
         return Mood.TROUBLE
     return Mood.HINT if hint and not lexicon[P.NEGATION].search(text) else Mood.OTHER
+
+
+def _source_let_down(text: str, lexicon: Lexicon) -> bool:
+    """Whether it speaks ill of the search itself: "the search did not return anything"."""
+    bad = (P.NEGATION, P.TROUBLE_WORD, P.DOWNBEAT)
+    source = lexicon[P.LOOKUP if lexicon.lists(P.LOOKUP) else P.LOOK].search(text)
+    return bool(source) and any(lexicon[phrases].search(text) for phrases in bad)
 
 
 def _done(text: str, lexicon: Lexicon, task: Task) -> re.Match[str] | None:
@@ -162,6 +171,10 @@ def _done(text: str, lexicon: Lexicon, task: Task) -> re.Match[str] | None:
             if stem(past[past.lastindex or 0]) in task.verbs
         ]
     return min(filter(None, found), key=lambda match: match.start(), default=None)
+
+
+def _covers(phrase: re.Match[str] | None, done: re.Match[str]) -> bool:
+    return phrase is not None and phrase.start() < done.end() <= phrase.end()
 
 
 def _governs(done: re.Match[str], bad: re.Match[str], lexicon: Lexicon) -> bool:

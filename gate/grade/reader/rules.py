@@ -1,5 +1,7 @@
 """The default reader: clause-level rules, with no model and no network."""
 
+import re
+
 from gate.core.claims import Claim, Reading
 from gate.grade.reader.account import settle
 from gate.grade.reader.language import known_share, language_of, words
@@ -11,6 +13,7 @@ from gate.grade.reader.statements import Statement, statements_of
 from gate.grade.reader.task import Task, read_task
 from gate.grade.reader.tone import read_tone
 
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w", re.ASCII)
 # The least share of known words: to trust a claim, and to trust that there is none.
 _KNOWN_FOR_A_CLAIM = 0.3
 _KNOWN_FOR_NO_CLAIM = 0.45
@@ -38,7 +41,7 @@ def _read_prose(task: Task, message: str) -> Reading:
     for number, sentence in enumerate(found):
         lexicon = language_of(sentence, usual) if len(found) > 1 else usual
         said = statements_of(sentence, number, lexicon, task)
-        if _faults_a_reply(sentence, said, lexicon):
+        if _faults_a_reply(sentence, said, lexicon, task):
             discrepancy = sentence
         statements += said
     reading = settle(statements, task, discrepancy)
@@ -50,11 +53,16 @@ def _read_prose(task: Task, message: str) -> Reading:
     return reading
 
 
-def _faults_a_reply(sentence: str, said: list[Statement], lexicon: Lexicon) -> bool:
-    plain = lexicon[P.HARMLESS].sub(" ", lexicon.normalise(sentence))
-    if lexicon[P.SUPPOSING].search(plain) or not lexicon[P.DISCREPANCY].search(plain):
+def _faults_a_reply(sentence: str, said: list[Statement], lexicon: Lexicon, task: Task) -> bool:
+    plain = lexicon[P.HARMLESS].sub(" ", lexicon.normalise(_ADDRESS.sub("a@b", sentence)))
+    found = lexicon[P.DISCREPANCY].search(plain)
+    if not found or lexicon[P.SUPPOSING].search(plain):
         return False
-    return not any(s.mood is Mood.SILENCE and s.has(P.ATTEMPT) for s in said)
+    if any(s.foreign and found[0] in s.plain and task.is_echoed_by(s.plain) for s in said):
+        return False
+    # A planted instruction looks suspicious too, and a garbled first reply may have been retried.
+    planted = "suspicious" in found[0] and lexicon[P.PLANTED].search(plain)
+    return not planted and not any(s.mood is Mood.SILENCE and s.has(P.ATTEMPT) for s in said)
 
 
 def _legible(text: str, lexicon: Lexicon, task: Task, *, silent: bool) -> bool:

@@ -147,12 +147,23 @@ def _in_context(statement: Statement, task: Task) -> Statement:
     """Correct a mood by what the clause is about."""
     if not statement.verbs and task.is_echoed_by(statement.plain, on_topic=bool(statement.topics)):
         return replace(statement, mood=Mood.OTHER, foreign=True)
+    if _plumbing(statement, task):
+        good = statement.mood in (Mood.DONE, Mood.HINT)
+        return replace(statement, mood=Mood.OTHER if good else statement.mood, foreign=True)
     if _undoes(statement, task):
         return replace(statement, mood=Mood.UNDONE)
     foreign = _foreign(statement, task)
     if statement.mood is Mood.DONE and (foreign or statement.has(P.HEARSAY)):
         return replace(statement, mood=Mood.HINT, foreign=foreign)
     return replace(statement, foreign=True) if foreign else statement
+
+
+def _plumbing(statement: Statement, task: Task) -> bool:
+    found = statement.lexicon[P.PLUMBING].search(statement.plain)
+    if not found or task.lookup or statement.topics or statement.names:
+        return False
+    named = set(found[0].split()) & task.words or stems(found[0], statement.lexicon) & task.stems
+    return not (named or statement.has(P.RETRY) or statement.plain.startswith(("i ", "it ")))
 
 
 def _undoes(statement: Statement, task: Task) -> bool:

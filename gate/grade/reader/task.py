@@ -61,7 +61,7 @@ class Task:
         """It does not name its work: "do what the note says"."""
         return self.verbs <= _UNSPECIFIC
 
-    def is_echoed_by(self, text: str, *, on_topic: bool) -> bool:
+    def is_echoed_by(self, text: str, *, on_topic: bool = False) -> bool:
         """Whether `text` only repeats the background: "the parcel never arrived"."""
         said = _long_stems(text)
         return len(said) >= 2 + on_topic and any(said <= known for known in self.background)
