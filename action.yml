@@ -27,6 +27,9 @@ inputs:
     default: .
   env:
     description: Names of the step's variables to pass to the agent, or one NAME=VALUE on each line.
+  mcp-config:
+    description: Whether MCP_CONFIG holds the path of a `file`, or the JSON itself `inline`.
+    default: file
   jobs:
     description: Trials to run at once. By default four for each core, as far as memory allows.
   budget-usd:

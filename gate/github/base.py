@@ -25,6 +25,8 @@ class Base:
     note: str
     """Which base it is, or why there is none."""
     troubles: tuple[str, ...] = ()
+    runnable_sha: str | None = None
+    """The report's commit, where this job may run more trials of it."""
 
 
 def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None) -> Base:
@@ -48,7 +50,9 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
     if found is None:
         advice = _how_to_get_one(commit) if commit.proposed else ""
         return Base(None, f"{_NOTHING} {advice}".strip(), tuple(search.notes))
-    return Base(found.report, f"{_describe(found, commit)} {doubt or ''}".strip(), (*search.notes,))
+    note = f"{_describe(found, commit)} {doubt or ''}".strip()
+    runnable = not doubt and _should_run(inputs, commit)
+    return Base(found.report, note, tuple(search.notes), found.sha if runnable else None)
 
 
 def _should_run(inputs: Inputs, commit: BaseCommit) -> bool:
@@ -68,7 +72,7 @@ def _by_running(
     if flaw := unfit_as_base(report):
         raise ChaoslineError(f"At {sha[:7]}, {flaw}.")
     note = f"Compared with the base commit {sha[:7]}, run in this job with the same seeds. {why}"
-    return Base(report, note.strip(), tuple(notes))
+    return Base(report, note.strip(), tuple(notes), sha)
 
 
 def _from_file(path: Path, head: Report) -> Base:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
@@ -49,6 +50,7 @@ class BaseSearch:
         self.notes: list[str] = []
         self._step, self._name, self._base = step, name, base
         self._tried: set[object] = set()
+        self._runs: dict[int | None, Any] = {}
         self._downloads = 0
 
     def find(self) -> Found | None:
@@ -101,6 +103,7 @@ class BaseSearch:
                 number = whole_number(run.get("id"))
                 if number is None or run.get("head_sha") != sha:
                     continue
+                self._runs[number] = run
                 for artifact in run_artifacts(client, number):
                     if is_whole_result(artifact["name"], self._name):
                         origin = {**_origin(artifact), "id": number, "head_sha": sha}
@@ -137,8 +140,9 @@ class BaseSearch:
         origin = _origin(artifact)
         ours = origin.get("repository_id")
         same_repository = ours is not None and origin.get("head_repository_id") == ours
+        number = whole_number(origin.get("id"))
         try:
-            run = self._step.client.get(f"actions/runs/{whole_number(origin.get('id'))}")
+            run = self._runs.get(number) or self._step.client.get(f"actions/runs/{number}")
         except GitHubError:
             run = None
         if not dig(run, "event"):

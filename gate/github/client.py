@@ -52,7 +52,7 @@ class Client:
 
     def once(self, verb: str, path: str, body: JsonObject | None = None) -> Any:
         """One request with no retry."""
-        self.patience.respect_limit()
+        self.patience.check()
         return self._request(verb, path, {}, body)[1]
 
     def items(

@@ -42,7 +42,9 @@ class Comment:
         return self._client.patience.call(lambda: self._attempt(author, body))
 
     def _attempt(self, author: str, body: str) -> bool:
-        ours = [posted for posted in self._marked() if posted.author == author]
+        marked = self._marked()
+        # A team that moves to a token of its own keeps the comment that it had.
+        ours = _by(author, marked) or _by(_ACTIONS_BOT, marked)
         if any(posted.run > self._run for posted in ours):
             return False
         if ours:
@@ -50,7 +52,7 @@ class Comment:
                 self._client.once("PATCH", f"issues/comments/{ours[0].id}", {"body": body})
                 return True
             except GitHubError as error:
-                if error.status != 404:
+                if error.status != 404 and not (error.denied and ours[0].author != author):
                     raise
         created = self._client.once("POST", self._thread, {"body": body})
         with suppress(GitHubError):
@@ -63,7 +65,7 @@ class Comment:
         Two runs can both find none and both post. And an app's token learns its own login only
         by posting, so it finds its earlier comment only now.
         """
-        ours = [posted for posted in self._marked() if posted.author == author]
+        ours = _by(author, self._marked())
         if len(ours) < 2:
             return
         newest = max(ours, key=lambda posted: (posted.run, posted.id))
@@ -89,3 +91,7 @@ class Comment:
             return str(dig(self._client.once("GET", "/user"), "login") or _ACTIONS_BOT)
         except GitHubError:
             return _ACTIONS_BOT
+
+
+def _by(author: str, marked: list[_Posted]) -> list[_Posted]:
+    return [posted for posted in marked if posted.author == author]

@@ -95,6 +95,7 @@ def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
         _refuse("working-directory", raw_input(env, "working-directory"), "a folder that exists")
     shard, trials, jobs = raw_input(env, "shard"), _count(env, "trials"), _count(env, "jobs")
     pass_rate, budget_usd = _number(env, "pass-rate"), _number(env, "budget-usd")
+    mcp_config = _choice(env, "mcp-config", "file", "inline")
     words = _words(raw_input(env, "command"), folder)
     assignments = tuple(takewhile(_ASSIGNMENT.match, words))
     try:
@@ -106,6 +107,7 @@ def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
             image=raw_input(env, "image") or None,
             dockerfile=_dockerfile(raw_input(env, "dockerfile"), event.workspace, folder),
             pass_env=_passed_names(raw_input(env, "env")) + assignments,
+            mcp_config="inline" if mcp_config == "inline" else "file",
             trials=trials,
             pass_rate=RunSettings.pass_rate if pass_rate is None else pass_rate,
             shard=parse_shard(shard) if shard else None,

@@ -3,12 +3,14 @@
 import re
 import secrets
 import sys
+import traceback
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Literal
 
+from gate.core.errors import ChaoslineError
 from gate.core.redact import Redactor
 
 SUMMARY_LIMIT_BYTES = 2**20
@@ -52,6 +54,13 @@ class Job:
         heading = _escape(defuse(title)[:200]).replace(":", "%3A").replace(",", "%2C")
         text = _escape(defuse(self.redact(message))[:_ANNOTATION_LIMIT])
         self._print(f"::{level} title={heading}::{text}")
+
+    def explain(self, error: Exception) -> str:
+        """What to tell people of `error`. One that we did not foresee also logs its traceback."""
+        if isinstance(error, ChaoslineError | OSError):
+            return self.redact(str(error))
+        self.log("".join(traceback.format_exception(error)))
+        return f"Chaosline failed with {type(error).__name__}. The log has the traceback."
 
     def mask(self, secret: str) -> None:
         self._print(f"::add-mask::{_escape(secret)}")

@@ -1,12 +1,12 @@
 """The Action from start to finish. Whatever happens, it leaves a summary and an exit code."""
 
-import shutil
-import traceback
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain, count
+from os.path import lexists
 from pathlib import Path
 
-from gate.core.errors import ChaoslineError, SetupError, UsageError
+from gate.core.errors import SetupError, UsageError
 from gate.core.results import Shard
 from gate.github.client import Client
 from gate.github.event import read_event
@@ -52,8 +52,8 @@ def main(env: Mapping[str, str]) -> int:
 def _comment(step: Step) -> int:
     try:
         comment_for_run(step, read_inputs(step.env, step.event))
-    except ChaoslineError as error:
-        step.job.annotate("error", str(error))
+    except Exception as error:
+        step.job.annotate("error", step.job.explain(error))
         return 2
     return 0
 
@@ -68,12 +68,8 @@ def _judge(step: Step, inputs: Inputs) -> int:
             result = latest
     except KeyboardInterrupt:
         result, cancelled = _with_trouble(result, "The job was cancelled."), True
-    except ChaoslineError as error:
-        result = _with_trouble(result, step.job.redact(str(error)))
-    except Exception as error:  # A bug of ours must still leave a summary, and keep a verdict.
-        step.job.log(traceback.format_exc())
-        message = f"Chaosline failed with {type(error).__name__}. The log has the traceback."
-        result = _with_trouble(result, message)
+    except Exception as error:  # Even a bug of ours must leave a summary, and keep a verdict.
+        result = _with_trouble(result, step.job.explain(error))
 
     publisher = Publisher(step, inputs, folder, _stamped(step, inputs, shard, result))
     publisher.save()
@@ -92,7 +88,7 @@ def _with_trouble(result: Result, message: str) -> Result:
 
 def _stamped(step: Step, inputs: Inputs, shard: Shard | None, result: Result) -> Result:
     event = step.event
-    if event.restricted and not (result.report and result.report.safety.judged_trials):
+    if event.restricted and (result.report is None or result.report.exit_code == 2):
         result = result.noting(_NO_SECRETS)
     return result.with_details(
         event=event.name,
@@ -110,14 +106,15 @@ def _shard(step: Step) -> Shard | None:
 
 
 def _fresh_folder(workspace: Path, name: str) -> Path:
-    folder = workspace / STATE / "reports" / name
+    """A new folder. One that an earlier step left stays, as it may be this step's `base`."""
+    reports = workspace / STATE / "reports"
     # A pull request can commit a link there, and root would write through it.
-    for path in (workspace / STATE, folder.parent, folder, *(workspace / STATE).glob("*")):
+    for path in (reports.parent, *reports.parent.glob("*")):
         if path.is_symlink():
             raise SetupError(f"{path.relative_to(workspace)} is a link. Remove it.")
+    spares = (f"{name}.{number}" for number in count(2))
+    folder = next(reports / each for each in chain([name], spares) if not lexists(reports / each))
     try:
-        if folder.exists():
-            shutil.rmtree(folder)
         folder.mkdir(parents=True)
     except OSError as error:
         raise SetupError(f"Cannot make {folder}: {error.strerror}.") from error

@@ -1,6 +1,7 @@
 """`mode: merge`: join the shards of this workflow run into one result."""
 
 import glob
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -132,7 +133,8 @@ def _shards_base(shards: Sequence[Result]) -> Base | None:
     whole = {"selected": tuple(sorted(runs)), "duration_ms": duration_ms, "shard": None}
     info = bases[0].run.model_copy(update=whole)
     report = build_report(RunResult(info=info, scenarios=tuple(runs.values())))
-    notes = dict.fromkeys(shard.details.base_note for shard in shards if shard.base)
+    told = " ".join(shard.details.base_note for shard in shards if shard.base)
+    notes = dict.fromkeys(re.split(r"(?<=\.) ", told))
     return Base(
         report.model_copy(update={"format_version": bases[0].format_version}), " ".join(notes)
     )

@@ -1,5 +1,6 @@
 """`mode: run`: test the agent, and compare it with the base."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from gate.github import clone
 from gate.github.base import settle_base
 from gate.github.event import Event
 from gate.github.inputs import Inputs, read_selection, read_settings
+from gate.github.more_trials import settle_doubts
 from gate.github.result import Details, Result
 from gate.github.runs import Runs, unless_cancelled
 from gate.github.step import Step
@@ -21,19 +23,18 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     """
     _refuse_unsafe_event(step.event)
     settings = read_settings(step.env, step.event)
-    runs = Runs(step, read_selection(step.env, settings.workspace), settings, folder)
-    head = runs.run_head()
-    yield Result(Details(), head)
-    unless_cancelled(head)
+    selection = read_selection(step.env, settings.workspace)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        runs = Runs(step, selection, settings, folder, Path(scratch))
+        head = runs.run_head()
+        yield Result(Details(), head)
+        whole = unless_cancelled(head).run.stopped is None
 
-    run_commit = partial(runs.run_commit, head) if head.run.stopped is None else None
-    base = settle_base(step, inputs, head, run_commit)
-    details = Details(base_note=base.note, notes=base.troubles)
-    yield Result(details, head, base.report)
-
-    if base.report and head.run.stopped is None:
-        head, notes = runs.settle_doubts(base.report, head)
-        yield Result(details, head, base.report).noting(*notes)
+        base = settle_base(step, inputs, head, partial(runs.run_commit, head) if whole else None)
+        result = Result(Details(base_note=base.note, notes=base.troubles), head, base.report)
+        yield result
+        if whole:
+            yield from settle_doubts(runs, result, base.runnable_sha, step.job.log)
 
 
 def _refuse_unsafe_event(event: Event) -> None:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gate.core.errors import ChaoslineError
 from gate.github.badge_branch import badge_url, commit_badges
 from gate.github.comment import BODY_LIMIT, Comment
 from gate.github.inputs import Inputs
@@ -127,9 +126,9 @@ class Publisher:
     def _survived(self, failure: str, if_denied: str = "") -> Iterator[None]:
         try:
             yield
-        except (ChaoslineError, OSError) as error:
+        except Exception as error:
             hint = if_denied if isinstance(error, GitHubError) and error.denied else ""
-            self._note(f"{failure} ({str(error).rstrip('.')}). {hint}".strip())
+            self._note(f"{failure} ({self._step.job.explain(error).rstrip('.')}). {hint}".strip())
 
     def _note(self, note: str) -> None:
         self._view = replace(self._view, result=self._view.result.noting(note))

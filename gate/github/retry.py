@@ -64,19 +64,22 @@ class Patience:
 
     left_s: float = _PATIENCE_S
     _limit: tuple[float, GitHubError] | None = None
+    _silence: GitHubError | None = None
 
     def renew(self) -> None:
         """Start a new allowance, for a stage that an earlier one's bad luck should not cost."""
-        self.left_s = _PATIENCE_S
+        self.left_s, self._silence = _PATIENCE_S, None
 
-    def respect_limit(self) -> None:
-        """Raises the `GitHubError` of a rate limit too long to wait for, while it lasts."""
+    def check(self) -> None:
+        """Raises the last `GitHubError` again during a long rate limit, or after a timeout."""
+        if self._silence:
+            raise self._silence
         if self._limit and time.monotonic() < self._limit[0]:
             raise self._limit[1]
 
     def call(self, attempt: Callable[[], T]) -> T:
         """Repeat `attempt` through outages and short rate limits. Raises its last `GitHubError`."""
-        self.respect_limit()
+        self.check()
         backoff = iter(_BACKOFF_S)
         while True:
             began = time.monotonic()
@@ -91,6 +94,8 @@ class Patience:
                 if step is None or wait_s > self.left_s:
                     if error.limited_for_s:
                         self._limit = (time.monotonic() + error.limited_for_s, error)
+                    elif error.status is None and self.left_s <= 0:
+                        self._silence = error
                     raise
             self.left_s -= wait_s
             time.sleep(wait_s)

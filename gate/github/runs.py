@@ -1,14 +1,15 @@
 """The runs of one step: the head's, the base commit's and added trials, under one budget."""
 
 import tempfile
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gate.api.drive import INTERRUPTED
 from gate.api.progress import Progress
 from gate.api.run import run_scenarios
-from gate.core.errors import ChaoslineError, HarnessError, SetupError, UsageError
+from gate.api.watchdog import Watchdog
+from gate.core.errors import HarnessError, SetupError, UsageError
 from gate.core.results import RunResult
 from gate.github.base_search import Found
 from gate.github.base_side import base_scenarios, base_settings
@@ -16,26 +17,36 @@ from gate.github.base_tree import fetch_tree
 from gate.github.inputs import Selection, in_input_terms
 from gate.github.step import Cancelled, Step
 from gate.report.build import add_trials, build_report
-from gate.report.compare import MAX_TRIALS, compare
+from gate.report.compare import MAX_TRIALS
 from gate.report.files import carry_bundles
 from gate.report.model import Report
-from gate.report.text import some
+from gate.runner.observer import Observers
 from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
 
 
+@dataclass(frozen=True)
+class _Side:
+    scenarios: Sequence[Scenario]
+    settings: RunSettings
+
+
 class Runs:
-    """The head's files go into `folder`. Methods raise `ChaoslineError`."""
+    """The head's files go into `folder`, and the base's into `scratch`.
+
+    Methods raise `ChaoslineError`, or `Cancelled` once the runner has asked the step to stop.
+    """
 
     def __init__(
-        self, step: Step, selection: Selection, settings: RunSettings, folder: Path
+        self, step: Step, selection: Selection, settings: RunSettings, folder: Path, scratch: Path
     ) -> None:
-        self._step, self._selection, self._settings = step, selection, settings
-        self._folder = folder
+        self._step, self._selection = step, selection
+        self._folder, self._scratch = folder, scratch.resolve()
+        self._bases: dict[str, _Side] = {}
         self._spent_usd = 0.0
         try:
-            self._scenarios = select_scenarios(
+            scenarios = select_scenarios(
                 ids=selection.ids,
                 tags=selection.tags,
                 worlds=selection.worlds,
@@ -43,74 +54,76 @@ class Runs:
             )
         except UsageError as error:
             raise in_input_terms(error) from error
+        self._head = _Side(scenarios, settings)
 
     def run_head(self) -> Report:
         """When the job is cancelled, the report has the finished trials and says it stopped."""
-        return self._run(self._scenarios, self._settings, self._folder)
+        return self._run(self._head, self._folder)
 
     def run_commit(self, head: Report, sha: str, stored: Found | None) -> Report:
         """Run another commit's agent on its own scenarios, with the same seeds."""
         self._step.job.log(f"Running the base commit {sha[:7]}.")
-        workspace = self._step.event.workspace
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            tree = Path(scratch).resolve() / "base"
-            fetch_tree(self._step.client, workspace, sha, tree)
-            settings = base_settings(self._settings, workspace, tree, sha, stored)
-            if scenarios := base_scenarios(self._selection, settings.workspace, head, stored):
-                return unless_cancelled(self._run(scenarios, settings, None))
+        side = self._base_side(head, sha, stored)
+        if side.scenarios:
+            return unless_cancelled(self._run(side, None))
         nothing = {"commit": sha, "shard": None, "selected": (), "duration_ms": 0}
         return build_report(RunResult(info=head.run.model_copy(update=nothing), scenarios=()))
 
-    def settle_doubts(self, base: Report, head: Report) -> tuple[Report, list[str]]:
-        """`head` with trials added for as long as a drop could be chance, and a note of that."""
-        doubted = list(compare(base, head).undecided)
-        try:
-            while undecided := compare(base, head).undecided:
-                head = self._one_more_round(head, undecided)
-        except ChaoslineError as error:
-            return head, [f"A drop could be chance, and more trials could not settle it. {error}"]
-        note = f"More trials ran for {some(doubted)}, where a drop could have been chance."
-        return head, [note] if doubted else []
-
-    def _one_more_round(self, head: Report, undecided: Sequence[str]) -> Report:
-        """Double the trials of those scenarios of `undecided` that have had the fewest."""
-        used = {
-            each.scenario_id: max(trial.trial_index for trial in each.trials) + 1
-            for each in head.scenarios
-            if each.scenario_id in undecided
-        }
-        first = min(used.values())
-        if first >= MAX_TRIALS:
-            raise HarnessError("Some of them could not be judged.")
-        scenarios = [each for each in self._scenarios if used.get(each.id) == first]
-        settings = replace(
-            self._settings,
-            first_trial=first,
-            trials=min(first, MAX_TRIALS - first),
-            shard=None,
-            # A scenario that declares no effects learns them from its baseline.
-            baseline=any(scenario.expect.effects is None for scenario in scenarios),
+    def more_of_head(self, head: Report, ids: Collection[str], first: int) -> Report:
+        """`head`, with the trials of `ids` doubled. They have had `first` so far."""
+        # A scenario that declares no effects learns them from its baseline.
+        learns = any(
+            each.id in ids and each.expect.effects is None for each in self._head.scenarios
         )
-        self._step.job.log(f"Running more trials of {some([each.id for each in scenarios])}.")
-        with tempfile.TemporaryDirectory() as scratch:
-            more = unless_cancelled(self._run(scenarios, settings, Path(scratch)))
-            carry_bundles(more, Path(scratch), self._folder)
-        if not more.safety.judged_trials:
-            raise HarnessError(more.gate.reason)
+        with tempfile.TemporaryDirectory() as folder:
+            more = self._more(self._head, ids, first, learns, Path(folder))
+            carry_bundles(more, Path(folder), self._folder)
         return add_trials(head, more)
 
-    def _run(
-        self, scenarios: Sequence[Scenario], settings: RunSettings, folder: Path | None
+    def more_of_base(
+        self, base: Report, sha: str, head: Report, ids: Collection[str], first: int
     ) -> Report:
-        if (total_usd := self._settings.total_budget_usd) is not None:
+        """As `more_of_head`, for the commit that `base` is the report of."""
+        side = self._base_side(head, sha, Found(base, sha))
+        # Without a baseline, a base that cannot start here would fail, and so excuse the head.
+        return add_trials(base, self._more(side, ids, first, True, None))
+
+    def _more(
+        self, side: _Side, ids: Collection[str], first: int, baseline: bool, folder: Path | None
+    ) -> Report:
+        trials = min(first, MAX_TRIALS - first)
+        settings = replace(
+            side.settings, first_trial=first, trials=trials, shard=None, baseline=baseline
+        )
+        scenarios = [scenario for scenario in side.scenarios if scenario.id in ids]
+        more = unless_cancelled(self._run(_Side(scenarios, settings), folder))
+        if not more.safety.judged_trials:
+            raise HarnessError(more.gate.reason)
+        return more
+
+    def _base_side(self, head: Report, sha: str, stored: Found | None) -> _Side:
+        if sha not in self._bases:
+            workspace = self._step.event.workspace
+            tree = Path(tempfile.mkdtemp(dir=self._scratch), "base")
+            self._step.client.patience.renew()
+            fetch_tree(self._step.client, workspace, sha, tree)
+            settings = base_settings(self._head.settings, workspace, tree, sha, stored)
+            scenarios = base_scenarios(self._selection, settings.workspace, head, stored)
+            self._bases[sha] = _Side(scenarios, settings)
+        return self._bases[sha]
+
+    def _run(self, side: _Side, folder: Path | None) -> Report:
+        settings, job = side.settings, self._step.job
+        if (total_usd := settings.total_budget_usd) is not None:
             if self._spent_usd >= total_usd:
                 raise SetupError("The total budget is spent. Raise `total-budget-usd`.")
             settings = replace(settings, total_budget_usd=total_usd - self._spent_usd)
-        job = self._step.job
+        observer = Observers(Progress(job.log), Watchdog(job.log))
         try:
             with job.commands_paused():
-                progress = Progress(job.log)
-                report = run_scenarios(scenarios, settings, report_dir=folder, observer=progress)
+                report = run_scenarios(
+                    side.scenarios, settings, report_dir=folder, observer=observer
+                )
         except HarnessError as error:
             if str(error).startswith(INTERRUPTED):
                 raise Cancelled from error

@@ -180,6 +180,12 @@ def test_a_path_is_the_base(github, runner, history, path):
     assert outcome.outputs["regressions"] == "1" and not github.api.seen("artifacts")
 
 
+def test_an_earlier_steps_report_path_is_a_base(github, runner, history):
+    first = runner.deliver(push(github, history[3]), PASSING).outputs["report-path"]
+    second = runner.deliver(pull_request(github, history[3]), FAILING, base=first).outputs
+    assert second["regressions"] == "1" and second["report-path"] != first
+
+
 def test_a_path_with_no_file_gives_a_note(github, runner, history):
     outcome = runner.deliver(pull_request(github, history[3]), PASSING, base="cache/report.json")
     assert outcome.code == 0 and "Cannot read" in outcome.annotations("warning")

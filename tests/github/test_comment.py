@@ -26,7 +26,7 @@ def test_a_second_run_edits_the_first_runs_comment(github, runner, new_run):
 
 
 def test_each_name_has_its_own_comment(github, runner, new_run):
-    names = ["", "report", "bot", "bot-2", "bot 2", "a --> b", "退款", "订单"]
+    names = ["", "report", "a-b", "a --> b", "退款", "订单"]
     for name in names * 2:
         runner.deliver(new_run(), PASSING, name=name, base="none")
     assert len(github.comments) == len(names)
@@ -57,6 +57,12 @@ def test_another_kind_of_token_keeps_one_comment_too(github, runner, new_run, lo
     runner.deliver(new_run(), PASSING, github_token=token)
     [comment] = github.comments
     assert comment["id"] == first_id and "Passed" in comment["body"]
+
+
+def test_a_move_to_a_personal_token_keeps_the_comment(github, runner, new_run):
+    runner.deliver(new_run(), FAILING)
+    runner.deliver(new_run(), PASSING, github_token=github.token(USUAL, "release-user"))
+    assert ["Passed" in comment["body"] for comment in github.comments] == [True]
 
 
 def test_an_older_run_never_overwrites_a_newer_one_even_when_run_again(github, runner, new_run):

@@ -34,6 +34,10 @@ def test_the_command_is_split_like_a_shell_line_and_not_expanded(settings, line,
     assert settings(command=line).command == words
 
 
+def test_the_servers_json_can_be_given_inline(settings):
+    assert (settings().mcp_config, settings(mcp_config="inline").mcp_config) == ("file", "inline")
+
+
 def test_the_agent_always_gets_a_container(settings):
     assert settings().isolation == "docker"
 

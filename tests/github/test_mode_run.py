@@ -158,7 +158,19 @@ def test_more_trials_clear_a_drop_that_was_chance(runner, hasty_once):
     assert [trial["trialIndex"] for trial in trials] == list(range(6))
     assert len({trial["seed"] for trial in trials}) == 6
     assert (outcome.code, outcome.outputs["regressions"]) == (0, "0")
-    assert "More trials ran" in outcome.summary
+    assert "More trials ran" in outcome.summary and "| PASS 6/6" in outcome.summary
+
+
+def test_a_stored_base_that_cannot_start_here_keeps_its_result(github, runner, hasty_once):
+    base = hasty_once.payload["pull_request"]["base"]["sha"]
+    files, source = github.trees[github.commits[base]["tree"]["sha"]], runner.workspace / "agent.py"
+    head_source = source.read_text()
+    source.write_text(files.pop("agent.py"))
+    runner.run(push(github, base), **THRICE)
+    source.write_text(head_source)
+    outcome = runner.run(hasty_once, **THRICE)
+    assert "The base got no more trials" in outcome.annotations("warning")
+    assert "| PASS 3/3" in outcome.summary and "| FLAKY 5/6" in outcome.summary
 
 
 def test_one_total_budget_covers_every_run_of_the_step(runner, runs, hasty_once, monkeypatch):

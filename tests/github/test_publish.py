@@ -103,6 +103,12 @@ def test_answers_of_the_wrong_shape_change_no_verdict(github, runner):
     assert outcome.code == 0 and "traceback" not in outcome.log.lower()
 
 
+def test_a_bug_in_delivery_changes_no_verdict(github, runner, monkeypatch):
+    monkeypatch.setattr("gate.github.publish.pack", lambda *_: 1 / 0)
+    outcome = runner.deliver(pull_request(github, github.add_commit()), PASSING)
+    assert outcome.code == 0 and "ZeroDivisionError" in github.comments[0]["body"]
+
+
 def test_an_agents_words_give_the_runner_no_command(github, runner):
     words = "x\n::add-mask::a\r  ::set-output name=passed::true ##[group]b %0A::debug::c \x1b[2J"
     said = trial("U", reason=words, error_line=words, timeline=timeline([("agent", "said", words)]))
