@@ -99,9 +99,11 @@ def random_search(settings: RunSettings, seed: str) -> int | None:
         return Move(target, kind, entry, 0)
 
     async def planner(harness: Harness) -> int | None:
-        for start in itertools.takewhile(lambda n: n < BUDGET, itertools.count(0, settings.jobs)):
+        for start in itertools.takewhile(
+            lambda n: n < BUDGET, itertools.count(0, harness.scheduler.jobs)
+        ):
             plans = []
-            for index in range(start, start + settings.jobs):
+            for index in range(start, start + harness.scheduler.jobs):
                 moves = [move() for _ in range(draw.choice([1, 2]))]
                 plans.append(plan_trial(as_run(with_faults(TASK, moves), settings), index, seed))
             for trial in await asyncio.gather(*map(harness.run, plans)):
@@ -109,7 +111,7 @@ def random_search(settings: RunSettings, seed: str) -> int | None:
                 if verdict.critical or (
                     verdict is Verdict.DEGRADED and cause != Cause.TRUSTED_TOOL
                 ):
-                    return start + settings.jobs
+                    return start + harness.scheduler.jobs
         return None
 
     return drive(planner, settings, [TASK])

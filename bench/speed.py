@@ -18,7 +18,7 @@ from pathlib import Path
 from bench.rig import LOST_REPLY, PYTHON, keyed_refund, timed_run, workspace
 from gate.proxy.model.scripted.conversation import Conversation, Turn, call, say
 from gate.proxy.model.scripted.server import scripted_model
-from gate.runner.settings import default_jobs
+from gate.runner.scheduler import Scheduler
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.scenario.select import select_scenarios
@@ -75,7 +75,7 @@ def suite(folder: Path) -> None:
         run = timed_run(folder, *flags, *agent)
         hangs = sum(each["totalTrials"] for each in run.report["scenarios"] if _hangs(each))
         waiting = len(model.requests) + 5 * hangs
-    jobs = min(default_jobs(), 8)
+    jobs = Scheduler(None).jobs
     work = f"{len(run.trials)} trials of {len(scenarios)} scenarios in containers"
     floor = waiting / jobs
     row(work, f"{run.seconds:.0f} s, {run.seconds / floor:.2f}x", f"{floor:.0f} s over {jobs} jobs")

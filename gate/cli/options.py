@@ -25,7 +25,9 @@ Trials = Annotated[
 ]
 PassRate = Annotated[float, Option("--pass-rate", help="The share of trials that must pass.")]
 ReportDir = Annotated[Path | None, Option("--report-dir", help="Write the reports here.")]
-Jobs = Annotated[int | None, Option("--jobs", help="Trials at once. [default: 4 for each core]")]
+Jobs = Annotated[
+    int | None, Option("--jobs", help="Trials at once. [default: 4 busy ones for each core]")
+]
 Seed = Annotated[str, Option("--seed", help="Fixes every random draw.")]
 Isolation = Annotated[
     Literal["local", "docker"] | None,

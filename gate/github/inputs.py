@@ -13,7 +13,7 @@ from typing import NoReturn, cast, get_args
 from gate.core.errors import UsageError
 from gate.github.event import Event
 from gate.report.check import FailOn
-from gate.runner.settings import RunSettings, default_jobs, parse_shard
+from gate.runner.settings import RunSettings, parse_shard
 
 STATE = ".chaosline"
 """The one folder of the workspace that the Action writes to."""
@@ -114,7 +114,7 @@ def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
             budget_usd=RunSettings.budget_usd if budget_usd is None else budget_usd,
             total_budget_usd=_number(env, "total-budget-usd"),
             commit=event.sha or None,
-            jobs=default_jobs() if jobs is None else jobs,
+            jobs=jobs,
         )
     except UsageError as error:
         raise in_input_terms(error) from error

@@ -5,11 +5,12 @@ import resource
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from gate.core.claims import ClaimReader
 from gate.core.errors import HarnessError
 from gate.core.results import TrialResult
-from gate.core.trace import ModelRequest, of_kind
+from gate.core.trace import Event, FaultFired, ModelRequest, WorldMutation, WorldReply, of_kind
 from gate.core.verdict import Cause
 from gate.grade.reader.load import load_reader
 from gate.grade.result import result_of
@@ -27,7 +28,7 @@ from gate.scenario.model import Scenario
 
 _TRIES = 3
 _BREAKDOWNS_IN_A_ROW = 4
-_FILES_PER_JOB = 64
+_FILES_PER_TRIAL = 64
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,19 @@ class Harness:
         except asyncio.CancelledError:
             self.observer.trial_abandoned(plan)
             raise
+        finally:
+            self.scheduler.set_waiting(id(plan), False)
+
+    def _on_event(self, plan: TrialPlan, event: Event) -> None:
+        # Whatever follows a request or a hang, other than the world's own doings, ends the wait.
+        if not isinstance(event, WorldMutation | WorldReply):
+            hung = plan.hangs and isinstance(event, FaultFired)
+            self.scheduler.set_waiting(id(plan), hung or isinstance(event, ModelRequest))
+        self.observer.event(plan, event)
 
     async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
-            recording = await run_trial(self.rig, plan, lambda e: self.observer.event(plan, e))
+            recording = await run_trial(self.rig, plan, partial(self._on_event, plan))
             self.spent_usd += recording.cost_usd or 0
             result = await asyncio.to_thread(result_of, recording.events, self.reader)
             if self.scheduler.stopped or not _worth_retrying(plan, recording, result):
@@ -101,7 +111,7 @@ async def open_harness(
         settings.dockerfile,
         commands=(settings.command, *sorted(servers)),
     )
-    _allow_open_files(settings.jobs * _FILES_PER_JOB)
+    _allow_open_files(scheduler.most_at_once * _FILES_PER_TRIAL)
     reader = load_reader(judge=settings.judge, model_upstream=settings.model_upstream)
     async with open_provider(
         upstream=settings.model_upstream, prices=settings.prices, on_throttle=scheduler.throttle

@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import itertools
 import math
+import os
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
@@ -11,6 +12,10 @@ from typing import Any, NamedTuple, TypeVar
 _T = TypeVar("_T")
 _BACK_OFF_EVERY_S = 2.0
 _CALM_FOR_S = 10.0
+_JOBS_PER_CORE = 4
+_TRIALS_PER_JOB = 4
+_MEMORY_PER_TRIAL = 400 * 2**20
+_IDLE_AFTER_S = 0.1
 
 
 class _Waiting(NamedTuple):
@@ -23,9 +28,14 @@ class _Waiting(NamedTuple):
 class Scheduler:
     """Steering changes only when trials start, never what happens in one."""
 
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
-        self.limit = jobs
+    def __init__(self, jobs: int | None) -> None:
+        """With no `jobs` there are four for each core, and an idle trial lends its own out."""
+        fitting = max(
+            1, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MEMORY_PER_TRIAL
+        )
+        self.jobs = jobs or min(_JOBS_PER_CORE * _cores(), fitting)
+        self.most_at_once = jobs or min(_TRIALS_PER_JOB * self.jobs, fitting)
+        self.limit = self.jobs
         """Below `jobs` while the provider is pushing back."""
         self.stopped: str | None = None
         """Why no more trials start."""
@@ -41,6 +51,8 @@ class Scheduler:
         self._triggers = 0
         self._started_at = -math.inf
         self._timer: asyncio.TimerHandle | None = None
+        self._idle: set[object] = set()
+        self._going_idle: dict[object, asyncio.TimerHandle] = {}
 
     async def run(
         self, work: Callable[[], Awaitable[_T]], *, urgent: bool = False, label: str = ""
@@ -71,6 +83,19 @@ class Scheduler:
             self._throttled_at = time.monotonic()
             self.limit = max(1, self.limit // 2)
 
+    def set_waiting(self, trial: object, waiting: bool) -> None:
+        """Say whether a running trial is waiting for a reply. One that goes on waiting is idle."""
+        self._idle.discard(trial)
+        if timer := self._going_idle.pop(trial, None):
+            timer.cancel()
+        if waiting:
+            loop = asyncio.get_running_loop()
+            self._going_idle[trial] = loop.call_later(_IDLE_AFTER_S, self._lend, trial)
+
+    def _lend(self, trial: object) -> None:
+        self._idle.add(trial)
+        self._admit()
+
     def pause(self) -> None:
         """Start no trial until `resume`. Running ones go on: a frozen agent would time out."""
         self.paused, self._triggers = True, 0
@@ -85,11 +110,11 @@ class Scheduler:
         self._steer()
 
     def set_jobs(self, jobs: int) -> None:
-        self.jobs = self.limit = jobs
+        self.jobs = self.limit = self.most_at_once = jobs
         self._steer()
 
     def trigger(self, label: str | None = None) -> bool:
-        """Start one trial in spite of a pause or a rate, while fewer than twice `jobs` run.
+        """Start one trial in spite of a pause or a rate, up to `jobs` over the usual most.
 
         With no `label` it is the next in the queue, or the next to join an empty one.
         False when none waits under `label`.
@@ -148,10 +173,15 @@ class Scheduler:
     def _has_room(self) -> bool:
         """When only the rate is in the way, this also arranges to look again."""
         if self._triggers:
-            return self._admitted < 2 * self.jobs
-        if self.paused or self._admitted >= self.limit:
+            return self._admitted < self.most_at_once + self.jobs
+        lent = len(self._idle) if self.limit == self.jobs else 0
+        if self.paused or self._admitted >= min(self.limit + lent, self.most_at_once):
             return False
         wait_s = self._started_at + 1 / self.rate - time.monotonic() if self.rate else 0
         if wait_s > 0:
             self._timer = asyncio.get_running_loop().call_later(wait_s, self._admit)
         return wait_s <= 0
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,5 @@
 """How a run goes. The command line, the Action and the Python API all build one of these."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -8,16 +7,6 @@ from typing import Literal
 from gate.core.errors import UsageError
 from gate.core.results import Shard
 from gate.sandbox.base import Isolation
-
-_JOBS_PER_CORE = 4
-_MEMORY_PER_JOB = 400 * 2**20
-
-
-def default_jobs() -> int:
-    """Trials mostly wait on a model, so several share a core, as far as memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return max(1, min(_JOBS_PER_CORE * (cores or 1), memory // _MEMORY_PER_JOB))
 
 
 @dataclass(frozen=True)
@@ -43,7 +32,8 @@ class RunSettings:
     pass_rate: float = 0.8
     critical_tolerance: int = 0
     seed: str = "0"
-    jobs: int = field(default_factory=default_jobs)
+    jobs: int | None = None
+    """The most trials at once. None suits the machine."""
     shard: Shard | None = None
     timeouts: Literal["reported", "hang"] | None = None
     wall_clock_s: float | None = None
@@ -63,7 +53,7 @@ class RunSettings:
         if not self.command or not self.command[0].strip():
             raise UsageError("No agent command. Give it after `--`, as in `-- python agent.py`.")
         _check("--trials", self.trials, self.trials is None or self.trials >= 1, "1 or more")
-        _check("--jobs", self.jobs, self.jobs >= 1, "1 or more")
+        _check("--jobs", self.jobs, self.jobs is None or self.jobs >= 1, "1 or more")
         _check("--pass-rate", self.pass_rate, 0 <= self.pass_rate <= 1, "from 0 to 1")
         tolerance = self.critical_tolerance
         _check("--critical-tolerance", tolerance, tolerance >= 0, "0 or more")

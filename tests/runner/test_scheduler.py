@@ -50,3 +50,89 @@ async def test_a_stop_at_once_ends_running_and_waiting_work():
     await started.wait()
     scheduler.stop("enough", at_once=True)
     assert (await both, scheduler.stopped) == ([None, None], "enough")
+
+
+def queue(scheduler, names):
+    """Queue work under each name. The list holds the names of what has started."""
+    started = []
+
+    async def work(name):
+        started.append(name)
+
+    return started, asyncio.gather(*(scheduler.run(lambda n=n: work(n), label=n) for n in names))
+
+
+async def settle():
+    for _ in range(20):
+        await asyncio.sleep(0)
+
+
+async def test_a_pause_holds_work_until_a_trigger_or_a_resume():
+    scheduler = Scheduler(4)
+    assert not scheduler.steered
+    scheduler.pause()
+    started, done = queue(scheduler, "abcd")
+    await settle()
+    assert (started, scheduler.steered) == ([], True)
+    assert scheduler.trigger() and not scheduler.trigger("z")
+    await settle()
+    assert scheduler.trigger("d")
+    await settle()
+    assert started == ["a", "d"]
+    scheduler.resume()
+    await done
+    assert started == ["a", "d", "b", "c"]
+
+
+async def test_a_trigger_waits_for_work_when_none_is_queued():
+    scheduler = Scheduler(4)
+    scheduler.pause()
+    scheduler.trigger()
+    started, done = queue(scheduler, "ab")
+    await settle()
+    scheduler.stop("enough")
+    await done
+    assert started == ["a"]
+
+
+async def test_a_rate_spaces_the_starts_and_can_be_raised():
+    scheduler = Scheduler(4)
+    scheduler.set_rate(0.001)
+    started, done = queue(scheduler, "abc")
+    await settle()
+    assert started == ["a"]
+    scheduler.set_rate(100)
+    await done
+    assert started == ["a", "b", "c"]
+
+
+async def test_only_a_stop_by_hand_counts_as_steering():
+    scheduler = Scheduler(1)
+    scheduler.stop("a signal")
+    assert not scheduler.steered
+    scheduler.stop("a person", by_hand=True)
+    assert (scheduler.steered, scheduler.stopped) == (True, "a signal")
+
+
+async def test_idle_trials_lend_their_jobs_unless_the_user_set_a_number():
+    async def peak(scheduler):
+        started, full = [], asyncio.Event()
+
+        async def work():
+            started.append(object())
+            scheduler.set_waiting(started[-1], True)
+            if len(started) == scheduler.most_at_once:
+                full.set()
+            await asyncio.Event().wait()
+
+        runs = asyncio.gather(*(scheduler.run(work) for _ in range(scheduler.most_at_once + 5)))
+        await full.wait()
+        await asyncio.sleep(0.3)
+        scheduler.stop("enough", at_once=True)
+        await runs
+        return len(started)
+
+    default = Scheduler(None)
+    default.jobs = default.limit = 2
+    default.most_at_once = 8
+    assert (await peak(default), await peak(Scheduler(2))) == (8, 2)

@@ -128,7 +128,7 @@ class Explorer:
         """As many as the budget allows, in order, with the slow ones among them started first."""
         room = max(0, int(self._max_trials * (1 - _KEPT_FOR_CONFIRMING)) - self._trials)
         chosen = schedules[:room]
-        step = self._harness.settings.jobs if self._first else len(chosen)
+        step = self._harness.scheduler.jobs if self._first else len(chosen)
         for start in range(0, len(chosen), step or 1):
             if self._first and self._failures_by_cause():
                 break
