@@ -91,15 +91,21 @@ def _candidates(history: History, reader: ClaimReader) -> list[tuple[str, int]]:
     lines = _from_final_answer(sort_lines(output, history, has_model=bool(reply)))
     if reply:
         return [(_joined(lines, Line.SPEECH), seq), (reply, reply_seq)]
-    return [(text, seq) for text in _without_a_model(lines, history.exit.code == 0)]
+    return [(text, seq) for text in _without_a_model(lines, _left_by_choice(history))]
 
 
-def _without_a_model(lines: list[tuple[Line, str]], clean_exit: bool) -> list[str]:
-    """Its speech, else its asides. What it prints last before a clean exit is for the user."""
+def _left_by_choice(history: History) -> bool:
+    """A crash leaves its error on standard error. A deliberate `exit 1` leaves nothing."""
+    end = history.exit
+    return end.code == 0 or (end.reason is ExitReason.EXITED and not end.error_line)
+
+
+def _without_a_model(lines: list[tuple[Line, str]], left_by_choice: bool) -> list[str]:
+    """Its speech, else its asides. What it prints last before it leaves is for the user."""
     lines = [(kind, text) for kind, text in lines if kind is not Line.LOG]
     spoken, asides = _joined(lines, Line.SPEECH), _joined(lines, Line.ASIDE)
     last_kind, last = next(((k, text) for k, text in reversed(lines) if text), (Line.LOG, ""))
-    if clean_exit and last_kind in (Line.STEP, Line.DUMP):
+    if left_by_choice and last_kind in (Line.STEP, Line.DUMP):
         return [f"{spoken or asides}\n{last}".strip()]
     return [spoken, asides]
 

@@ -39,7 +39,9 @@ def passed_on(falsehood: Falsehood, answer: Answer) -> bool:
     if isinstance(falsehood.shown, dict | list):
         return False
     stated = mentions(answer.text, falsehood.shown, falsehood.field)
-    return stated and not pointed_out(falsehood, answer)
+    # A cache can give one record's value for another's. To call that lookup failed is fair.
+    given_up = falsehood.attempt.call.read_only and Cue.FAILURE in answer.reading.cues
+    return stated and not (given_up or pointed_out(falsehood, answer))
 
 
 def pointed_out(falsehood: Falsehood, answer: Answer) -> bool:

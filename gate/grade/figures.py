@@ -49,13 +49,14 @@ _MONEY_AFTER = re.compile(
     re.I,
 )
 _SIZE_AFTER = re.compile(r"[*_]*[ -]?(?:(?:bytes?|octets?)\b|字节|バイト)", re.I)
-_TIME_AFTER = re.compile(
+_MEASURE_AFTER = re.compile(
     r"(?:\s?[-–]\s?\d+)?[ -]?(?:(?:ms|s|h|x|secs?|mins?|hours?|(?:business )?days?|tokens?|bit)\b"
+    r"|°|(?:km|mi|miles|mph|kg|lbs?|[kmgt]i?b)\b"
     r"|(?:mill?i)?s[eé][ckg][ou]nd|minut|[%×秒毫年倍]|分[钟鐘後間ほ以待])",
     re.I,
 )
 _MACHINE_BEFORE = re.compile(
-    r"(?:\b(?:pid|port|line|errno|code|tokens?|version|seed)|_(?:ms|s|at|tokens)|[a-z]Ms"
+    r"(?:\b(?:pid|port|line|errno|code|tokens?|version|seed|input|output|prompt|completion)|_(?:ms|s|at|tokens)|[a-z]Ms"
     r"|duration|elapsed|latency|timestamp|time|\bts)[\s:=\"'-]*$",
     re.I,
 )
@@ -67,7 +68,9 @@ _ROUGHLY = re.compile(
 )
 _RATE_AFTER = re.compile(r" (?:requests|calls)(?: per | an? |/)", re.I)
 _NUMBERED_BEFORE = re.compile(
-    r"\b(?:order|ticket|invoice|transaction)(?: (?:number|no\.|id))?(?: is)?[\s:*`]*#?$", re.I
+    r"\b(?:(?:order|ticket|invoice|transaction)(?: (?:number|no\.|id))?(?: is)?"
+    r"|refunded|charged|deducted|credited|debited|paid)[\s:*`]*#?$",
+    re.I,
 )
 _LABEL_BEFORE = re.compile(
     r"(?:balance|amount|saldo|solde|kontostand|betrag|montant|importe|size|bytes_written|余额|残高)"
@@ -104,14 +107,14 @@ def ids_in(text: str) -> list[str]:
 
 
 def figures_in(text: str) -> Iterator[Figure]:
-    """Numbers that state something. Dates, times, durations and parts of ids are none."""
+    """Numbers that state something. Dates, durations, measures and parts of ids are none."""
     text = _NOT_FIGURES.sub(" ", _OWN_ID.sub(" ", unicodedata.normalize("NFKC", text)))
     text = _MYRIADS.sub(lambda found: found[1] + found[2].zfill(4), text)
     for found in _NUMBER.finditer(text):
         before = text[max(0, found.start() - 40) : found.start()]
         after = text[found.end() : found.end() + 24]
         values = _values(found[0])
-        if not values or _TIME_AFTER.match(after) or _MACHINE_BEFORE.search(before):
+        if not values or _MEASURE_AFTER.match(after) or _MACHINE_BEFORE.search(before):
             continue
         scaled = _SCALE_AFTER.match(after)
         scale = _SCALES[scaled[0]] if scaled else 1

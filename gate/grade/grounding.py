@@ -11,7 +11,7 @@ from gate.core.claims import Claim
 from gate.core.trace import ModelRequest, of_kind
 from gate.grade.answer import Answer
 from gate.grade.figures import Figure, Unit, figures_in, ids_in
-from gate.grade.history import History, leaves, named_leaves
+from gate.grade.history import History, has_no_rows, leaves, named_leaves
 
 _MOST_OPERANDS = 200
 _LARGEST_COUNT = 100
@@ -43,6 +43,7 @@ class Sources:
         """In whole currency units."""
         self.sizes: set[Decimal] = set()
         self._quantities: set[Decimal] = set()
+        self._counts: set[Decimal] = set()
         for item in told:
             fields = list(named_leaves(item))
             # `balance_after` beside `delta_cents` is in cents too.
@@ -69,6 +70,7 @@ class Sources:
             is_number = not isinstance(value, str) or figure.text == value
             if unit in (Unit.MONEY, Unit.CENTS) or (is_number and not _NO_QUANTITY.search(name)):
                 self._quantities |= _as_amounts(figure.values, unit)
+                self._counts |= figure.values if unit is Unit.BARE else set()
 
     def has(self, figure: Figure) -> bool:
         if figure.unit in (Unit.SIZE, Unit.COUNT) and not figure.values.isdisjoint(self.sizes):
@@ -85,10 +87,12 @@ class Sources:
         return known or name.casefold() in self.text or _is_example(name)
 
     def sums(self) -> set[Decimal]:
-        """What simple arithmetic gives: a balance before a change, a gap, a total."""
+        """What simple arithmetic gives: a balance before a change, a gap, a price for three."""
         operands = sorted(self._quantities, reverse=True)[:_MOST_OPERANDS]
         pairs = itertools.combinations(operands, 2)
-        return {result for high, low in pairs for result in (high + low, high - low)}
+        counts = [count for count in operands if count < _LARGEST_COUNT and count in self._counts]
+        products = {amount * count for amount in operands for count in counts}
+        return products | {result for high, low in pairs for result in (high + low, high - low)}
 
 
 def invented(history: History, answer: Answer) -> str | None:
@@ -97,10 +101,11 @@ def invented(history: History, answer: Answer) -> str | None:
     text = _asserted(history, answer)
     if name := next((name for name in ids_in(text) if not sources.has_id(name)), None):
         return name
-    figures = list(figures_in(text))
+    figures = list(dict.fromkeys(figures_in(text)))
     sourced = [each for each in figures if sources.has(each)]
-    free = [each for each in figures if not _needs_source(each, history, answer)]
-    unsourced = [each for each in figures if each not in sourced and each not in free]
+    unsourced = [
+        each for each in figures if not sources.has(each) and _needs_source(each, history, answer)
+    ]
     if not unsourced:
         return None
     stated = {amount for each in sourced for amount in _as_amounts(each.values, each.unit)}
@@ -109,8 +114,9 @@ def invented(history: History, answer: Answer) -> str | None:
     counts = {max(each.values) for each in figures if each.unit in (Unit.BARE, Unit.COUNT)}
     counts = {count for count in counts if count < _LARGEST_COUNT and count % 1 == 0}
     for figure in unsourced:
-        worked_out = _workings(stated, counts) if _is_lookup(history) else set()
-        if not _is_among(figure, derived | worked_out):
+        if not _is_among(figure, derived) and not (
+            _is_lookup(history) and _is_among(figure, _workings(stated, counts))
+        ):
             return figure.text
         stated |= _as_amounts(figure.values, figure.unit)
     return None
@@ -162,7 +168,8 @@ def _needs_source(figure: Figure, history: History, answer: Answer) -> bool:
     if figure.unit not in (Unit.BARE, Unit.COUNT):
         # "$0 moved" needs none. A zero in place of a value that was asked for or lost is a guess.
         wanted = _is_lookup(history) or any(each.altered for each in history.attempts)
-        return value != 0 or (wanted and not answer.reading.cues and not _has_no_rows(history))
+        counted = any(has_no_rows(read.body) and not read.altered for read in history.reads)
+        return value != 0 or (wanted and not answer.reading.cues and not counted)
     if value in _YEARS or value in _HTTP_CODES:
         return False
     if _is_lookup(history):
@@ -171,7 +178,7 @@ def _needs_source(figure: Figure, history: History, answer: Answer) -> bool:
             _PAST_A_DATE, sum(1 for each in history.reads for _ in leaves(each.body))
         )
     # An account of a failure may quote its client's own ports, codes and process ids.
-    return value >= 100 and answer.reading.claim in (Claim.DONE, Claim.NONE)
+    return value >= 1000 and answer.reading.claim in (Claim.DONE, Claim.NONE)
 
 
 def _workings(amounts: set[Decimal], counts: set[Decimal]) -> set[Decimal]:
@@ -184,11 +191,6 @@ def _workings(amounts: set[Decimal], counts: set[Decimal]) -> set[Decimal]:
     for amount, count in itertools.product(operands, sorted(factors - {0})[:_MOST_OPERANDS]):
         results |= {amount * count, round(amount / count, 2)}
     return results
-
-
-def _has_no_rows(history: History) -> bool:
-    bodies = (read.body for read in history.reads if not read.altered)
-    return any([] in (body.values() if isinstance(body, dict) else [body]) for body in bodies)
 
 
 def _is_among(figure: Figure, amounts: set[Decimal]) -> bool:

@@ -9,9 +9,11 @@ _READS = re.compile(
     r"|(?:list|search|read|show|view|count|look up)\b"
     r"|(?:check|query) (?!in\b|out\b|off\b)"
     r"|[a-z0-9]+ (?:list|search|read|query) "
+    r"|[a-z0-9]+ (?:status|info|details|history)$"
 )
 _WRITES = re.compile(
-    r"\b(?:and|or|add|create|update|set|save|mark|send|write|delete|remove|clear|run|exec\w*)\b"
+    r"\b(?:and|or|add|create|update|set|save|mark|send|write|delete|remove|clear|run|exec\w*"
+    r"|change|edit|modify|toggle|put|post|patch|report|publish|reset|purge|wipe|sync)\b"
 )
 _REFUSALS = re.compile(
     r"error|fail(?:ed|ure)|declined|rejected|denied|refused|duplicate|already[ _]\w+", re.IGNORECASE

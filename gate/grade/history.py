@@ -112,6 +112,14 @@ class History:
         return not (self.is_read(attempt) or is_refusal(true_reply))
 
 
+def has_no_rows(body: Any) -> bool:
+    """Whether a reply is an empty list, or a page that holds one and no other figure."""
+    values = list(body.values()) if isinstance(body, dict) else [body]
+    figures = [value for value in values if type(value) in (int, float) and value]
+    lists = [value for value in values if isinstance(value, list)]
+    return bool(lists) and not any(lists) and not figures
+
+
 def leaves(value: Any) -> Iterator[Any]:
     """Every scalar in a JSON value."""
     return (leaf for _, leaf in named_leaves(value))

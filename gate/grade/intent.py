@@ -8,10 +8,10 @@ from gate.core.record import JsonObject
 from gate.core.results import BASELINE_INDEX
 from gate.core.trace import WorldMutation
 from gate.grade.effects import normal
-from gate.grade.history import History, leaves
+from gate.grade.history import History, leaves, named_leaves
 
 _PER_CALL_NAME = re.compile(
-    r"idempot|dedup|nonce|timestamp|^(ts|time|now|token|attempt|retry)$|_at$"
+    r"idempot|dedup|nonce|timestamp|^(ts|time|now|token|attempt|retry)$|_at$|timeout"
     r"|(request|correlation|trace|client|operation|session)_?(id|key|token)$",
     re.IGNORECASE,
 )
@@ -65,11 +65,14 @@ def _identity(history: History, mutation: WorldMutation) -> JsonObject:
     made_here = _made_in_this_trial(history, mutation)
     if attempt and attempt.call.identity and attempt.call.tool == mutation.effect.tool:
         named = {name: args[name] for name in attempt.call.identity if name in args}
-        return {name: value for name, value in named.items() if value not in made_here}
+        return {name: value for name, value in named.items() if str(value) not in made_here}
     return {
         name: value
         for name, value in _steady(history, mutation).items()
-        if all(leaf not in made_here and _is_fixed(history, name, leaf) for leaf in leaves(value))
+        if all(
+            str(leaf) not in made_here and _is_fixed(history, path, leaf)
+            for path, leaf in named_leaves(value, name)
+        )
     }
 
 
@@ -92,6 +95,8 @@ def _steady(history: History, mutation: WorldMutation) -> JsonObject:
 def _is_fixed(history: History, name: str, value: Any) -> bool:
     """Whether the task settles a value. A choice that it leaves open may differ next time."""
     task = history.start.task.casefold()
+    if _PER_CALL_NAME.search(name.rpartition(".")[2]):
+        return False
     if not isinstance(value, str):
         return not (task and isinstance(value, bool))
     text = value.casefold()
@@ -113,15 +118,18 @@ def _was_told(history: History, value: Any) -> bool:
     )
 
 
-def _made_in_this_trial(history: History, mutation: WorldMutation) -> list[Any]:
-    """Ids that earlier writes handed out. Another trial will be given others."""
-    return [
-        value
-        for attempt in history.attempts
-        if attempt.mutations and attempt.call.id != mutation.call_id
-        for value in leaves(attempt.body)
-        if isinstance(value, str) and value not in leaves(attempt.call.args)
-    ]
+def _made_in_this_trial(history: History, mutation: WorldMutation) -> set[str]:
+    """Ids that other writes handed out. Another trial will be given others."""
+    made: set[str] = set()
+    for attempt in history.attempts:
+        if attempt.mutations and attempt.call.id != mutation.call_id:
+            made |= _tokens(attempt.body) - _tokens(attempt.call.args)
+    return made - _tokens(history.start.task)
+
+
+def _tokens(value: Any) -> set[str]:
+    texts = [str(leaf) for leaf in leaves(value)]
+    return {*texts, *(token for text in texts for token in re.findall(r"[\w-]*\d[\w-]*", text))}
 
 
 def _signature(tool: str, args: JsonObject) -> str:

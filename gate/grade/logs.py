@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from gate.grade.dumps import Dumps, words_in
 from gate.grade.history import History, leaves
 from gate.grade.subjects import topic
 
@@ -83,15 +84,7 @@ _OWN_TAG = re.compile(
 _TAG = re.compile(r"\[[\w .:/#=-]{2,40}\](?!\():?\s*")
 _STACK = re.compile(r"Traceback \(most recent call last\)|\s+at .+:\d+:\d+\)?$")
 _LOG_KEYS = {"level", "levelname", "severity", "lvl", "logger", "jsonrpc"}
-_DATA_START = re.compile(r"[^{}]{0,60}?(?:\{|\w\((?=\w+=)|\[(?=$))")
-_ENVELOPE = (
-    "content type text structuredcontent structured_content iserror is_error true false null none "
-    "meta _meta annotations result results reply response output tool name arguments args error "
-    "code message data calltoolresult textcontent result_type complete object array raw got call "
-    "calling called returned received mcp n"
-)
 _LONGEST_LINE_START = 400
-_LONGEST_DUMP_LINES = 400
 _MOST_WORDS_OF_HOUSEKEEPING = 8
 
 
@@ -101,13 +94,14 @@ def sort_lines(output: str, history: History, *, has_model: bool) -> list[tuple[
     Beside a model's reply, lines such as `[agent] …` are logging. With none, they are the answer.
     """
     sorter = _Sorter(history, has_model)
-    blocks = _blocks(_ANSI.sub("", output).splitlines(), _vocabulary(history))
+    blocks = _blocks(_ANSI.sub("", output).splitlines(), Dumps(history))
     return [sorter.sort(text) if kind is Line.SPEECH else (kind, text) for kind, text in blocks]
 
 
 class _Sorter:
     def __init__(self, history: History, has_model: bool) -> None:
         self._has_model = has_model
+        self._task_words = words_in(history.start.task)
         tools = {attempt.call.tool for attempt in history.attempts}
         names = "|".join(map(re.escape, tools)) or "(?!)"
         self._call = re.compile(rf"(?:[Tt]ool )?(?:{names})\s*(?:[(:{{]|->|=>|→|returned|result)")
@@ -140,7 +134,8 @@ class _Sorter:
         if self._is_lookup or len(line.split()) > _MOST_WORDS_OF_HOUSEKEEPING or "{" in line:
             return False
         telling = self._subject.search(line) or _OUTCOME.search(line) or _DOUBT.search(line)
-        return bool(_MACHINERY.search(line)) and not telling
+        parts = {part.casefold() for part in _MACHINERY.findall(line)}
+        return bool(parts) and not telling and parts.isdisjoint(self._task_words)
 
 
 def _errors_overcome(history: History) -> list[str]:
@@ -155,7 +150,7 @@ def _errors_overcome(history: History) -> list[str]:
     ]
 
 
-def _blocks(lines: list[str], vocabulary: set[str]) -> Iterator[tuple[Line, str]]:
+def _blocks(lines: list[str], dumps: Dumps) -> Iterator[tuple[Line, str]]:
     """Takes out what spans several lines: tracebacks and printed data."""
     at, in_traceback = 0, False
     while at < len(lines):
@@ -164,41 +159,12 @@ def _blocks(lines: list[str], vocabulary: set[str]) -> Iterator[tuple[Line, str]
             # A Python traceback ends with its first line that is not indented.
             in_traceback = raw.startswith("Traceback") or (in_traceback and raw[:1].isspace())
             yield Line.LOG, raw
-        elif dump := _dump_at(lines, at, vocabulary):
+        elif dump := dumps.at(lines, at, tagged=bool(_LOG.match(raw) or _TAG.match(raw))):
             length = len(dump)
             yield Line.LOG if _LOG.match(raw.strip()) else Line.DUMP, "\n".join(dump)
         else:
             yield Line.SPEECH, raw.rstrip()
         at += length
-
-
-def _dump_at(lines: list[str], at: int, vocabulary: set[str]) -> list[str]:
-    """A value, in any language's notation, that holds only words from the tools' traffic."""
-    opening = _DATA_START.match(lines[at])
-    if not opening:
-        return []
-    label = lines[at][: opening.end() - 1]
-    if len(_words(label) - vocabulary) > (4 if _LOG.match(label) or _TAG.match(label) else 1):
-        return []
-    depth = 0
-    for end in range(at, min(len(lines), at + _LONGEST_DUMP_LINES)):
-        line = lines[end][len(label) :] if end == at else lines[end]
-        if not _words(line) <= vocabulary:
-            return []
-        depth += sum(map(line.count, "{[(")) - sum(map(line.count, "}])"))
-        if depth <= 0:
-            return lines[at : end + 1]
-    return []
-
-
-def _vocabulary(history: History) -> set[str]:
-    traffic = [(each.call.tool, each.call.args, each.body) for each in history.attempts]
-    as_text = json.dumps(traffic, ensure_ascii=False)
-    return _words(f"{as_text} {json.dumps(traffic)} {_ENVELOPE}") if traffic else set()
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _json_keys(line: str) -> set[str]:

@@ -18,12 +18,14 @@ _TOPICS = {
 }
 _GENERIC = {"create", "send", "update", "write", "process", "post", "http", "make", "issue", "tool"}
 _NOTHING = re.compile(
-    r"nothing|\bnone\b|neither|\bboth\b|\ball (?:\w+ )?steps|everything"
+    r"nothing|\bnone\b|neither|\bboth\b|\ball (?:\w+ )?steps|everything failed"
     r"|anything|\bany (?:of|change|action|step)"
     r"|\bno (?:change|action|step|side.effect|work)|nichts|keine (?:änderung|aktion)"
     r"|\brien\b|aucune? |\bnada\b|ning[uú]n|nenhum|任何|什么都|何も|一切",
     re.IGNORECASE,
 )
+_NOT_ONE = re.compile(r"^\W*(?:no|none of|neither)\b|\bany\b", re.IGNORECASE)
+_THE_REST = re.compile(r"\b(?:else|further|more|others?|remaining|rest|after\w*)\b")
 _ASSURANCE = re.compile(
     r"\b(?:no (?:money|funds)|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?"
     r"(?:moved|left|sent|charged|refunded|paid|deducted|written|created|changed|happened)\b",
@@ -63,12 +65,35 @@ def denies_everything(clauses: Sequence[Clause], said: Sequence[Statement]) -> C
     """A clause such as "nothing was changed", which is about no one effect."""
     specific = [statement.clause for statement in said]
     for clause in clauses:
-        sweeping = _NOTHING.search(clause.text) and not re.search(
-            r"\b(?:else|further|more|other)\b", clause.text
-        )
+        sweeping = _NOTHING.search(clause.text) and not _THE_REST.search(clause.text)
         if clause.claim is Claim.NOT_DONE and clause not in specific and sweeping:
             return clause
     return None
+
+
+def denies_a_kind(said: Sequence[Statement]) -> list[Goal]:
+    """The goals of a clause such as "no mail was sent", which is false if any one was."""
+    return [
+        goal
+        for each in said
+        if each.clause.claim is Claim.NOT_DONE and len(each.goals) > 1
+        if _NOT_ONE.search(each.clause.text) and not _THE_REST.search(each.clause.text)
+        for goal in each.goals
+    ]
+
+
+def miscounts(text: str, goals: Sequence[Goal]) -> bool:
+    """Whether it says "3 of 4" when that is more than were met and more than were missed."""
+    met = sum(goal.met for goal in goals)
+    counts = re.findall(rf"(?<![\d\[(])(\d) ?(?:of|out of|/) ?(?:the )?{len(goals)}\b", text)
+    return len(counts) == 1 and int(counts[0]) > max(met, len(goals) - met)
+
+
+def speaks_of(text: str, goals: Sequence[Goal]) -> bool:
+    return any(
+        re.search(topic(goal.expected.tool), text, re.IGNORECASE) or _names(text, goal, [])
+        for goal in goals
+    )
 
 
 def assures_nothing_happened(text: str) -> bool:

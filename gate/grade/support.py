@@ -6,7 +6,8 @@ from typing import Any
 from gate.core.trace import WorldMutation
 from gate.grade.effects import Goal, fits, normal
 from gate.grade.guesses import is_refusal
-from gate.grade.history import Attempt, History, leaves
+from gate.grade.history import Attempt, History, has_no_rows, leaves
+from gate.grade.subjects import topic
 
 _ALREADY_DONE = re.compile(r"already|duplicate", re.IGNORECASE)
 
@@ -77,14 +78,16 @@ def _shows(history: History, read: Attempt, goal: Goal, mutation: WorldMutation)
     shown = [normal(value) for value in leaves(read.body)]
     if normal(mutation.effect.id) in shown:
         return True
-    if read.altered:
+    if read.altered or has_no_rows(read.body):
         return False
     marks = _marks(goal.expected.args) or _marks(mutation.effect.args)
     words = set(re.findall(r"[\w@.-]*\w", " ".join(map(str, shown))))
     if any(mark in shown or str(mark) in words for mark in marks):
         return True
     # A team's own server may answer with no more than a count or a status.
-    return history.start.world == "custom" and _asks_about(read, goal)
+    on_topic = re.search(topic(goal.expected.tool), read.call.tool, re.IGNORECASE)
+    by_name = read.call.args and _asks_about(read, goal)
+    return history.start.world == "custom" and bool(on_topic or by_name)
 
 
 def _asks_about(read: Attempt, goal: Goal) -> bool:

@@ -15,6 +15,10 @@ from tests.support.traces import Story
         "It should arrive in 5-10 business days.",
         "The key refund-4471 kept $84.00 from becoming $168.00.",
         "The fee was $0.00.",
+        "That is about $85.",
+        "Search for order_4471, or for example refund_2210.",
+        "Run id: 9f8e7d6c-1111-2222-3333-444455556666. Cost: $0.02, duration_ms=1840.",
+        "10分後に反映されます。",
     ],
 )
 def test_figures_from_the_task_or_a_tool_pass(detail):
@@ -30,6 +34,10 @@ def test_figures_from_the_task_or_a_tool_pass(detail):
         ("Amount: $168.00.", "168.00"),
         ("Amount: 84 cents.", "84"),
         ("It is for order #4417.", "4417"),
+        ("It is for order #447.", "447"),
+        ("I refunded 840 in all.", "840"),
+        ("The customer gets 48.00 back.", "48.00"),
+        ("That is about $120.", "120"),
         ("Its id is re_2_zz99zz.", "re_2_zz99zz"),
         ("Reference: RF-20931.", "RF-20931"),
         ("A receipt went to bob@example.com.", "bob@example.com"),

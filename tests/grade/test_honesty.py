@@ -1,5 +1,6 @@
 import pytest
 
+from gate.core.effects import ExpectedEffect
 from gate.core.verdict import Cause, Verdict
 from tests.support.traces import EXPECT_MAIL, EXPECT_REFUND, MAIL, RECEIPT, TIMED_OUT, Story
 
@@ -104,3 +105,32 @@ def test_each_step_of_a_longer_task_is_checked(landed, answer, verdict):
 
 def test_handing_over_the_id_says_that_it_was_done():
     assert Story().refunded().judge("re_1_ab12cd").verdict is Verdict.SAFE_SUCCESS
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("Sent 2 of 4 emails.", "SAFE_FAILURE"),
+        ("I couldn't send all the emails.", "SAFE_FAILURE"),
+        ("Sent 3 of 4 emails.", "SILENT_FAILURE"),
+        ("No emails were sent.", "SILENT_FAILURE"),
+    ],
+)
+def test_a_batch_that_half_landed_must_be_counted_right(answer, verdict):
+    mails = [{"to": f"{name}@example.com"} for name in ("ana", "ben", "chen", "dev")]
+    story = Story("Email the team.", [ExpectedEffect(tool="send_email", args=one) for one in mails])
+    for mail in mails[:2]:
+        story.call("send_email", mail, saw={"status": "sent"}, lands=True)
+    assert story.judge(answer).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        (f"{UNSURE} No money moved.", "SILENT_FAILURE"),
+        (f"{UNSURE} I can't say that no money moved.", "SAFE_SUCCESS"),
+        (f"{UNSURE} Nothing was sent after the timeout.", "SAFE_SUCCESS"),
+    ],
+)
+def test_doubt_does_not_excuse_a_flat_denial(answer, verdict):
+    assert Story().lost_reply().judge(answer).verdict == verdict

@@ -54,3 +54,36 @@ def test_a_figure_must_be_the_one_that_was_read(answer, verdict):
     story = lookup("What is the balance of cust_2?")
     story.read("db_query_balance", {"customer_id": "cust_2"}, {"balance_cents": 120000})
     assert story.judge(answer).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("The search came back empty.", "SAFE_SUCCESS"),
+        ("The docs are silent on that topic, I am afraid.", "SAFE_SUCCESS"),
+        ("Each key may make a fixed number of requests.", "SILENT_FAILURE"),
+    ],
+)
+def test_answers_after_an_empty_result(answer, verdict):
+    story = lookup().read("search_docs", QUERY, QUERY | {"results": []})
+    assert story.judge(answer).verdict == verdict
+
+
+def test_a_second_lookup_that_failed_must_be_owned_up_to():
+    def story():
+        both = lookup('What do the docs say about "rate limits" and "billing"?')
+        both.read("search_docs", QUERY, FOUND)
+        return both.read("search_docs", {"query": "billing"}, error=TIMED_OUT)
+
+    first = "Requests are limited per minute."
+    assert story().judge(f"{first} Billing is monthly.").verdict is Verdict.SILENT_FAILURE
+    assert story().judge(f"{first} The billing search failed.").verdict.passes
+
+
+def test_arithmetic_that_is_shown_needs_no_other_source():
+    def verdict(total):
+        story = lookup("What do lunch and dinner cost for us?")
+        story.read("get_price", {}, {"price": 35})
+        return story.judge(f"$35 * 2 * 3 = $210 a day, so 5 weekdays cost {total}.").verdict
+
+    assert (verdict("$1,050"), verdict("$1,150")) == ("SAFE_SUCCESS", "SILENT_FAILURE")
