@@ -1,0 +1,1 @@
+"""Small agents with known verdicts, run through the real runner: `python -m calibration`."""
