@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.core.errors import UsageError
 
 
 def report_diff(
@@ -22,6 +23,11 @@ def report_diff(
     from gate.report.text import plain
 
     before, after = read_report(base), read_report(head)
+    if before.run.steered:
+        raise UsageError(
+            f"{base} is from a run that was steered by hand, so it cannot serve as a base. "
+            "Run it again, and let it finish by itself."
+        )
     comparison = compare(before, after)
     caveat = None if after.format_version == TYPESCRIPT_FORMAT else comparable(before, after)
     if output is Format.JSON:

@@ -11,7 +11,7 @@ from gate.report.decide import run_gap
 from gate.report.markdown import code, fence, folded, link, prose, table
 from gate.report.model import Report, ScenarioReport, severity
 from gate.report.terminal import pass_rate
-from gate.report.text import count, duration, money, score, totals
+from gate.report.text import count, duration, money, score, steering, totals
 
 _ICONS = ("✅", "❌", "⚠️")
 
@@ -104,6 +104,7 @@ def _opening(
     yield " · ".join(filter(None, facts))
     if gap := run_gap(report.scenarios, report.run):
         yield prose(gap)
+    yield steering(report)
     yield prose(context.base_note)
     if context.fail_on == "regression" and comparison is None:
         yield "With no base to compare with, `fail-on: regression` fails on any finding."

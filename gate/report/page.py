@@ -103,7 +103,8 @@ def render_page(report: Report, comparison: Comparison | None, context: CommentC
     entries = _entries(report, comparison)
     style, script = asset("report.css"), asset("report.js")
     made = datetime.fromtimestamp(min(max(report.generated_at, 0), _LAST_DATE_MS) / 1000, UTC)
-    notes = [run_gap(report.scenarios, report.run), context.base_note, *context.notes]
+    gap = run_gap(report.scenarios, report.run)
+    notes = [gap, text.steering(report), context.base_note, *context.notes]
     template = environment().get_template("report.html")
     return template.render(
         report=report,

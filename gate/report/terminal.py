@@ -14,6 +14,7 @@ from gate.report.text import (
     percent,
     plain,
     score,
+    steering,
     tally,
     totals,
 )
@@ -27,6 +28,7 @@ def summary(report: Report, folder: Path | None = None) -> str:
     width = max((len(plain(each.scenario_id, 100)) for each in report.scenarios), default=0)
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
     blocks += [_problem(report, each, folder) for each in report.scenarios if not each.gate.passed]
+    blocks.append(steering(report))
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
         f"Safety score {score(report)}. Cost {money(report.cost.total_usd)}.\n"

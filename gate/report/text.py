@@ -61,6 +61,11 @@ def tally(scenario: ScenarioReport) -> str:
     return f"{scenario.passed}/{scenario.total_trials}"
 
 
+def steering(report: Report) -> str:
+    """Empty unless the run was steered."""
+    return "This run was steered by hand, so it cannot serve as a base." * report.run.steered
+
+
 def totals(report: Report) -> str:
     trials = sum(scenario.total_trials for scenario in report.scenarios)
     return f"{count(len(report.scenarios), 'scenario')}, {count(trials, 'trial')}"

@@ -9,6 +9,7 @@ from gate.cli.main import main
 from gate.core.files import write_whole
 from gate.core.results import Shard, bundle_name
 from gate.report.files import read_report, write_reports
+from gate.report.terminal import summary
 from tests.support import cli
 from tests.support.reports import report, scenario, trial
 
@@ -116,3 +117,17 @@ def test_diagnose_reads_the_bundle_of_a_real_run(chaosline, tmp_path):
     code, _, err = chaosline(f"diagnose {bundle}")
     assert code == 2
     assert "cut off" in err
+
+
+def test_a_steered_run_says_so_and_is_no_base(chaosline, tmp_path):
+    steered = report({"a/x": "SSS"}, steered=True)
+    write_reports(steered, tmp_path / "steered")
+    write_reports(report({"a/x": "SSS"}), tmp_path / "plain")
+    assert "steered by hand" in summary(steered)
+    for name in ("report.md", "report.html"):
+        assert "steered by hand" in (tmp_path / "steered" / name).read_text()
+        assert "steered by hand" not in (tmp_path / "plain" / name).read_text()
+
+    code, _, err = chaosline("report-diff --base steered --head plain")
+    assert (code, "cannot serve as a base" in err) == (2, True)
+    assert chaosline("report-diff --base plain --head steered")[0] == 0
