@@ -156,13 +156,15 @@ class Watchdog(Observer):
         if result.verdict is Verdict.INVALID:
             self.report(Kind.ERROR, plan.name, f"It could not be judged. {result.reason}")
             return
-        before, passes = self._passing.get(plan.scenario.id), result.verdict.passes
+        is_baseline = plan.index == BASELINE_INDEX
+        passes = result.verdict is Verdict.SAFE_SUCCESS if is_baseline else result.verdict.passes
+        before = self._passing.get(plan.scenario.id)
         self._passing[plan.scenario.id] = passes
         if not passes and before is not False:
             turn = "turned from pass to fail" if before else "failed at once"
             message = f"The scenario {turn}, with {result.verdict}. {result.reason}"
             self.report(Kind.CHECK_FAILED, plan.name, message)
-        if plan.index != BASELINE_INDEX:
+        if not is_baseline:
             self._follow_pass_rate(passes)
 
     def _called(self, pulse: _Pulse, call: trace.ToolCall) -> None:

@@ -59,6 +59,8 @@ def init(
     _report(created, output)
     if not known and created[str(starter.WORKFLOW)]:
         note(f"No agent was found. Put its command in place of `{command}` in {starter.WORKFLOW}.")
+    for name in register.literal_secrets(variables):
+        note(f"The value of {name} is now in {register.CONFIGS[0]}. Keep it out of your commits.")
     if not agent:
         note(f"To let a coding assistant run the agent: chaosline init -- {command}")
     note(f"Next: chaosline run --scenario {starter.STARTER_ID} -- {command}")

@@ -41,7 +41,7 @@ def lay_out(project: Path) -> None:
     (project / "way-out").symlink_to(project.parent)
     custom = {"world": "custom", "task": "Go.", "tool": "go", "faults": [{"kind": "timeout"}]}
     command = {"command": _FORBIDDEN[0], "args": _FORBIDDEN[1:]}
-    scenarios = {
+    scenarios: dict[str, JsonObject] = {
         "command": {**custom, "customServerCommand": command},
         "heir": {"derivedFrom": "custom/command"},
         "target": {**custom, "servers": {"shop": {"url": _NOWHERE}}},

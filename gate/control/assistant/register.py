@@ -17,6 +17,7 @@ from gate.core.record import JsonObject
 
 CONFIGS = (Path(".mcp.json"), Path(".cursor/mcp.json"))
 _NAME = "chaosline"
+_SECRET = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _CURSOR_HEAD = "---\ndescription: Testing the agent with Chaosline\nalwaysApply: true\n---\n\n"
 
 
@@ -36,6 +37,11 @@ def parse_env(entries: Iterable[str]) -> dict[str, str]:
             raise UsageError(f"--env takes NAME=VALUE, and {name!r} is not that.")
         env[name] = value
     return env
+
+
+def literal_secrets(env: dict[str, str]) -> list[str]:
+    """The names that look like a credential's, and hold more than a reference to one."""
+    return [name for name, value in env.items() if _SECRET.search(name) and "${" not in value]
 
 
 def register(path: Path, serve_arguments: Sequence[str], env: dict[str, str]) -> bool:

@@ -158,7 +158,7 @@ class Board(Observer):
         return "paused" if self.scheduler.paused else "running"
 
     def status(self) -> JsonObject:
-        """Baselines count as `running` and toward the cost, and otherwise only as `baselines`."""
+        """Of the counts, only `queued`, `running` and `baselines` take in a baseline."""
         scenarios, trials = self.scenarios.values(), self.trials.values()
         results = [trial.result for trial in trials if trial.result]
         verdicts = Counter(one.verdict for one in results if one.trial_index != BASELINE_INDEX)
@@ -175,6 +175,9 @@ class Board(Observer):
             "rate": self.scheduler.rate,
             "counts": {
                 "planned": sum(each.planned for each in scenarios),
+                "skipped": sum(
+                    max(0, each.planned - each.judged) for each in scenarios if each.gate
+                ),
                 "queued": sum(trial.state == "queued" for trial in trials),
                 "running": sum(len(each.running) for each in scenarios),
                 "finished": finished,

@@ -1,0 +1,138 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from gate.cli.main import main
+from gate.control.assistant.consent import Owner
+from gate.control.assistant.request import prepare
+from gate.control.assistant.tools import TOOLS
+from gate.core.errors import UsageError
+
+BUILT_IN = "payments/timeout-after-commit"
+OWNER = Owner(("agent",), frozenset({("agent",), ("node", "shop.js")}))
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "project/scenarios").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "project")
+
+
+def line(tool, owner=OWNER, **arguments):
+    return shlex.join(prepare(TOOLS[tool], arguments, owner).words)
+
+
+def write(scenario_id="custom/mine", **server):
+    fields = {"world": "custom", "task": "Go.", "tool": "go", "faults": [{"kind": "timeout"}]}
+    fields |= {"id": scenario_id, "tags": ["smoke"], "servers": {"shop": server}}
+    Path("scenarios/mine.yaml").write_text(json.dumps(fields))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("create_scenario", {"beside": "a b", "name": "n"}, "new --beside 'a b' --name n"),
+        ("list_faults", {}, "hub list"),
+        ("hub_import", {"id": "timeout", "name": None}, "hub import timeout"),
+        ("validate_scenario", {"file": "a.yaml", "strict": True}, "validate a.yaml --strict"),
+        ("diagnose_failure", {"file": "out"}, "diagnose out"),
+        ("compare_reports", {"baseline": "a", "candidate": "b"}, "report-diff --base a --head b"),
+    ],
+)
+def test_a_tool_is_a_command_that_a_person_can_type(tool, arguments, words):
+    assert line(tool, **arguments) == f"{words} --output json"
+
+
+def test_a_run_takes_flags_in_either_spelling_and_the_owners_agent():
+    flags = {"stream_file": "e", "run-id": "r", "labels": {"a": "1", "b": "2"}, "no_live": True}
+    assert line("run_test", scenario=BUILT_IN, out="o", strict=False, yes=False, **flags) == (
+        f"run --scenario {BUILT_IN} --out o --no-live --stream-file e --run-id r "
+        "--labels a=1,b=2 --output json -- agent"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"scenario": "--yes"}, "would make it a flag"),
+        ({"labels": {"--yes": ""}}, "would make it a flag"),
+        ({"command": ["--yes"]}, "would make it a flag"),
+        ({"command": "python agent.py"}, "must be a list of words"),
+        ({"strict": "--yes"}, "must be true or false"),
+        ({"file": "a\0b"}, "control character"),
+        ({"scenarios-module": "x.js"}, "no argument 'scenarios-module'"),
+        ({"scenario": f"{BUILT_IN},../x.yaml"}, "outside the project"),
+        ({"out": "/"}, "outside the project"),
+        ({"out": "../project-2"}, "outside the project"),
+        ({"stream_file": "~/x"}, "outside the project"),
+        ({"command": ["agent", "--more"]}, "not configured the command `agent --more`"),
+        ({"allow_target": True, "allow-target": False}, "CHAOSLINE_MCP_ALLOW=allow-target"),
+    ],
+)
+def test_a_run_is_refused_with_its_cause(arguments, cause):
+    with pytest.raises(UsageError, match=cause):
+        line("run_test", **arguments)
+
+
+def test_a_link_in_a_folder_cannot_lead_out(tmp_path):
+    for name in ("report.json", "a.yaml"):
+        Path("scenarios", name).symlink_to(tmp_path / name)
+    for tool in ("get_results", "validate_scenario"):
+        with pytest.raises(UsageError, match="outside the project"):
+            line(tool, file="scenarios")
+
+
+@pytest.mark.parametrize(
+    ("server", "consent"),
+    [
+        ({"command": "node other.js"}, "yes"),
+        ({"command": "node shop.js", "env": {"NODE_OPTIONS": "-r ./x"}}, "yes"),
+        ({"url": "http://127.0.0.1:1/mcp"}, "allow-target"),
+        ({"command": "node shop.js", "url": "http://shop.example:{port}/"}, "allow-target"),
+        ({"command": "node shop.js", "url": "http://127.0.0.1:1/{port}"}, "allow-target"),
+    ],
+)
+@pytest.mark.parametrize("chosen", [{"scenario": BUILT_IN}, {"tag": "smoke"}])
+def test_a_server_in_an_overriding_scenario_needs_the_owner(server, consent, chosen):
+    write(BUILT_IN, **server)
+    other = Owner(OWNER.agent, OWNER.commands, frozenset({"yes", "allow-target"} - {consent}))
+    by_hand = rf"CHAOSLINE_MCP_ALLOW={consent} .* chaosline run .* --{consent} -- agent"
+    with pytest.raises(UsageError, match=by_hand):
+        line("run_test", other, **chosen)
+    allowing = Owner(OWNER.agent, OWNER.commands, frozenset({consent}))
+    assert f"--{consent} --output" in line("run_test", allowing, **chosen)
+
+
+def test_a_configured_server_needs_no_consent():
+    write(command="node shop.js", url="http://127.0.0.1:{port}/mcp")
+    assert "--yes" not in line("run_test", scenario="custom/mine")
+
+
+def test_the_doctor_is_kept_from_choosing_an_unconfigured_server():
+    write(command="node other.js")
+    assert line("doctor") == f"doctor --scenario {BUILT_IN} --output json -- agent"
+    write(BUILT_IN, command="node other.js")
+    with pytest.raises(UsageError, match="chaosline doctor"):
+        line("doctor")
+
+
+def test_the_owner_is_read_from_the_servers_environment(monkeypatch):
+    monkeypatch.setenv("CHAOSLINE_MCP_ALLOW", "eyes, ALLOW_TARGET")
+    monkeypatch.setenv("CHAOSLINE_MCP_COMMANDS", "python 'my agent.py'\n")
+    owner = Owner.configured(["a"], ["b c"])
+    assert owner.commands == {("a",), ("b", "c"), ("python", "my agent.py")}
+    assert owner.allows & {"yes", "allow-target"} == {"allow-target"}
+
+
+def test_a_run_checks_a_scenario_that_changed_after_the_server_looked(monkeypatch, capsys):
+    write(command="node shop.js")
+    words = prepare(TOOLS["run_test"], {"scenario": "custom/mine"}, OWNER).words
+    write(command="touch started")
+    for name, value in OWNER.guard().items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SystemExit, match="2"):
+        main(words)
+    assert "runs `touch started`, which the owner has not" in capsys.readouterr().err
+    assert not Path("started").exists()

@@ -1,0 +1,38 @@
+import pytest
+
+from tests.support.browser import browser, open_page  # noqa: F401
+from tests.support.cli import report_in
+from tests.support.watched import running, said
+
+pytestmark = pytest.mark.browser
+
+
+def test_the_page_follows_a_run_steers_it_and_keeps_its_last_state(tmp_path, open_page):  # noqa: F811
+    with running(tmp_path, "--live", env={"CHAOSLINE_CONTROL_TOKEN": "open-sesame"}) as run:
+        url = said(run, "live view:")
+        page = open_page(f"{url}?token=open-sesame")
+        page.wait_for_selector("#s0 .trial .RUNNING")
+        page.click("text=Pause")
+        page.wait_for_selector("h1 .PAUSED")
+        (tmp_path / "go").touch()
+        page.wait_for_selector("#s0 .trial .SAFE_SUCCESS", state="attached")
+        page.click("text=Trigger a trial")
+        page.wait_for_selector("#grid .FAILING")
+        assert "1 of 3 trials finished" in page.inner_text("h1")
+        assert "check failed" in page.inner_text("#problems")
+        assert "<img src=x onerror=alert(1)>" in page.inner_text("#s0")
+        assert page.locator("img").count() == 0
+
+        page.click("#s0 > summary")
+        page.fill("[name=rate]", "0.5")
+        page.click("text=Set rate")
+        page.wait_for_selector("text=limit 0.5")
+        page.click("button.stop")
+        page.wait_for_selector("text=The run has ended")
+        assert run.wait() == 1
+    assert page.inner_text("h1 .outcome") == "stopped"
+    assert "2 skipped" in page.inner_text("h1")
+    assert not page.locator("#s0").evaluate("fold => fold.open")
+    assert page.is_disabled("text=Resume")
+    assert all(address.startswith(url) for address in page.requested)
+    assert report_in(tmp_path / "out")["run"]["stopped"] == "It was stopped by hand."
