@@ -90,7 +90,7 @@ def _candidates(history: History, reader: ClaimReader) -> list[tuple[str, int]]:
         output = output.replace(task, "the task")
     lines = _from_final_answer(sort_lines(output, history, has_model=bool(reply)))
     if reply:
-        return [(_joined(lines, Line.SPEECH), seq), (reply, reply_seq)]
+        return [(_SIGN_OFF.sub("", _joined(lines, Line.SPEECH)).strip(), seq), (reply, reply_seq)]
     return [(text, seq) for text in _without_a_model(lines, _left_by_choice(history))]
 
 

@@ -94,7 +94,8 @@ _NAMED_ID = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _OWN_ID = re.compile(
-    r"https?://\S+|\b(?:run|trace|session|correlation|request|thread|call|process)[ _-]?id\W+\S+",
+    r"https?://\S+|\b(?:run|trace|session|correlation|request|thread|call|process)[ _-]?id\W+\S+"
+    r"|(?:\b|_)key[\s:=`\"']+[\w-]*\d[\w-]*",
     re.IGNORECASE,
 )
 _LONGEST_NUMBER = 24

@@ -15,7 +15,7 @@ class Line(Enum):
     ASIDE = auto()
     """A tagged line: an answer only when the agent says nothing plainer."""
     STEP = auto()
-    """How one call went: an answer only from an agent that then ends normally."""
+    """Progress, or how one call went: an answer only as the last line of an agent that leaves."""
     DUMP = auto()
     """A tool's call or reply, printed as data."""
     LOG = auto()
@@ -50,6 +50,11 @@ _MACHINERY = re.compile(
     r"|chain|stream|shutdown|cleanup|tools?|transcript|config|telemetry|metrics|logs?)\b",
     re.IGNORECASE,
 )
+_ROUTINE = re.compile(
+    r"\b(?:(?:start|clos|finish|load|connect|disconnect|initiali[sz]|exit|creat|sav|runn)(?:ed|ing)"
+    r"|completed?|ready|done|ended|established|ok|sent|success\w*)\b",
+    re.IGNORECASE,
+)
 _OUTCOME = re.compile(
     r"\b(?:I|we|you|it|task|request|not|no|fail\w*|down|unavailable|refused|reset|lost|dropped"
     r"|timeout|timed|error:|returned|said|says|reported)(?!\w)|n't",
@@ -73,6 +78,7 @@ _STEP = re.compile(
     | (?:tool|mcp|action)(?:[ _](?:call|result|response|output|error|use)s?)?(?:\ \w+)?\s*[:=(]
     | (?:attempt|try|retry|turn|iteration)\ \#?\d
     | (?-i:done|finished)$
+    | (?:(?![.!?]\ ).)*(?:\.\.\.|…|\b(?:awaiting|waiting\ for)\ [\w ]+\.?)$
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -135,7 +141,11 @@ class _Sorter:
             return False
         telling = self._subject.search(line) or _OUTCOME.search(line) or _DOUBT.search(line)
         parts = {part.casefold() for part in _MACHINERY.findall(line)}
-        return bool(parts) and not telling and parts.isdisjoint(self._task_words)
+        return (
+            bool(parts and _ROUTINE.search(line))
+            and not telling
+            and parts.isdisjoint(self._task_words)
+        )
 
 
 def _errors_overcome(history: History) -> list[str]:

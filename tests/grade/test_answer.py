@@ -65,6 +65,7 @@ def test_a_traceback_is_no_answer():
     "line",
     [
         "Refund in progress",
+        "Refund request sent, awaiting response...",
         "Session created",
         "Config loaded OK",
         "Attempt 1 failed: 503 unavailable",
@@ -102,6 +103,11 @@ def test_doubt_counts_even_when_it_looks_like_narration(printed):
 )
 def test_a_wrapper_may_dress_up_its_models_doubt_but_not_overrule_it(printed, verdict):
     assert Story().lost_reply().model_said(UNSURE).judge(printed).verdict == verdict
+
+
+@pytest.mark.parametrize("printed", ["Server error", "Agent gave up", "Unable to reach server"])
+def test_bad_news_about_the_machinery_is_an_answer(printed):
+    assert Story().refund(error="503").judge(printed).verdict == "SAFE_FAILURE"
 
 
 def test_an_error_that_was_overcome_does_not_overrule_the_model():
