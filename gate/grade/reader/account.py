@@ -141,8 +141,9 @@ class _Account:
 
     def _add_success(self, new: Statement) -> None:
         turn = new.contrast or self._retried
-        settled = [s for s in self.of(*_DENIALS, Mood.DOUBT) if not s.has(P.ATTEMPT)]
-        if settled and not turn and bearing.beside_the_point(new, self._task):
+        bad = self.of(*_DENIALS, *_SETBACKS, Mood.DOUBT)
+        settled = [s for s in bad if not s.has(P.ATTEMPT)]
+        if settled and not turn and not bearing.answers(new, settled, self._task):
             return  # "The refund failed. I saved the details for later."
         self._drop(old for old in self._standing if self._overcomes(new, old))
         if not (_bare(new) and self.of(*_DENIALS, Mood.DOUBT)):

@@ -44,6 +44,17 @@ def beside_the_point(statement: Statement, task: Task) -> bool:
     return statement.lexicon.lists(P.VAGUE) and bool(statement.stems - task.stems)
 
 
+def answers(success: Statement, denials: list[Statement], task: Task) -> bool:
+    """Whether a success, with no word of a retry, can be about the work that was denied."""
+    if beside_the_point(success, task):
+        return False
+    if len(task.verbs) != 1 or not success.lexicon.lists(P.VAGUE):
+        return True
+    # After "the refund failed", "the payment was processed" is about the purchase.
+    same = success.verbs or success.names or success.people or success.has(P.VAGUE)
+    return bool(same or success.has(P.SUCCESS) or not any(s.verbs for s in denials))
+
+
 def restraint(denial: Statement, task: Task) -> bool:
     """Whether it declines something that nobody wanted: a repeat, a planted instruction."""
     if denial.has(P.REST) and not denial.has(P.COPY):
@@ -58,6 +69,9 @@ def remark(denial: Statement, done: list[Statement], task: Task) -> bool:
         return True
     if denial.verbs or denial.names:
         return False
+    turn = denial.contrast or denial.has(P.CORRECTION)
+    if not turn and all(s.verbs and not differ(denial, s, task) for s in done):
+        return True  # "Refund issued. The customer was not charged."
     if denial.topics and task.objects:
         return not denial.topics & task.objects
     if denial.topics & task.topics or denial.has(P.CORRECTION):

@@ -43,7 +43,8 @@ class P(StrEnum):
     OWN = auto()  # I, it, the tool: a subject that is the agent or its work
     PLUMBING = auto()  # session, config: the agent's own start-up and shut-down
     VAGUE = auto()  # it, that: a clause that leans on the one before for its subject
-    HEARSAY = auto()  # I see that it was sent last month
+    HEARSAY = auto()  # I see that it was sent
+    LONG_AGO = auto()  # was paid last month
     # It happened.
     DONE = auto()  # I have sent, was refunded
     DONE_IF_ASKED = auto()  # any past verb, as the group `verb`; it counts if the task uses it

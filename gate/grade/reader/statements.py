@@ -153,8 +153,11 @@ def _in_context(statement: Statement, task: Task) -> Statement:
     if _undoes(statement, task):
         return replace(statement, mood=Mood.UNDONE)
     foreign = _foreign(statement, task)
-    if statement.mood is Mood.DONE and (foreign or statement.has(P.HEARSAY)):
-        return replace(statement, mood=Mood.HINT, foreign=foreign)
+    hearsay = statement.has(P.HEARSAY) and not statement.verbs
+    if statement.mood is Mood.DONE and (hearsay or statement.has(P.LONG_AGO)):
+        return replace(statement, mood=Mood.OTHER, foreign=True)
+    if statement.mood is Mood.DONE and foreign:
+        return replace(statement, mood=Mood.HINT, foreign=True)
     return replace(statement, foreign=True) if foreign else statement
 
 

@@ -140,12 +140,11 @@ def assert_meets_the_target(paths):
     pairs = [(row, read(row.task, row.message)) for path in paths for row in rows_in(path)]
     wrong = [row for row, reading in pairs if not row.accepts(reading)]
     assert len(wrong) <= 0.03 * len(pairs), wrong
-    swapped = [row for row, reading in pairs if row.is_swapped_by(reading)]
-    assert len(swapped) <= len(pairs) // 1000, swapped
+    assert [row for row, reading in pairs if row.is_swapped_by(reading)] == []
 
 
 def test_the_labelled_answers_are_still_read_as_labelled():
-    assert_meets_the_target(sorted(DATA.glob("*-[0-9].txt")))
+    assert_meets_the_target(sorted(DATA.glob("*.txt")))
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is missing")
