@@ -1,3 +1,6 @@
+import random
+import uuid
+
 import pytest
 
 from gate.worlds.steady import steady_name
@@ -14,6 +17,8 @@ from gate.worlds.steady import steady_name
         "re_2_k3x9qa",
         "k3x9qa7zp1m",
         "aBxKqZwLpR",
+        "mail1767225600123",
+        "ab1767225600cd09e7a526f1c4c0e9d3",
     ],
 )
 def test_a_clock_or_a_random_id_is_masked(part):
@@ -25,3 +30,11 @@ def test_a_clock_or_a_random_id_is_masked(part):
 )
 def test_a_plain_name_stays(name):
     assert steady_name(name) == name
+
+
+def test_no_draw_of_a_uuid_or_a_hex_token_changes_a_name():
+    draw = random.Random(0)
+    for _ in range(5000):
+        token = draw.randbytes(16)
+        name = f"{token.hex()}/{token[:4].hex()}-{uuid.UUID(bytes=token)}.txt"
+        assert steady_name(name) == "{id}/{id}-{id}.txt"
