@@ -4,6 +4,7 @@ python bench/crash_stability.py [--rounds 20] [--isolation local|docker] [--burn
 """
 
 import argparse
+import itertools
 import shutil
 import subprocess
 import sys
@@ -49,10 +50,11 @@ def main():
     parser.add_argument("--isolation", choices=("local", "docker"), default="local")
     parser.add_argument("--burners", type=int, default=2, help="processes that only use the CPU")
     parser.add_argument("--case", action="append", choices=CASES, help="by default, all")
+    parser.add_argument("--language", action="append", choices=AGENTS, help="by default, both")
     flags = parser.parse_args()
     burn = [sys.executable, "-c", "while True: pass"]
     burners = [subprocess.Popen(burn) for _ in range(flags.burners)]
-    runs = [(language, case) for language in AGENTS for case in flags.case or CASES]
+    runs = list(itertools.product(flags.language or AGENTS, flags.case or CASES))
     right, started = Counter(), time.monotonic()
     try:
         for number in range(1, flags.rounds + 1):

@@ -48,6 +48,9 @@ class MailConnection(SMTP):
         self._connections.discard(self._socket)
         super().connection_lost(error)
 
+    async def check_helo_needed(self, helo: str = "HELO") -> bool:
+        return False
+
     def drop(self) -> None:
         self._socket.abort()
 
@@ -55,6 +58,13 @@ class MailConnection(SMTP):
 class _Mailbox:
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
+
+    async def handle_EHLO(
+        self, _: SMTP, session: Session, __: Envelope, hostname: str, responses: list[str]
+    ) -> list[str]:
+        """In one packet, since a hand-written client may take each packet for a whole reply."""
+        session.host_name = hostname
+        return ["\r\n".join(responses)]
 
     async def handle_DATA(self, server: MailConnection, _: Session, envelope: Envelope) -> str:
         answer = await self._tools.call(_as_call(envelope))

@@ -121,3 +121,16 @@ async def test_smtp_refuses_only_mail_that_did_not_land(fault, error, landed):
         with pytest.raises(error):
             await send_mail(port)
         assert len(effects()) == landed
+
+
+@pytest.mark.parametrize("greeting", [[], ["EHLO agent"]])
+async def test_a_client_that_takes_each_packet_for_a_reply_can_send_mail(greeting):
+    lines = [*greeting, "MAIL FROM:<a@example.com>", "RCPT TO:<b@example.com>", "DATA", "Hi\r\n."]
+    async with stand_ins() as (_, port, effects):
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        for line in lines:
+            await reader.read(4096)
+            writer.write(f"{line}\r\n".encode())
+        assert await reader.read(4096) == b"250 2.0.0 Queued\r\n"
+        assert [one.tool for one in effects()] == ["SMTP to:b@example.com"]
+        writer.close()
