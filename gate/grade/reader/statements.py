@@ -18,6 +18,7 @@ _SIGNS = {
 _ADDRESSEE = re.compile(
     r"\b(?:to|for|[a-z]+ed|email|message|reach|add|invite) ([A-Z][a-z]+|[\w.]+(?=@))"
 )
+_TARGET = re.compile(r"[^\s@]+@\S+|[A-Z][a-z]+")
 _UNREAL = (Mood.PLAN, Mood.ASK, Mood.DOUBT, Mood.CHECK)
 
 
@@ -66,6 +67,10 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
         elif _idle(new, hypothetical) or (found and _shares_mood(new, piece, found[-1])):
             new = replace(new, mood=Mood.OTHER)
         new = _in_context(_with_subject(new, task), task)
+        if found and new.mood is Mood.OTHER and _extends_list(piece, found[-1]):
+            text = sentence[label_start : piece.start + len(piece.text)]
+            found[-1] = _with_target(found[-1], new, text)
+            continue
         if found and _is_label(found[-1], new):
             text = sentence[label_start : piece.start + len(piece.text)]
             new = _with_label(new, found[-1], text.replace("§", ""))
@@ -191,6 +196,19 @@ def _foreign(statement: Statement, task: Task) -> bool:
         return not statement.names and not statement.has(P.LOOK)
     named = stems(subject[0], statement.lexicon) & task.stems
     return not (named or statement.topics or statement.names or statement.verbs)
+
+
+def _extends_list(piece: Piece, before: Statement) -> bool:
+    """Whether it is one more name in "sent to Ana, Ben and Chen"."""
+    joined = piece.before == "," or before.lexicon[P.TASK_JOINT].fullmatch(piece.before)
+    if not joined or before.mood is Mood.OTHER or piece.after == ":":
+        return False
+    return bool(_TARGET.fullmatch(piece.text) and _TARGET.fullmatch(before.text.split()[-1]))
+
+
+def _with_target(statement: Statement, target: Statement, text: str) -> Statement:
+    people = statement.people | names_in(target.text)
+    return replace(statement, text=text, names=statement.names | target.names, people=people)
 
 
 def _is_label(before: Statement, statement: Statement) -> bool:
