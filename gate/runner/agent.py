@@ -2,10 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from gate.core.trace import ExitReason
+from gate.core.trace import AgentStart, Event, ExitReason, ModelRequest, ToolCall, of_kind
 from gate.grade.words import clip
 from gate.sandbox.base import Exit, Process
 
@@ -47,6 +47,13 @@ class Leash:
             except TimeoutError:
                 continue
         return ExitReason.DEADLINE
+
+
+def start_up_s(events: Sequence[Event]) -> float:
+    """From the agent's latest start to its first call after that, or 0 if it has made none."""
+    start = of_kind(events, AgentStart)[-1]
+    calls = (event for event in events[start.seq :] if isinstance(event, ToolCall | ModelRequest))
+    return (next(calls, start).t - start.t) / 1000
 
 
 async def live(process: Process, task: str, leash: Leash) -> Life:

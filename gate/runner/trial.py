@@ -37,7 +37,7 @@ from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.proxy.sink.passthrough import PREFIX, Passthrough
-from gate.runner.agent import Leash, Life, error_line, live
+from gate.runner.agent import Leash, Life, error_line, live, start_up_s
 from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
@@ -96,9 +96,7 @@ class _Trial:
         )
         self._upstream = Passthrough(plan.upstreams, self._recorder)
         self._stand_ins: StandIns | None = None
-        self._leash = Leash(
-            scenario.limits.wall_clock_s, lambda: self._model.throttled_s + self._upstream.waited_s
-        )
+        self._leash = Leash(scenario.limits.wall_clock_s, self._excused_s)
         self._switch = KillSwitch(
             plan.faults, plan.seed, self._recorder, lambda: self._leash.pull(ExitReason.KILL_POINT)
         )
@@ -210,6 +208,10 @@ class _Trial:
             self._end_life(replace(life, reason=ExitReason.KILL_POINT))
             self._leash.slacken()
             self._switch.reset()
+
+    def _excused_s(self) -> float:
+        """Time that depends on the machine's load or on a provider, and not on the agent."""
+        return start_up_s(self._recorder.events) + self._model.throttled_s + self._upstream.waited_s
 
     async def _ask_model(self, request: web.BaseRequest) -> web.StreamResponse:
         if self._switch.before_action():
