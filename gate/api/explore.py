@@ -41,9 +41,10 @@ def save_finding(scenario: Scenario, finding: Finding, folder: Path) -> tuple[st
     description = (
         f"Found by exploring: {faults} gave {finding.result.verdict}. {finding.result.fix}"
     )
+    tags = ("sink",) if "sink" in scenario.tags else ("full",)
     found = with_faults(scenario, finding.moves)
     for name in itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2))):
-        changes = {"id": f"{group}/{name}", "description": description, "tags": ("full",)}
+        changes = {"id": f"{group}/{name}", "description": description, "tags": tags}
         text = dump_scenario(found.model_copy(update=changes))
         path = folder / f"{group}-{name}.yaml"
         if not path.exists() or path.read_bytes() == text.encode():

@@ -15,7 +15,9 @@ Agent = Annotated[
 Scenarios = Annotated[
     list[str] | None, Option("--scenario", help="A scenario's id or file. Repeatable.")
 ]
-Tags = Annotated[list[str] | None, Option("--tag", help="smoke, full or critical. Repeatable.")]
+Tags = Annotated[
+    list[str] | None, Option("--tag", help="smoke, full, critical or sink. Repeatable.")
+]
 Worlds = Annotated[list[str] | None, Option("--world", help="Only this world. Repeatable.")]
 ScenariosDir = Annotated[
     Path | None, Option("--scenarios-dir", help="Use only the scenarios in this folder.")
