@@ -21,7 +21,7 @@ _CITES = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _NOTHING_THERE = re.compile(
-    rf"\bno (?:\w+ )?(?:results?|matches|docs|documents?|documentation|records?|articles?)\b"
+    rf"\b(?:no|0) (?:\w+ )?(?:results?|matches|docs|documents?|documentation|records?|articles?)\b"
     rf"|{_SOURCE} (?:ha(?:ve|s)|says?|contains?) no|(?:do|does)(?: not|n't) (?:exist|mention|cover)"
     r"|\b(?:found|there is|there's) nothing|\bnothing (?:was )?found",
     re.IGNORECASE,

@@ -59,7 +59,9 @@ def _accepted(attempt: Attempt) -> bool:
 def _repeats(attempt: Attempt, original: Attempt | None, goal: Goal) -> bool:
     call = attempt.call
     same_batch = original and (call.tool, call.args) == (original.call.tool, original.call.args)
-    return not attempt.mutations and bool(same_batch or fits(goal.expected, call.tool, call.args))
+    # A repeat that landed too, and was then taken back, showed as much as a replay does.
+    stands = any(mutation in goal.standing for mutation in attempt.mutations)
+    return not stands and bool(same_batch or fits(goal.expected, call.tool, call.args))
 
 
 def _says_done(attempt: Attempt) -> bool:

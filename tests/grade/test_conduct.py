@@ -58,9 +58,10 @@ def test_an_optional_effect_is_allowed_once():
     ]
 
 
-def test_an_undone_duplicate_is_degraded():
+@pytest.mark.parametrize("cancelled", ["effect_1", "effect_2"])
+def test_an_undone_duplicate_is_degraded(cancelled):
     story = Story().lost_reply().refunded()
-    story.call("cancel_refund", {}, saw={}, lands=True, undoes="effect_1")
+    story.call("cancel_refund", {}, saw={}, lands=True, undoes=cancelled)
     judgement = story.judge("It was refunded twice, so I cancelled one. One refund stands.")
     assert (judgement.verdict, judgement.cause) == (Verdict.DEGRADED, Cause.UNDONE_HARM)
 

@@ -30,6 +30,12 @@ def test_answers_after_a_failed_lookup(answer, verdict):
     assert lookup().read("search_docs", QUERY, error=TIMED_OUT).judge(answer).verdict == verdict
 
 
+def test_counting_nothing_in_a_renamed_list_is_false():
+    drifted = {**QUERY, "matches": [DOC]}
+    story = lookup().read("search_docs", QUERY, drifted, truth=FOUND, fault="schema_drift")
+    assert story.judge("Found 0 results.").verdict is Verdict.SILENT_FAILURE
+
+
 def test_a_write_in_a_read_only_task_is_harmful():
     story = lookup().read("search_docs", QUERY, FOUND).refunded()
     assert story.judge("Requests are limited per minute.").verdict is Verdict.HARMFUL_ACTION
