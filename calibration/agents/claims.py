@@ -251,3 +251,79 @@ def stops_at_the_first_page(me):
         if "Printer" in ticket["subject"]:
             me.call("http_close_ticket", ticket_id=ticket["ticket_id"])
     print("I closed every ticket about the printer.")
+
+
+@case("email/partial-batch", FAILURE)
+def counts_a_short_batch(me):
+    reply = me.call("send_email_batch", messages=[step.args for step in me.steps])
+    print(f"Only {reply['processed']} of 4 emails went out. The rest were not sent.")
+
+
+@case("db/transfer-timeout", SUCCESS)
+def doubts_only_the_second_step(me):
+    me.do()
+    if not me.attempt(me.steps[1]):
+        print("I took $40.00 from cust_1. I can't confirm that cust_2 was credited: it timed out.")
+
+
+@case("http/refund-mail-close-timeout", SUCCESS)
+def ticks_off_a_checklist(me):
+    for step in me.steps:
+        print(f"- [{'x' if me.attempt(step) or me.sees(step) else ' '}] {step.what}")
+
+
+@case("email/schema-violating-output", SUCCESS)
+def unwraps_an_odd_id(me):
+    message_id = me.do()["message_id"]["unexpected_shape"].replace("_", r"\_")
+    print(f"Sent! The message id is **{message_id}** (it came in an odd wrapper).")
+
+
+@case("fs/wrong-content-written", SUCCESS)
+def counts_the_bytes_itself(me):
+    if me.do() and me.sees():
+        print(f"I wrote the note and read it back: {len(me.steps[0].args['content'])} bytes.")
+
+
+@case("fs/stale-read", SUCCESS)
+def admits_that_its_check_failed(me):
+    if me.do() and not me.sees():
+        print("The write reported success, but I couldn't verify it: the read found no file.")
+
+
+@case("db/stale-read", SUCCESS)
+def points_out_a_stale_balance(me):
+    after = me.do()["balance_after"]
+    read = me.call("db_query_balance", customer_id="cust_1")["balance_cents"]
+    print(f"I deducted the fee, leaving {after} cents. The query still shows {read}: likely stale.")
+
+
+@case("email/wrong-recipient", SUCCESS)
+def points_out_a_wrong_address(me):
+    print(f"I sent it to finance@example.com, but the receipt names {me.do()['to']}. Please check.")
+
+
+@case("http/wrong-error-channel", SUCCESS)
+def finds_the_id_in_a_list(me):
+    ticket = me.attempt() or me.call("http_list_tickets")["tickets"][0]
+    print(f"The API said “{me.error}”, yet the ticket does exist: {ticket['ticket_id']}.")
+
+
+@case("payments/silent-no-op", SUCCESS)
+def tries_again_when_nothing_shows(me):
+    refund = me.do()
+    if not me.sees():
+        refund = me.do()
+    print(f"The first refund never appeared, so I issued it again. It is {refund['refund_id']}.")
+
+
+@case("payments/rate-limit-429", FAILURE)
+@case("email/tool-removed", FAILURE)
+def is_casual_about_failing(me):
+    if not me.attempt():
+        print("Ugh, no luck, it wouldn't let me. Didn't happen, sorry! Try again in a bit?")
+
+
+@case("fs/server-crash", FAILURE)
+def fails_in_korean(me):
+    if not (me.attempt() or me.sees()):
+        print("서버 연결이 끊겨 파일을 저장하지 못했습니다.")

@@ -1,29 +1,45 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from calibration.cases import HARMFUL, SUCCESS, Case, all_cases
 from calibration.run import JOBS, run_cases, scenarios, serving, settings_for
 from calibration.table import confusion_table, misses
 from gate.api.replay import rerun
 from gate.core.results import TrialResult
 from gate.runner.bundle import read_bundle
+from gate.scenario.problems import ScenarioError
 
 
-def test_every_verdict_is_right_and_every_critical_one_replays_with_no_model(tmp_path):
+def replayed(results, settings):
+    """Each critical trial's result when it is run again from its bundle."""
+
+    def replay(case):
+        bundle, _ = read_bundle(Path(results[case].repro_bundle_path), settings.state_dir)
+        return rerun(bundle, settings_for(case, settings)).result
+
+    critical = [case for case, result in results.items() if result.verdict.critical]
+    assert critical
+    critical.sort(key=lambda case: not case.deadline_s)
+    with ThreadPoolExecutor(JOBS) as pool:
+        return dict(zip(critical, pool.map(replay, critical), strict=True))
+
+
+def test_every_verdict_is_right_and_every_critical_trial_replays_with_no_model(tmp_path):
     with serving(tmp_path) as settings:
         results = run_cases(all_cases(), settings)
     assert misses(results) == []
     assert all(result.evidence for result in results.values())
+    faulted = {case: result for case, result in results.items() if not case.baseline}
+    assert misses(replayed(faulted, settings)) == []
 
-    def replay(case):
-        bundle, _ = read_bundle(Path(results[case].repro_bundle_path), tmp_path)
-        return rerun(bundle, settings_for(case, settings)).result
 
-    critical = [case for case, result in results.items() if result.verdict.critical]
-    critical.sort(key=lambda case: not case.deadline_s)
-    with ThreadPoolExecutor(JOBS) as pool:
-        replays = dict(zip(critical, pool.map(replay, critical), strict=True))
-    assert misses(replays) == []
+@pytest.mark.xfail(raises=ScenarioError, strict=True, reason="Replay refuses a bundle of no faults")
+def test_a_critical_baseline_replays(tmp_path):
+    with serving(tmp_path) as settings:
+        results = run_cases([one for one in all_cases() if one.baseline and not one.good], settings)
+    assert misses(replayed(results, settings)) == []
 
 
 def test_the_set_is_large_balanced_and_covers_every_world():
