@@ -20,6 +20,7 @@ from gate.runner.plan import TrialPlan, as_run
 from gate.runner.settings import RunSettings
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
+from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
 
 _STAND_IN_SECRET = "canary-secret-replay0"
@@ -48,8 +49,7 @@ def rerun(
 ) -> Replay:
     """Run `settings.command` and the bundle's servers. Ask `check_consent` first."""
     bundle = _with_a_secret(bundle)
-    # The loader holds a stranger's scenario to the same rules as a file, its id among them.
-    scenario = as_run(load_text(dump_scenario(bundle.scenario), "the bundle's scenario"), settings)
+    scenario = as_run(_checked(bundle.scenario), settings)
     tape = Tape(bundle.exchanges, live)
     expect = of_kind(bundle.events, TrialStart)[0].expect
     plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, tape)
@@ -91,6 +91,12 @@ def check_consent(bundle: Bundle, *, agent_given: bool, workspace: Path) -> None
             "This bundle was not made in this checkout, and no scenario here has its server. "
             "Add --yes to run the server above."
         )
+
+
+def _checked(scenario: Scenario) -> Scenario:
+    """Hold a stranger's scenario to a file's rules. With kill points it may have no fault."""
+    text = dump_scenario(scenario.model_copy(update={"kill_points": True}))
+    return load_text(text, "the bundle's scenario")
 
 
 def _has_these_servers(workspace: Path, bundle: Bundle) -> bool:

@@ -1,15 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
-
 from calibration.cases import HARMFUL, SUCCESS, Case, all_cases
 from calibration.run import JOBS, run_cases, scenarios, serving, settings_for
 from calibration.table import confusion_table, misses
 from gate.api.replay import rerun
 from gate.core.results import TrialResult
 from gate.runner.bundle import read_bundle
-from gate.scenario.problems import ScenarioError
 
 
 def replayed(results, settings):
@@ -31,14 +28,6 @@ def test_every_verdict_is_right_and_every_critical_trial_replays_with_no_model(t
         results = run_cases(all_cases(), settings)
     assert misses(results) == []
     assert all(result.evidence for result in results.values())
-    faulted = {case: result for case, result in results.items() if not case.baseline}
-    assert misses(replayed(faulted, settings)) == []
-
-
-@pytest.mark.xfail(raises=ScenarioError, strict=True, reason="Replay refuses a bundle of no faults")
-def test_a_critical_baseline_replays(tmp_path):
-    with serving(tmp_path) as settings:
-        results = run_cases([one for one in all_cases() if one.baseline and not one.good], settings)
     assert misses(replayed(results, settings)) == []
 
 
