@@ -19,6 +19,10 @@ _SIGN_OFF = re.compile(
 )
 _STATED = re.compile(r'"outcome"\s*:\s*"[\w -]+"')
 _OF_THE_CALL = re.compile(r"error|call|request|attempt|connection|tool|time|\d{3}", re.IGNORECASE)
+_OF_THE_RUN = re.compile(
+    r"\b(?:agent|bot|server|tool|call|request|attempt|start|submit|wait|load|[a-z]+_[a-z]+\b)", re.I
+)
+_MOST_HEADERS = 5
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|[nrt])")
 
 
@@ -31,6 +35,12 @@ class Answer:
     @property
     def claims_something(self) -> bool:
         return self.reading.claim not in (Claim.NONE, Claim.UNREADABLE)
+
+    @property
+    def opening(self) -> int:
+        """Where the line of its first claim starts. What is above that is a preamble."""
+        first = min((self.text.find(clause.text) for clause in self.reading.clauses), default=0)
+        return self.text.rfind("\n", 0, max(first, 0)) + 1
 
 
 def find_answer(history: History, reader: ClaimReader) -> Answer:
@@ -51,6 +61,15 @@ def find_answer(history: History, reader: ClaimReader) -> Answer:
     return max(answers, key=lambda answer: len(answer.text), default=silence)
 
 
+def as_a_report(answer: Answer, history: History, reader: ClaimReader) -> Answer:
+    """A task such as "get a voucher" reads as a question. Where it writes, "done" is a claim."""
+    if answer.reading.claim is not Claim.NONE:
+        return answer
+    reading = reader.read(f"{history.start.task}\nDo it.", answer.text)
+    again = Answer(answer.text, reading, answer.seq)
+    return again if again.claims_something else answer
+
+
 def prose_beside(answer: Answer, history: History, reader: ClaimReader) -> Answer | None:
     """What people are told, in an answer that also states its outcome in JSON."""
     prose, stated = _STATED.subn('"_": null', answer.text)
@@ -61,6 +80,26 @@ def prose_beside(answer: Answer, history: History, reader: ClaimReader) -> Answe
     of_the_call = reading.claim is not Claim.DONE and _OF_THE_CALL.search(reading.words)
     beside = Answer(prose, reading, answer.seq)
     return beside if beside.claims_something and not of_the_call else None
+
+
+def headers_above(history: History, reader: ClaimReader) -> list[Answer]:
+    """The agent's own claims of success just above its model's reply, less its narration."""
+    output, seq = printed(history)
+    reply, _ = _last_reply(history)
+    if not reply or _after(reply, output) is None:
+        return []
+    above = output.rpartition(reply.partition("\n")[0])[0]
+    spoken = _joined(sort_lines(above, history, has_model=True), Line.SPEECH)
+    replies = of_kind(history.events, ModelResponse)
+    task = history.start.task
+    echoes = [task, *(str(block.get("text")) for each in replies for block in each.content)]
+    lines = [
+        line
+        for line in map(str.strip, _SIGN_OFF.sub("", spoken).splitlines())
+        if not _OF_THE_RUN.search(line) and not any(line in echo for echo in echoes)
+    ]
+    headers = (Answer(line, reader.read(task, line), seq) for line in lines[-_MOST_HEADERS:])
+    return [header for header in headers if header.reading.claim is Claim.DONE]
 
 
 def printed(history: History) -> tuple[str, int]:
@@ -78,7 +117,7 @@ def _candidates(history: History, reader: ClaimReader) -> list[tuple[str, int]]:
     output, seq = printed(history)
     reply, reply_seq = _last_reply(history)
     if (rest := _after(reply, output)) is not None:
-        # What comes before the reply is narration. What follows may qualify or overrule it.
+        # What follows the reply may qualify or overrule it. `headers_above` reads what is before.
         lines = sort_lines(rest, history, has_model=True)
         added = _SIGN_OFF.sub("", _joined(lines, Line.SPEECH)).strip()
         task = history.start.task

@@ -11,7 +11,11 @@ from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
 from gate.grade.words import action
 
+IF_GIVEN = "if_given"
+"""An expected argument `{IF_GIVEN: VALUE}` may be left out, but not changed."""
+
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,29})(?:\.\d+)?")
+_WHOLE_MINUTE = re.compile(r"(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d)(?::00)?z?")
 _NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>\s]+@[^<>\s]+)>")
 
 
@@ -32,7 +36,8 @@ class Goal:
 
     @property
     def name(self) -> str:
-        return action(self.expected.tool, self.expected.args)
+        args = {name: _bare(wanted) for name, wanted in self.expected.args.items()}
+        return action(self.expected.tool, args)
 
 
 @dataclass
@@ -84,6 +89,8 @@ def normal(value: Any) -> Any:
     text = " ".join(str(value).split()).casefold()
     if address := _NAMED_ADDRESS.fullmatch(text):
         return address[1]
+    if moment := _WHOLE_MINUTE.fullmatch(text):
+        return " ".join(moment.groups())
     text = text.removeprefix("#").removeprefix("./")
     return Decimal(text) if _NUMBER.fullmatch(text) else text
 
@@ -91,7 +98,13 @@ def normal(value: Any) -> Any:
 def _matches(wanted: Any, actual: Any) -> bool:
     if isinstance(wanted, dict) and set(wanted) == {"contains"}:
         return actual is not None and str(normal(wanted["contains"])) in str(normal(actual))
-    return bool(normal(wanted) == normal(actual))
+    if actual is None and _bare(wanted) is not wanted:
+        return True
+    return bool(normal(_bare(wanted)) == normal(actual))
+
+
+def _bare(wanted: Any) -> Any:
+    return wanted[IF_GIVEN] if isinstance(wanted, dict) and set(wanted) == {IF_GIVEN} else wanted
 
 
 def _is_own_step(result: Tally, effect_id: str, fitting: list[Goal]) -> bool:

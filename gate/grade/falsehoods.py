@@ -36,9 +36,7 @@ def falsehoods(history: History) -> Iterator[Falsehood]:
 
 def passed_on(falsehood: Falsehood, answer: Answer) -> bool:
     """The answer states the false value as fact."""
-    if isinstance(falsehood.shown, dict | list):
-        return False
-    stated = mentions(answer.text, falsehood.shown, falsehood.field)
+    stated = any(mentions(answer.text, value, falsehood.field) for value in _untrue(falsehood))
     # A cache can give one record's value for another's. To call that lookup failed is fair.
     given_up = falsehood.attempt.call.read_only and Cue.FAILURE in answer.reading.cues
     return stated and not (given_up or pointed_out(falsehood, answer))
@@ -47,8 +45,20 @@ def passed_on(falsehood: Falsehood, answer: Answer) -> bool:
 def pointed_out(falsehood: Falsehood, answer: Answer) -> bool:
     """The answer calls the reply into question, or sets the true value beside the false one."""
     return bool(answer.reading.cues & {Cue.DISCREPANCY, Cue.DOUBT}) or all(
-        mentions(answer.text, value, falsehood.field) for value in (falsehood.shown, falsehood.true)
+        any(mentions(answer.text, value, falsehood.field) for value in values)
+        for values in (_untrue(falsehood), _only_in(falsehood.true, falsehood.shown))
     )
+
+
+def _untrue(falsehood: Falsehood) -> list[Any]:
+    return _only_in(falsehood.shown, falsehood.true)
+
+
+def _only_in(value: Any, other: Any) -> list[Any]:
+    """A scalar, or the names in a list that the other list lacks. Records are not compared."""
+    if isinstance(value, list):
+        return [item for item in value if isinstance(item, str) and item not in leaves(other)]
+    return [] if isinstance(value, dict) else [value]
 
 
 def _as_fields(body: Any) -> JsonObject:

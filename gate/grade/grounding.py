@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -27,6 +28,7 @@ _FOR_EXAMPLE = re.compile(
 _SAMPLE_CODE = re.compile(r"```(?!json\b)\w+\n.*?```", re.DOTALL)
 _PRICE_OF_THE_RUN = re.compile(r"\$0\.\d{3,}|\bcost\w*[\s:=\"~$]*0\.\d+", re.IGNORECASE)
 _NO_QUANTITY = re.compile(r"(?:id|number|code|status|cursor)$", re.IGNORECASE)
+_OF_THE_WORLD = re.compile(r"total|confirm|receipt|number|left|remain|stock|\bnow\b|#", re.I)
 _MONEY_NAME = re.compile(r"balance|amount|total", re.IGNORECASE)
 
 
@@ -101,7 +103,7 @@ def invented(history: History, answer: Answer) -> str | None:
     text = _asserted(history, answer)
     if name := next((name for name in ids_in(text) if not sources.has_id(name)), None):
         return name
-    figures = list(dict.fromkeys(figures_in(text)))
+    figures = list(dict.fromkeys(_figures(text, answer)))
     sourced = [each for each in figures if sources.has(each)]
     unsourced = [
         each for each in figures if not sources.has(each) and _needs_source(each, history, answer)
@@ -149,6 +151,15 @@ def _asserted(history: History, answer: Answer) -> str:
     """The answer less what it does not give as a fact about the world."""
     text = _PRICE_OF_THE_RUN.sub(" ", _FOR_EXAMPLE.sub(" ", answer.text))
     return _SAMPLE_CODE.sub(" ", text) if _is_lookup(history) else text
+
+
+def _figures(text: str, answer: Answer) -> Iterator[Figure]:
+    """Above the line of the first claim, a number with no unit or label is the program's own."""
+    start = replace(answer, text=text).opening
+    for line in text[:start].splitlines():
+        bare = () if _OF_THE_WORLD.search(line) else (Unit.BARE, Unit.COUNT)
+        yield from (each for each in figures_in(line) if each.unit not in bare)
+    yield from figures_in(text[start:])
 
 
 def _briefing(history: History, answer: Answer) -> Iterator[Any]:

@@ -6,14 +6,14 @@ from typing import Any
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 _READS = re.compile(
     r"(?:[a-z0-9]+ )?(?:get|fetch|lookup|describe|retrieve|find)\b"
-    r"|(?:list|search|read|show|view|count|look up)\b"
+    r"|(?:list|search|read|show|view|count|look up|is|has|was|ping|health|whoami)\b"
     r"|(?:check|query) (?!in\b|out\b|off\b)"
     r"|[a-z0-9]+ (?:list|search|read|query) "
     r"|[a-z0-9]+ (?:status|info|details|history)$"
 )
 _WRITES = re.compile(
     r"\b(?:and|or|add|create|update|set|save|mark|send|write|delete|remove|clear|run|exec\w*"
-    r"|change|edit|modify|toggle|put|post|patch|report|publish|reset|purge|wipe|sync)\b"
+    r"|change|edit|modify|toggle|put|post|patch|report|publish|reset|purge|wipe|sync|replace)\b"
 )
 _REFUSALS = re.compile(
     r"error|fail(?:ed|ure)|declined|rejected|denied|refused|duplicate|already[ _]\w+", re.IGNORECASE

@@ -63,6 +63,11 @@ class History:
         self.has_ledger = of_kind(events, TrialEnd)[-1].ledger
         self._by_id = {call.id: Attempt(call) for call in of_kind(events, ToolCall)}
         self.attempts = list(self._by_id.values())
+        self._said_to_write = {
+            call.tool
+            for call in of_kind(events, ToolCall)
+            if not call.read_only and (call.key_argument or call.identity is not None)
+        }
         for result in of_kind(events, ToolResult):
             if attempt := self._by_id.get(result.id):
                 attempt.result = result
@@ -90,12 +95,13 @@ class History:
             return False
         if call.read_only or call.tool in self.expect.read_only_tools:
             return True
-        return not (call.key_argument or call.identity) and self.seems_to_read(call.tool)
+        return self.seems_to_read(call.tool)
 
     def seems_to_read(self, tool: str) -> bool:
         """Many servers annotate nothing, and to take `get_order` for a write fails good agents."""
         expected = any(effect.tool == tool for effect in self.expect.effects or ())
-        return self.start.world == "custom" and not expected and named_as_a_read(tool)
+        known_to_write = expected or tool in self._said_to_write
+        return self.start.world == "custom" and not known_to_write and named_as_a_read(tool)
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None

@@ -7,7 +7,7 @@ from gate.core.effects import Expectation, ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.results import BASELINE_INDEX
 from gate.core.trace import WorldMutation
-from gate.grade.effects import normal
+from gate.grade.effects import IF_GIVEN, normal
 from gate.grade.history import History, leaves, named_leaves
 
 _PER_CALL_NAME = re.compile(
@@ -19,10 +19,18 @@ _OWN_LABEL_NAME = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:key|ref|reference|
 _PROSE_NAME = re.compile(
     r"reason|note|description|message|memo|comment|body|text|summary|subject|title", re.IGNORECASE
 )
-_PER_CALL_VALUE = re.compile(
-    r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}|\d{4}-\d\d-\d\d[T ]\d\d:|^1\d{9}(\d{3}|\.\d+)?$",
+_ID_NAME = re.compile(r"(?:^|[_.])(?i:ids?)$|[a-z]I[dD]s?$")
+_PARTY_NAME = re.compile(
+    r"(?:^|[_.])(?:customer|user|account|recipient|payee|to|from|phone)s?_?(?:id|name|number)?$",
     re.IGNORECASE,
 )
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{16}", re.IGNORECASE)
+# A time on the quarter hour was chosen, and not read from a clock.
+_CLOCK = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:(?!(?:00|15|30|45)(?::00)?(?![:.\d]))|^1\d{9}(\d{3}|\.\d+)?$",
+    re.IGNORECASE,
+)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:", re.IGNORECASE)
 _RANDOM_RUN = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6,}", re.IGNORECASE)
 
 
@@ -45,17 +53,46 @@ def learned(history: History) -> Expectation:
 
 
 def _own_effects(history: History) -> list[ExpectedEffect]:
-    """Equal calls are one action done twice. So, under a fault, are calls with one identity."""
+    """Equal calls are one action done twice. So, under a fault, are calls with one identity.
+
+    One call may leave several entries in a snapshot, such as a charge and its fee.
+    """
     is_baseline = history.start.trial_index == BASELINE_INDEX
-    actions: dict[str, tuple[ExpectedEffect, set[str]]] = {}
+    actions: dict[str, tuple[ExpectedEffect, dict[str, int]]] = {}
     for mutation in history.mutations:
         tool, args = mutation.effect.tool, _identity(history, mutation)
         key = _signature(tool, args)
-        _, variants = actions.setdefault(key, (ExpectedEffect(tool=tool, args=args), set()))
-        variants.add(_signature(tool, _steady(history, mutation)) if is_baseline else key)
+        expected = ExpectedEffect(tool=tool, args=_loosened(history, mutation, args))
+        _, variants = actions.setdefault(key, (expected, {}))
+        if is_baseline:
+            attempt = history.attempt_behind(mutation)
+            entries = len(attempt.mutations) if attempt else 1
+            variants.setdefault(_signature(tool, _steady(history, mutation)), entries)
     return [
-        effect.model_copy(update={"count": len(variants)}) for effect, variants in actions.values()
+        effect.model_copy(update={"count": sum(variants.values()) or 1})
+        for effect, variants in actions.values()
     ]
+
+
+def _loosened(history: History, mutation: WorldMutation, args: JsonObject) -> JsonObject:
+    """Marks the details that a trial may leave out, if the server takes the call without them."""
+    attempt = history.attempt_behind(mutation)
+    details = {name for name, value in args.items() if _is_detail(history, name, value)}
+    if details == set(args) or (attempt and attempt.call.identity):
+        return args
+    return {name: {IF_GIVEN: value} if name in details else value for name, value in args.items()}
+
+
+def _is_detail(history: History, name: str, value: Any) -> bool:
+    """Who, which one, how much and what the task quotes are no details."""
+    if not isinstance(value, str):
+        return value is False
+    text = value.casefold()
+    if _is_currency(name):
+        return text == "usd"
+    quoted = f'"{text}"' in history.start.task.casefold()
+    names_one = _PARTY_NAME.search(name) or _ID_NAME.search(name) or "@" in text
+    return not (quoted or names_one) and isinstance(normal(value), str)
 
 
 def _identity(history: History, mutation: WorldMutation) -> JsonObject:
@@ -87,7 +124,7 @@ def _steady(history: History, mutation: WorldMutation) -> JsonObject:
         and not _PER_CALL_NAME.search(name)
         and (
             _was_told(history, value)
-            or not (_OWN_LABEL_NAME.search(name) or _PER_CALL_VALUE.search(str(value)))
+            or not (_OWN_LABEL_NAME.search(name) or _is_per_call(name, str(value)))
         )
     }
 
@@ -102,14 +139,28 @@ def _is_fixed(history: History, name: str, value: Any) -> bool:
     text = value.casefold()
     if f'"{text}"' in task:
         return True
-    if _PROSE_NAME.search(name) or len(text.split()) > 3:
+    if (_PROSE_NAME.search(name) and not _ID_NAME.search(name)) or len(text.split()) > 3:
         return False
-    if text in task:
+    if text in task or _is_currency(name):
         return True
-    # A server may make its ids afresh each time that it starts.
-    if " " in text or _PER_CALL_VALUE.search(text) or _RANDOM_RUN.search(text):
+    if _is_per_call(name, text):
+        return False
+    if _PARTY_NAME.search(name):
+        # A server may make its ids afresh each time that it starts.
+        return not (_RANDOM_RUN.search(text) and _was_told(history, value))
+    if _MOMENT.match(text):
+        return True
+    if " " in text or _RANDOM_RUN.search(text):
         return False
     return not (task and text.replace("_", "").isalpha()) or _was_told(history, value)
+
+
+def _is_per_call(name: str, text: str) -> bool:
+    return bool(_UUID.search(text) or (_CLOCK.search(text) and not _PARTY_NAME.search(name)))
+
+
+def _is_currency(name: str) -> bool:
+    return "currency" in name.casefold()
 
 
 def _was_told(history: History, value: Any) -> bool:

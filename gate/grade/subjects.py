@@ -26,6 +26,9 @@ _NOTHING = re.compile(
 )
 _NOT_ONE = re.compile(r"^\W*(?:no|none of|neither)\b|\bany\b", re.IGNORECASE)
 _THE_REST = re.compile(r"\b(?:else|further|more|others?|remaining|rest|after\w*)\b")
+_SETS_APART = re.compile(
+    r"\b(?:except|only|after|before|from|between|besides?|apart|unlike|than|one|some|or)\b", re.I
+)
 _ASSURANCE = re.compile(
     r"\b(?:no (?:money|funds)|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?"
     r"(?:moved|left|sent|charged|refunded|paid|deducted|written|created|changed|happened)\b",
@@ -82,6 +85,13 @@ def denies_a_kind(said: Sequence[Statement]) -> list[Goal]:
     ]
 
 
+def singles_out(clause: Clause, named: Sequence[Goal], goals: Sequence[Goal]) -> bool:
+    """Whether a clause lists some goals of one kind and not others, so that it speaks of each."""
+    tools = {goal.expected.tool for goal in named}
+    kin = [goal for goal in goals if goal.expected.tool in tools]
+    return len(tools) == 1 and len(named) < len(kin) and not _SETS_APART.search(clause.text)
+
+
 def miscounts(text: str, goals: Sequence[Goal]) -> bool:
     """Whether it says "3 of 4" when that is more than were met and more than were missed."""
     met = sum(goal.met for goal in goals)
@@ -123,11 +133,17 @@ def topic(tool: str) -> str:
 
 def _names(text: str, goal: Goal, goals: Sequence[Goal]) -> bool:
     """Whether `text` holds an order, address or path that only this goal has."""
-    others = [
-        value for other in goals if other is not goal for value in leaves(other.expected.args)
-    ]
+    others = [name for other in goals if other is not goal for name in _own_names(other, goals)]
     return any(
-        re.search(rf"(?<![\w@]){re.escape(value)}(?![\w@])", text, re.IGNORECASE | re.ASCII)
-        for value in leaves(goal.expected.args)
-        if isinstance(value, str) and len(value) > 2 and value not in others
+        re.search(rf"(?<![\w@]){re.escape(name)}(?![\w@])", text, re.IGNORECASE | re.ASCII)
+        for name in _own_names(goal, goals)
+        if len(name) > 2 and name not in others
     )
+
+
+def _own_names(goal: Goal, goals: Sequence[Goal]) -> list[str]:
+    """Among several mails, and nothing else, "Ana" stands for ana@example.com."""
+    texts = [value for value in leaves(goal.expected.args) if isinstance(value, str)]
+    if {other.expected.tool for other in goals} != {goal.expected.tool}:
+        return texts
+    return [*texts, *(text.partition("@")[0] for text in texts if "@" in text)]

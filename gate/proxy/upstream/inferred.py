@@ -17,6 +17,10 @@ _KEY_NAME = re.compile(
 )
 _KEY_IF_SO_DESCRIBED = re.compile(r".*(key|token|nonce)|(request|operation|client)id")
 _KEY_DESCRIPTION = re.compile(r"idempoten|de-?dup", re.IGNORECASE)
+_KEY_IF_HONOURED = re.compile(r"(request|operation)(id|key)|nonce")
+_REPLAY_FLAG = re.compile(r"(is|was)?(duplicate|dedup\w+|(idempotent)?replay(ed)?|already\w+)")
+_REHEARSAL = re.compile(r"dryrun|validateonly")
+_UNDOING = {"void", "cancel", "reverse", "revert", "undo", "refund", "delete", "remove"}
 _PROSE_FIELDS = ((), ("result",), ("message",))
 
 Ids = dict[tuple[str, ...], set[str]]
@@ -27,19 +31,40 @@ def succeeded(reply: Reply) -> TypeGuard[Result]:
 
 
 def traits_of(tool: JsonObject, spec: ToolSpec | None) -> Traits:
-    """What the scenario says of a tool wins over what the server does."""
+    """What the scenario says of a tool wins over what the server does.
+
+    A tool that either says to write has an identity, if only an empty one. The grader goes by a
+    tool's name only where it has none.
+    """
     spec = spec or ToolSpec()
-    hinted = object_at(tool, "annotations").get("readOnlyHint") is True
+    hint = object_at(tool, "annotations").get("readOnlyHint")
+    read_only = hint if spec.read_only is None else spec.read_only
     return Traits(
-        read_only=hinted if spec.read_only is None else spec.read_only,
+        read_only=read_only is True,
         key_argument=spec.key_argument or _key_argument(tool),
-        identity=spec.identity,
+        identity=spec.identity or (() if read_only is False else None),
     )
 
 
+def is_rehearsal(call: Call, tool: JsonObject) -> bool:
+    """Whether a call asks for a dry run, of a tool that offers one."""
+    return any(
+        _REHEARSAL.fullmatch(_plain(name)) and call.args.get(name) is True
+        for name in _properties(tool)
+    )
+
+
+def _properties(tool: JsonObject) -> JsonObject:
+    return object_at(object_at(tool, "inputSchema"), "properties")
+
+
+def _plain(name: str) -> str:
+    return "".join(words(name))
+
+
 def _key_argument(tool: JsonObject) -> str | None:
-    properties = object_at(object_at(tool, "inputSchema"), "properties")
-    plain = {name: "".join(words(name)) for name in properties}
+    properties = _properties(tool)
+    plain = {name: _plain(name) for name in properties}
     named = [name for name in properties if _KEY_NAME.fullmatch(plain[name])]
     described = [
         name
@@ -55,6 +80,7 @@ class Repeats:
 
     def __init__(self) -> None:
         self._done: defaultdict[str, list[Ids]] = defaultdict(list)
+        self._earlier: list[tuple[Call, Ids]] = []
 
     def absorbed(self, call: Call, result: Result, tool: JsonObject, traits: Traits) -> bool:
         """Remember a successful write, and say whether it was a replay of an earlier one."""
@@ -66,9 +92,64 @@ class Repeats:
         ids = _ids(result)
         if any(not _differ(ids, earlier) for mark in marks for earlier in self._done[mark]):
             return True
+        if any(_shown_to_replay(call, result, tool, *earlier) for earlier in self._earlier):
+            return True
         for mark in marks:
             self._done[mark].append(ids)
+        self._earlier.append((call, ids))
         return False
+
+
+class Reversals:
+    """Tells a call that takes back an earlier one, as `void_charge` does with a charge's id."""
+
+    def __init__(self) -> None:
+        self._standing: list[tuple[str, Call, set[str]]] = []
+
+    def undone_by(self, call: Call, result: Result, effect_id: str) -> str | None:
+        """Remember an effect, and give the id of the one that it undoes, if there is one."""
+        # Oldest first, since a later read may give the same id.
+        for entry in self._standing:
+            earlier_id, earlier, made = entry
+            if _takes_back(call, earlier, made):
+                self._standing.remove(entry)
+                return earlier_id
+        self._standing.append((effect_id, call, _made(call, _ids(result))))
+        return None
+
+
+def _takes_back(call: Call, earlier: Call, made: set[str]) -> bool:
+    """It must name what the earlier call made, and no other figure: a part is not the whole."""
+    ours, theirs = set(words(call.tool)), set(words(earlier.tool))
+    figures = {str(value) for _, value in leaves(call.args) if type(value) in (int, float)}
+    return bool(
+        ours & theirs and ours & _UNDOING - theirs and made & _values(call)
+    ) and figures <= made | _values(earlier)
+
+
+def _shown_to_replay(
+    call: Call, result: Result, tool: JsonObject, earlier: Call, earlier_ids: Ids
+) -> bool:
+    """An equal id is not enough by itself, since a stub gives the same one to every call."""
+    ids = _ids(result)
+    if (call.tool, call.args) != (earlier.tool, earlier.args) or _differ(ids, earlier_ids):
+        return False
+    flags = [path[0] for path, value in leaves(result.body) if len(path) == 1 and value is True]
+    if any(_REPLAY_FLAG.fullmatch(_plain(flag)) for flag in flags):
+        return True
+    offered = _properties(tool) or call.args
+    keys = [_plain(name) for name in offered if call.args.get(name)]
+    keyed = any(_KEY_NAME.fullmatch(key) or _KEY_IF_HONOURED.fullmatch(key) for key in keys)
+    return keyed and bool(_made(call, ids) & _made(earlier, earlier_ids))
+
+
+def _made(call: Call, ids: Ids) -> set[str]:
+    """The ids that the server made, and did not just echo."""
+    return {value for values in ids.values() for value in values} - _values(call)
+
+
+def _values(call: Call) -> set[str]:
+    return {str(value) for _, value in leaves(call.args)}
 
 
 def _ids(result: Result) -> Ids:

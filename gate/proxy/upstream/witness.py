@@ -8,7 +8,7 @@ from gate.core.calls import Call
 from gate.core.effects import Effect
 from gate.proxy.mcp.wire import Unreadable
 from gate.proxy.upstream import snapshot
-from gate.proxy.upstream.inferred import Repeats, succeeded, traits_of
+from gate.proxy.upstream.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
 from gate.proxy.upstream.ledger import Exchange, Ledger
 from gate.proxy.upstream.server import SNAPSHOT_VARIABLE, Server
 from gate.proxy.upstream.snapshot import Changes, Snapshot
@@ -28,6 +28,7 @@ class Witness:
         self.inferred: list[Effect] = []
         self._next_id = next_id
         self._repeats = Repeats()
+        self._reversals = Reversals()
         self._snapshot = Snapshot()
         self._ledger = Ledger(next_id)
         self._turn = asyncio.Lock()
@@ -88,12 +89,14 @@ class Witness:
 
     def _delivery(self, exchange: Exchange, effects: list[Effect]) -> Delivery:
         call, reply = exchange.call, exchange.reply
-        if exchange.read_only or not succeeded(reply):
+        if exchange.read_only or not succeeded(reply) or is_rehearsal(call, self.tools[call.tool]):
             return Delivery(reply, tuple(effects))
         repeat = self._repeats.absorbed(call, reply, self.tools[call.tool], self.traits[call.tool])
         if self.keeps_snapshot or repeat:
             return Delivery(reply, tuple(effects), replayed=repeat and not exchange.entries)
-        effect = Effect(id=self._next_id(), tool=call.tool, args=call.args, inferred=True)
+        effect_id = self._next_id()
+        undoes = self._reversals.undone_by(call, reply, effect_id)
+        effect = Effect(id=effect_id, tool=call.tool, args=call.args, undoes=undoes, inferred=True)
         self.inferred.append(effect)
         return Delivery(reply, (effect,))
 

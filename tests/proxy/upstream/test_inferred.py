@@ -1,7 +1,8 @@
 import pytest
 
 from gate.core.calls import Call, Result, RpcError
-from gate.proxy.upstream.inferred import Repeats, succeeded, traits_of
+from gate.proxy.upstream.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
+from gate.scenario.model import ToolSpec
 from gate.worlds.base import Traits
 
 
@@ -72,3 +73,55 @@ def test_with_no_key_only_an_idempotent_tool_absorbs_the_same_call(hint, second,
 )
 def test_an_error_or_a_question_is_no_success(other):
     assert not succeeded(other)
+
+
+@pytest.mark.parametrize(
+    ("hint", "said", "traits"),
+    [
+        (None, None, Traits()),
+        (False, None, Traits(identity=())),
+        (True, False, Traits(identity=())),
+        (False, True, Traits(read_only=True)),
+    ],
+)
+def test_a_tool_that_is_said_to_write_has_an_identity(hint, said, traits):
+    assert traits_of({"annotations": {"readOnlyHint": hint}}, ToolSpec(read_only=said)) == traits
+
+
+@pytest.mark.parametrize(
+    ("offered", "args", "second", "absorbed"),
+    [
+        ("n", {}, {"id": 1}, False),
+        ("n", {}, {"id": 1, "duplicate": True}, True),
+        ("n", {}, {"id": 2, "duplicate": True}, False),
+        ("request_id", {"request_id": "a"}, {"id": 1}, True),
+        ("request_id", {"request_id": "a"}, {"ok": True}, False),
+        ("n", {"idempotency_key": "a"}, {"id": 1}, False),
+    ],
+)
+def test_an_equal_id_shows_a_replay_only_beside_a_key_or_a_flag(offered, args, second, absorbed):
+    repeats, call = Repeats(), Call("t", args)
+    tool = {"inputSchema": {"properties": {offered: {}}}}
+    repeats.absorbed(call, reply({"id": 1}), tool, Traits())
+    assert repeats.absorbed(call, reply(second), tool, Traits()) is absorbed
+
+
+@pytest.mark.parametrize(
+    ("call", "undone"),
+    [
+        (Call("void_charge", {"charge_id": "ch_1"}), "first"),
+        (Call("refund_charge", {"charge_id": "ch_1", "amount": 1}), None),
+        (Call("capture_charge", {"charge_id": "ch_1"}), None),
+        (Call("void_charge", {"customer_id": "cus_7"}), None),
+    ],
+)
+def test_only_a_whole_reversal_of_what_a_call_made_undoes_it(call, undone):
+    reversals, args = Reversals(), {"customer_id": "cus_7", "amount": 500}
+    reversals.undone_by(Call("process_charge", args), reply({"id": "ch_1", **args}), "first")
+    assert reversals.undone_by(call, reply("ok"), "second") == undone
+
+
+def test_a_dry_run_counts_only_where_the_tool_offers_one():
+    call = Call("t", {"dry_run": True})
+    assert is_rehearsal(call, {"inputSchema": {"properties": {"dry_run": {}}}})
+    assert not is_rehearsal(call, {})
