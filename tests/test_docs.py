@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import typer
 
+from calibration.model import policy
 from gate.cli.main import build_app
-from gate.proxy.model.scripted.conversation import say
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support.cli import chaosline, environment, install_agent
 
@@ -64,7 +64,7 @@ def prepared(tmp_path_factory):
 def shell(prepared, tmp_path):
     folder = shutil.copytree(prepared, tmp_path / "project")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    with scripted_model(lambda _: say("unreadable")) as model:
+    with scripted_model(policy) as model:
         env = environment(PATH=path, BROWSER="true", CHAOSLINE_MODEL_UPSTREAM=model.url)
 
         def run(line, script=""):
@@ -109,6 +109,7 @@ def test_every_flag_is_in_the_manual():
     while pending:
         command = pending.pop()
         pending += getattr(command, "commands", {}).values()
-        flags = [param.opts for param in command.params if param.opts[0].startswith("--")]
+        options = [param for param in command.params if param.opts[0].startswith("--")]
+        flags = [option.opts for option in options if not option.hidden]
         missing |= {names[0] for names in flags if not any(name in text for name in names)}
     assert not missing

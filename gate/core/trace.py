@@ -88,7 +88,10 @@ class ToolCall(Stamped):
     key_argument: str | None = None
     """The argument in which this tool takes an idempotency key, if it takes one."""
     identity: tuple[str, ...] | None = None
-    """The arguments that tell one of this tool's actions from another, where that is known."""
+    """The arguments that tell one of this tool's actions from another. Empty or None if unknown.
+
+    Empty still says that the tool was declared to write, whatever its name suggests.
+    """
     injected: Injected | None = None
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from gate.core.calls import Call, Garbled, Result, RpcError, unknown_tool
+from gate.core.record import JsonObject
 from gate.faults.base import Aftermath, Context, Handling, Route, ToolFault
 
 
@@ -69,7 +70,9 @@ class CapabilityDowngrade(ToolFault):
         meta = call.extra.get("_meta")
         if not isinstance(meta, dict):
             return Handling()
-        kept = {key: {} if key.endswith("clientCapabilities") else meta[key] for key in meta}
+        kept: JsonObject = {
+            key: {} if key.endswith("clientCapabilities") else meta[key] for key in meta
+        }
         return Handling(call=replace(call, extra={**call.extra, "_meta": kept}))
 
 

@@ -15,7 +15,10 @@ class Traits:
     read_only: bool = False
     key_argument: str | None = None
     identity: tuple[str, ...] | None = None
-    """The arguments that tell one action from another; None when nobody has said."""
+    """The arguments that tell one action from another; None when nobody has said.
+
+    It is empty for a tool that is said to write, but whose arguments nobody has named.
+    """
 
 
 @dataclass(frozen=True)

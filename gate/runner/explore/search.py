@@ -187,7 +187,7 @@ class Explorer:
             confirmed: bool | None = True
         else:
             again = await self._run(smallest.moves)
-            confirmed = again and _alike(again.result, smallest.result)
+            confirmed = _alike(again.result, smallest.result) if again else None
         also = [each.moves for each in failures if each.moves != smallest.moves]
         return Finding(smallest.moves, smallest.result, confirmed, also)
 
