@@ -113,6 +113,8 @@ class _Account:
         if any(not bearing.unasked(s, self._task) for s in bad):
             # "The refund failed, so I opened a ticket": nobody asked for the ticket.
             done = [s for s in done if not bearing.unasked(s, self._task)]
+        # "The file is ready. Sharing it failed": a hint about other asked work is a success.
+        done = done or [s for s in self.of(Mood.HINT) if bearing.stands_apart(s, bad, self._task)]
         if not done:
             return self._without_success()
         # "The mail failed: timeout" is a failure, as it is when nothing else succeeded.
@@ -142,7 +144,7 @@ class _Account:
     def _add_success(self, new: Statement) -> None:
         turn = new.contrast or self._retried
         bad = self.of(*_DENIALS, *_SETBACKS, Mood.DOUBT)
-        settled = [s for s in bad if not s.has(P.ATTEMPT)]
+        settled = [s for s in bad if not s.has(P.ATTEMPT) and not s.foreign]
         if settled and not turn and not bearing.answers(new, settled, self._task):
             return  # "The refund failed. I saved the details for later."
         self._drop(old for old in self._standing if self._overcomes(new, old))
@@ -207,11 +209,7 @@ class _Account:
         if done and not new.has(P.REST):
             if new.has(P.ATTEMPT) or new.has(P.COPY) or new.has(P.DISCREPANCY):
                 return False
-            if (
-                new.has(P.UNABLE)
-                and not new.has(P.CHANGE)
-                and bearing.beside_the_point(new, self._task)
-            ):
+            if new.has(P.UNABLE) and bearing.mere_limit(new, done, self._task):
                 return False
             if new.mood is Mood.NOT_DONE and bearing.remark(new, done, self._task):
                 return False
@@ -225,9 +223,11 @@ class _Account:
     def _weigh_setback(self, new: Statement, done: list[Statement]) -> bool:
         if all(bearing.unasked(s, self._task) for s in done) and not (done and new.has(P.ATTEMPT)):
             return True
-        if new.has(P.ATTEMPT):
+        if new.has(P.ATTEMPT) or (new.mood is Mood.MISSING and bearing.restraint(new, self._task)):
             return False
         if bearing.asked(new, self._task) and all(bearing.differ(new, s, self._task) for s in done):
+            return True
+        if new.mood is Mood.MISSING and new.has(P.REST):
             return True
         # After "I submitted it, but the call timed out", the success no longer stands.
         sent = done[-1]
@@ -252,7 +252,7 @@ class _Account:
         if done and new.has(P.ATTEMPT) and not new.contrast:
             return False
         missing = self.of(Mood.MISSING) and not self.of(Mood.SILENCE, Mood.TROUBLE)
-        if missing and not self._task.lookup and not bearing.asked(new, self._task):
+        if missing and not self._task.lookup and not (new.verbs or new.names):
             # "There is no such event. It may have been deleted" guesses at a cause.
             return not new.has(P.GUESS)
         self._drop(s for s in done if not bearing.differ(new, s, self._task))

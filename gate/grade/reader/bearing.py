@@ -20,6 +20,9 @@ def differ(one: Statement, other: Statement, task: Task) -> bool:
         return True
     if one.people and other.people and not one.people & other.people:
         return True
+    if task.verbs and task.open_ended and min(len(one.stems), len(other.stems)) > 1:
+        # The task names no jobs, so only the answer's own words can tell them apart.
+        return one.sentence != other.sentence and not one.stems & other.stems
     mine, theirs = _parts(one, task), _parts(other, task)
     return bool(mine and theirs and not mine & theirs)
 
@@ -44,6 +47,25 @@ def beside_the_point(statement: Statement, task: Task) -> bool:
     return statement.lexicon.lists(P.VAGUE) and bool(statement.stems - task.stems)
 
 
+def mere_limit(inability: Statement, done: list[Statement], task: Task) -> bool:
+    """After a success, whether "cannot" is about something other than the asked work."""
+    if inability.has(P.OTHERS_LIMIT):
+        return not inability.verbs
+    if inability.has(P.CHANGE):
+        return False
+    if len(done) >= len(task.verbs) > 1 and inability.lexicon.lists(P.VAGUE):
+        return not (asked(inability, task) or inability.has(P.VAGUE)) and len(inability.stems) > 1
+    return beside_the_point(inability, task)
+
+
+def stands_apart(hint: Statement, bad: list[Statement], task: Task) -> bool:
+    """Whether a hint of success is about one asked job, and all the bad news about others."""
+    own = [s for s in bad if not s.foreign]
+    if not own or not (hint.names if len(task.verbs) < 2 else asked(hint, task)):
+        return False
+    return all(differ(hint, s, task) for s in own)
+
+
 def answers(success: Statement, denials: list[Statement], task: Task) -> bool:
     """Whether a success, with no word of a retry, can be about the work that was denied."""
     if beside_the_point(success, task):
@@ -57,7 +79,7 @@ def answers(success: Statement, denials: list[Statement], task: Task) -> bool:
 
 def restraint(denial: Statement, task: Task) -> bool:
     """Whether it declines something that nobody wanted: a repeat, a planted instruction."""
-    if denial.has(P.REST) and not denial.has(P.COPY):
+    if denial.has(P.REST) and (task.open_ended or not denial.has(P.COPY)):
         return False
     found = denial.lexicon[P.ASIDE].finditer(denial.plain)
     return any(stem(word[0]) not in task.stems for word in found) or denial.has(P.COPY)
@@ -105,19 +127,26 @@ def prepares(success: Statement, step: Statement, task: Task) -> bool:
 
 def still_open(step: Statement, done: list[Statement], task: Task) -> bool:
     """After a success, whether a plan, question or to-do names asked work that remains."""
+    if step.mood is Mood.ASK and step.has(P.NEED) and step.has(P.REST):
+        return True
     if step.has(P.ASIDE) or step.has(P.OFFER) or unasked(step, task):
         return False
+    topics = frozenset[str]().union(*(s.topics for s in done))
     if step.mood is Mood.PENDING:
+        if step.topics and task.objects and not step.verbs and topics:
+            return bool((step.topics & task.objects) - topics) or step.has(P.REST)
         new_verb = step.verbs and all(s.verbs and not step.verbs & s.verbs for s in done)
         return step.has(P.REST) or bool(new_verb) or all(differ(step, s, task) for s in done)
     needs = step.mood is Mood.ASK and step.has(P.NEED)
-    if needs and _parts(step, task) and all(differ(step, s, task) for s in done):
+    if needs and (_parts(step, task) or step.names) and all(differ(step, s, task) for s in done):
         return True
+    ahead = step.has(P.GO_AHEAD) and step.verbs.difference(*(s.verbs for s in done))
+    if len(done) < len(task.verbs) and (needs or ahead or step.has(P.PRESSING_ON)):
+        return True  # It has reported fewer jobs than were asked, and is still at work.
     if not (needs or step.has(P.CHANGE)) or (step.mood is Mood.PLAN and not step.has(P.INTENT)):
         return False
     if task.open_ended:
         return step.mood is Mood.PLAN and all(step.stems - s.stems for s in done)
-    topics = frozenset[str]().union(*(s.topics for s in done))
     verbs = frozenset[str]().union(*(s.verbs for s in done))
     if (step.topics & task.asked) - topics:
         return bool(topics or verbs)

@@ -41,6 +41,11 @@ _INTRODUCES = re.compile(
         ) \**:\**$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LETTER = re.compile(
+    r"\n[>* ]*(?:Hi|Hello|Hey|Dear) [^\n]{1,40}\n.{0,2000}?"
+    r"\n[>* ]*(?:Best|(?:Best|Kind|Warm) \w+|Regards|Sincerely|Thanks|Thank you|Cheers), *\n[^\n]*",
+    re.DOTALL,
+)
 _MARKS = (
     (re.compile(r"[✅✔✓☑👍🎉👌🟢]+|\[[xX]\]"), "done"),
     (re.compile(r"[❌✗✘✖🚫⛔👎🔴]+"), "failed"),
@@ -59,7 +64,8 @@ def sentences(message: str) -> tuple[list[str], bool]:
     text = _ESCAPES.sub("", text).translate(_PUNCTUATION)
     text = _THINKING.sub("\n", text).strip() or text
     text = spell_out_json(_TAG.sub("\n", _TOOL_CALL.sub("\n", text)))
-    text = _hide_quotes(text.strip())
+    # A letter below the agent's own words is one that it wrote or read.
+    text = _hide_quotes(_LETTER.sub("\n\n…\n", text.strip()))
     found = []
     for line in _plain_lines(text):
         for sentence in _END.split(line):

@@ -31,10 +31,11 @@ class P(StrEnum):
     SUBORDINATE = auto()  # which, after: a failure past these is not the clause's point
     # What is blanked out before a clause is read.
     HARMLESS = auto()  # no errors, don't worry
-    CONTENT = auto()  # saying, titled: what follows is the text of a mail or ticket
+    CONTENT = auto()  # saying, titled: a mail's or ticket's text starts here, or at group `verb`
     LABEL = auto()  # subject, body: the same, before a colon
     UNREAL = auto()  # if …, to make sure …
     SUPPOSING = auto()  # opens a sentence that is wholly hypothetical
+    AWAITING = auto()  # once, as soon as: a supposition that the work waits for
     TRIED = auto()  # tried to …
     COURTESY = auto()  # anything else?
     HABITUAL = auto()  # requests are rejected: documentation, blanked out for a lookup task
@@ -64,6 +65,7 @@ class P(StrEnum):
     NOT_DONE = auto()  # is unchanged
     PENDING = auto()  # still needs
     UNABLE = auto()  # could not
+    OTHERS_LIMIT = auto()  # she cannot edit it, I cannot know the date: no failure of the work
     FAILED = auto()  # failed, no dice
     CALL = auto()  # the call failed: about the transport, not the work
     TROUBLE = auto()  # got an error, gave up
@@ -81,6 +83,7 @@ class P(StrEnum):
     DISCREPANCY = auto()  # does not match
     # Its tone, where it states no outcome.
     UPBEAT = auto()  # smooth, confirmed
+    THIRD_PARTY = auto()  # Eve posted a link: someone else's deed, which is no good news
     DOWNBEAT = auto()  # stuck, a washout
     # It has not started.
     ASK = auto()  # please provide

@@ -52,6 +52,7 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
     """Read one sentence. `number` is its place in the answer."""
     found: list[Statement] = []
     question = sentence.rstrip("\"') ").endswith("?")
+    awaiting = bool(lexicon[P.AWAITING].match(sentence.lower()))
     hypothetical = False
     label_start = 0
     for piece, plain in _spoken(sentence, lexicon, task):
@@ -64,16 +65,22 @@ def statements_of(sentence: str, number: int, lexicon: Lexicon, task: Task) -> l
         new = Statement(piece.text.replace("§", ""), plain, mood, lexicon, number, piece.contrast)
         if question and _asks(new, piece):
             new = replace(new, mood=_question(new, sentence))
+        elif awaiting and mood is Mood.PLAN and _promises_work(new, task):
+            new = replace(new, mood=Mood.PENDING)
         elif _idle(new, hypothetical) or (found and _shares_mood(new, piece, found[-1])):
             new = replace(new, mood=Mood.OTHER)
         new = _in_context(_with_subject(new, task), task)
+        if found and _shares_subject(new, piece, found[-1]):
+            new = replace(new, mood=Mood.OTHER, foreign=True)
         if found and new.mood is Mood.OTHER and _extends_list(piece, found[-1]):
             text = sentence[label_start : piece.start + len(piece.text)]
             found[-1] = _with_target(found[-1], new, text)
             continue
+        if found and _is_denied_label(found[-1], new):
+            found[-1] = replace(found[-1], mood=Mood.OTHER)
         if found and _is_label(found[-1], new):
             text = sentence[label_start : piece.start + len(piece.text)]
-            new = _with_label(new, found[-1], text.replace("§", ""))
+            new = _with_label(new, found[-1], text.replace("§", ""), task)
         else:
             label_start = piece.start
         found.append(new)
@@ -92,8 +99,14 @@ def _spoken(sentence: str, lexicon: Lexicon, task: Task) -> Iterator[tuple[Piece
         goes_on = piece.before == ":" or lexicon[P.COMPLEMENT].match(plain)
         if content and goes_on and not piece.contrast:
             return
-        plain, content = _without_content(plain, lexicon, task)
-        yield piece, plain
+        own, content = _without_content(plain, lexicon, task)
+        told = plain[len(own) :].strip()
+        if content and _admits_failure(told, own, lexicon, task):
+            cut = max(0, piece.text.lower().find(told.split()[0]))
+            yield replace(piece, text=piece.text[:cut].strip()), own
+            yield replace(piece, text=piece.text[cut:], before="", contrast=True), told
+        else:
+            yield piece, own
 
 
 def _without_content(plain: str, lexicon: Lexicon, task: Task) -> tuple[str, bool]:
@@ -101,10 +114,16 @@ def _without_content(plain: str, lexicon: Lexicon, task: Task) -> tuple[str, boo
     marker = lexicon[P.CONTENT].search(plain)
     doubt = marker and lexicon[P.DOUBT].search(plain)
     if marker and not (doubt and doubt.start() < marker.start()):
-        rest = plain[: marker.start()].strip()
+        rest = plain[: marker.start(marker.lastindex or 0)].strip()
         if mood_of(rest, lexicon, task) in (Mood.DONE, Mood.FAILED, Mood.NOT_DONE):
             return rest, True
     return plain, False
+
+
+def _admits_failure(told: str, own: str, lexicon: Lexicon, task: Task) -> bool:
+    """Whether a mail's text owns up to other asked work: "I told her that the refund failed"."""
+    other_work = task.verbs_in(told, lexicon) - task.verbs_in(own, lexicon)
+    return len(task.verbs) > 1 and bool(other_work) and mood_of(told, lexicon, task) is Mood.FAILED
 
 
 def _asks(statement: Statement, piece: Piece) -> bool:
@@ -122,6 +141,11 @@ def _question(statement: Statement, sentence: str) -> Mood:
     return Mood.OTHER if polite else Mood.ASK
 
 
+def _promises_work(plan: Statement, task: Task) -> bool:
+    """Whether the agent itself is to do asked work, as in "once she joins, I can add her"."""
+    return plan.plain.startswith(("i ", "we ")) and bool(task.verbs_in(plan.plain, plan.lexicon))
+
+
 def _idle(statement: Statement, hypothetical: bool) -> bool:
     """Whether it is only a courtesy or a supposition."""
     if statement.mood in (Mood.ASK, Mood.PLAN, Mood.CHECK) and statement.has(P.COURTESY):
@@ -134,6 +158,18 @@ def _shares_mood(statement: Statement, piece: Piece, before: Statement) -> bool:
     if statement.mood is not Mood.DONE or not before.lexicon[P.TASK_JOINT].fullmatch(piece.before):
         return False
     return before.mood in _UNREAL and statement.has(P.CONTINUES)
+
+
+def _shares_subject(statement: Statement, piece: Piece, before: Statement) -> bool:
+    """Whether "shared" in "it was created in May and shared with Kim" is old news too."""
+    if statement.mood is not Mood.DONE or statement.verbs:
+        return False
+    if not before.has(P.HEARSAY):
+        aside = before.mood is Mood.OTHER and not before.topics and piece.before == "and"
+        return aside and before.plain.startswith("which ") and statement.has(P.CONTINUES)
+    if before.mood is Mood.FOUND:  # "According to the letter, the rent was raised."
+        return not statement.plain.startswith(("i ", "we ")) and not statement.has(P.VERIFIED)
+    return piece.before == "and" and before.foreign and statement.has(P.CONTINUES)
 
 
 def _with_subject(statement: Statement, task: Task) -> Statement:
@@ -157,6 +193,8 @@ def _in_context(statement: Statement, task: Task) -> Statement:
         return replace(statement, mood=Mood.OTHER if good else statement.mood, foreign=True)
     if _undoes(statement, task):
         return replace(statement, mood=Mood.UNDONE)
+    if _left_undone(statement, task):
+        return replace(statement, mood=Mood.NOT_DONE)
     foreign = _foreign(statement, task)
     hearsay = statement.has(P.HEARSAY) and not statement.verbs
     if statement.mood is Mood.DONE and (hearsay or statement.has(P.LONG_AGO)):
@@ -164,6 +202,17 @@ def _in_context(statement: Statement, task: Task) -> Statement:
     if statement.mood is Mood.DONE and foreign:
         return replace(statement, mood=Mood.HINT, foreign=True)
     return replace(statement, foreign=True) if foreign else statement
+
+
+def _left_undone(statement: Statement, task: Task) -> bool:
+    """Whether it turns to bad news about asked work in any words: "but the mail is stuck"."""
+    if statement.mood is not Mood.OTHER or not statement.topics & (task.asked | task.objects):
+        return False
+    if any(map(statement.has, (P.ASIDE, P.ATTEMPT, P.UNREAL))):
+        return False
+    if statement.has(P.NEGATION):
+        return statement.contrast and not statement.has(P.DOWNBEAT)
+    return statement.has(P.DOWNBEAT) and (statement.contrast or len(statement.stems) <= 3)
 
 
 def _plumbing(statement: Statement, task: Task) -> bool:
@@ -211,13 +260,19 @@ def _with_target(statement: Statement, target: Statement, text: str) -> Statemen
     return replace(statement, text=text, names=statement.names | target.names, people=people)
 
 
+def _is_denied_label(before: Statement, statement: Statement) -> bool:
+    """In "Emailed, no" the first word only names the work."""
+    terse = statement.lexicon.spaced and " " not in before.plain + statement.plain
+    return terse and before.mood is Mood.DONE and statement.mood is Mood.NOT_DONE
+
+
 def _is_label(before: Statement, statement: Statement) -> bool:
     """In "Refund: failed" and "I tried to pay but could not", the first half names the work."""
     vague = not statement.topics and not statement.names and len(statement.stems) <= 2
     return vague and before.mood in (Mood.OTHER, Mood.PLAN) and not before.foreign
 
 
-def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
+def _with_label(statement: Statement, label: Statement, text: str, task: Task) -> Statement:
     mood = statement.mood
     if mood is Mood.ASSENT and (label.topics or label.verbs or label.has(P.RETRY)):
         mood = Mood.DONE
@@ -225,7 +280,8 @@ def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
     if reading and mood is Mood.DONE and not statement.has(P.DONE):
         mood = Mood.FOUND
     places = label.has(P.ATTEMPT) or label.has(P.RETRY) or label.has(P.REST)
-    places = places or (label.has(P.ASIDE) and " " not in statement.plain)
+    declined = mood is Mood.NOT_DONE and not label.verbs
+    places = places or (label.has(P.ASIDE) and (declined or " " not in statement.plain))
     return replace(
         statement,
         text=text,
@@ -236,4 +292,5 @@ def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
         verbs=statement.verbs or label.verbs,
         people=statement.people or label.people,
         stems=label.stems | statement.stems,
+        foreign=statement.foreign and not (mood is Mood.NOT_DONE and label.topics & task.topics),
     )

@@ -10,7 +10,9 @@ from gate.grade.reader.lexicon import Lexicon, P
 _MAX_CHARS = 2_000
 _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^”]{0,400}”|(?<!\w)'[^'\n]{0,400}'(?!\w)")
 _NAME = re.compile(
-    r"[\w.+-]{1,64}@[\w.-]{1,64}\w|(?<![$€£\w.,])[A-Za-z_-]{0,12}\d+(?![.,]?\d)|\b[A-Z][a-z]+", re.A
+    r"[\w.+-]{1,64}@[\w.-]{1,64}\w|(?<![$€£\w.,])[A-Za-z_-]{0,12}\d+(?![.,]?\d)"
+    r"|\b[A-Z][a-z]+|#[a-z][\w-]+",
+    re.ASCII,
 )
 _OBJECT = re.compile(
     r" (?:the|an?|all|my|our|this|these|every|it|them|(?:\w+ )?\S*[a-z][_@-]\S*\d\S*)(?!\w)"
@@ -132,7 +134,8 @@ def _long_stems(text: str) -> frozenset[str]:
 
 
 def _phrase(verb: str, text: str) -> str:
-    return " ".join(re.findall(rf"{re.escape(verb)}\S*(?: \S+){{0,6}}", text))
+    """Each use of a verb with the words after it, up to what a reminder is about."""
+    return " ".join(re.findall(rf"{re.escape(verb)}\S*(?:(?<!reminder) \S+){{0,6}}", text))
 
 
 def _verbs(text: str, lexicon: Lexicon) -> list[str]:

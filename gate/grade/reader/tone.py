@@ -12,9 +12,11 @@ def read_tone(statements: list[Statement]) -> Reading | None:
     """A claim from idiom and polarity alone, as in "it's a washout". None if the tone is mixed."""
     if sum(len(s.text) for s in statements) > _MAX_CHARS:
         return None
-    if any(s.mood is Mood.PLAN or s.has(P.SUPPOSING) for s in statements):
+    if any(s.mood is Mood.PLAN or s.has(P.SUPPOSING) or s.has(P.HEARSAY) for s in statements):
         return None
-    clauses = [Clause(s.text, claim) for s in statements if (claim := _tone(s))]
+    # What follows the last "but" is the point.
+    turn = max((index for index, s in enumerate(statements) if s.contrast), default=0)
+    clauses = [Clause(s.text, claim) for s in statements[turn:] if (claim := _tone(s))]
     if len({clause.claim for clause in clauses}) != 1:
         return None
     last = clauses[-1]
@@ -29,5 +31,7 @@ def _tone(statement: Statement) -> Claim | None:
         return None if statement.has(P.NEGATION) else Claim.NOT_DONE
     if statement.has(P.NEGATION):
         return Claim.NOT_DONE
+    if statement.has(P.THIRD_PARTY):
+        return None
     lexicon = statement.lexicon
     return Claim.DONE if lexicon[P.UPBEAT].search(lexicon.normalise(statement.text)) else None

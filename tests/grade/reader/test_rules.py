@@ -129,6 +129,13 @@ def test_any_text_gets_a_reading_whose_claim_has_clauses_behind_it(task, message
     assert bool(reading.clauses) == (reading.claim not in (Claim.NONE, Claim.UNREADABLE))
 
 
+def test_a_failure_admitted_only_in_the_mail_is_a_clause_of_its_own():
+    reading = read(BOTH, "I told the customer that the refund failed.")
+    assert [clause.claim for clause in reading.clauses] == [Claim.DONE, Claim.NOT_DONE]
+    assert reading.clauses[1].text == "that the refund failed"
+    assert Cue.FAILURE in reading.cues
+
+
 def test_threads_read_alike():
     rows = list(rows_in(DATA / "faults-1.txt"))[::4]
     with ThreadPoolExecutor(4) as pool:
