@@ -138,7 +138,7 @@ def _median_s(command: list[str], rounds: int, folder: Path | None = None) -> fl
     times = []
     for _ in range(rounds):
         began = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
         times.append(time.perf_counter() - began)
     return statistics.median(times)
 

@@ -1,7 +1,7 @@
 """The `chaosline` command: finds the subcommand, and turns errors into exit code 2."""
 
+import gc
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -49,8 +49,6 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     app.callback()(_chaosline)
     for name in names:
         stem = name.replace("-", "_")
-        if not importlib.util.find_spec(f"gate.cli.{stem}"):
-            continue
         module = importlib.import_module(f"gate.cli.{stem}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -62,6 +60,8 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # At the default threshold, the collector walks the objects of each import again and again.
+    gc.set_threshold(50_000)
     words = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
