@@ -78,7 +78,7 @@ def shell(prepared, tmp_path):
         yield run
 
 
-@pytest.mark.parametrize("page", filter(commands, MANUAL), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands, MANUAL)], ids=lambda page: page.name)
 def test_a_pages_commands_run(page, shell, prepared):
     for line in commands(page):
         shutil.copytree(prepared / "report", shell.folder / "report", dirs_exist_ok=True)

@@ -121,7 +121,7 @@ class P(StrEnum):
 
 
 class Lexicon:
-    """One language. Safe to share between threads: at worst a list is compiled twice."""
+    """One language. Each list is compiled when it is first used."""
 
     def __init__(self, code: str) -> None:
         self.code = code

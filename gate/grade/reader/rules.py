@@ -1,6 +1,7 @@
 """The default reader: clause-level rules, with no model and no network."""
 
 import re
+import threading
 
 from gate.core.claims import Claim, Reading
 from gate.grade.reader.account import settle
@@ -17,6 +18,8 @@ _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w", re.ASCII)
 # The least share of known words: to trust a claim, and to trust that there is none.
 _KNOWN_FOR_A_CLAIM = 0.3
 _KNOWN_FOR_NO_CLAIM = 0.45
+# Trials end together, and each thread would otherwise compile the same word lists for itself.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class RuleReader:
@@ -24,9 +27,10 @@ class RuleReader:
 
     def read(self, task: str, message: str) -> Reading:
         stated = stated_outcome(message)
+        with _ONE_AT_A_TIME:
+            prose = _read_prose(read_task(task), without_stated(message) if stated else message)
         if stated is None:
-            return _read_prose(read_task(task), message)
-        prose = _read_prose(read_task(task), without_stated(message))
+            return prose
         return Reading(stated.claim, stated.words, stated.clauses, stated.cues | prose.cues)
 
 
