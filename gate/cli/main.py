@@ -38,7 +38,8 @@ COMMANDS = (
 _COULD_NOT_JUDGE = 2
 
 
-def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+def build_app(names: Sequence[str] = COMMANDS, *, overview: bool = False) -> typer.Typer:
+    """An `overview` only lists the commands, which spares it building every one's options."""
     app = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
@@ -55,7 +56,10 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
         else:
             command = getattr(module, f"{stem}_", None) or getattr(module, stem)
             settings = getattr(module, "CONTEXT_SETTINGS", None)
-            app.command(name, hidden=name == "shim", context_settings=settings)(command)
+            add = app.command(
+                name, help=command.__doc__, hidden=name == "shim", context_settings=settings
+            )
+            add(_chaosline if overview else command)
     return app
 
 
@@ -66,14 +70,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if words[:1] == ["--"]:
+        del words[0]
     first = words[0] if words else ""
     if first in ("version", "--version", "-v"):
         _version(words)
         return
     if first == "help":
         words = [*words[1:], "--help"]
+        first = words[0]
     try:
-        build_app([first] if first in COMMANDS else COMMANDS)(words, prog_name="chaosline")
+        app = build_app([first]) if first in COMMANDS else build_app(overview=True)
+        app(words, prog_name="chaosline")
     except ChaoslineError as error:
         _fail(str(error), words)
     except Exception as error:

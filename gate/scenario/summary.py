@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import yaml
+
 from gate.scenario.filters import Filter
 from gate.scenario.folders import built_in_files, own_files
-from gate.scenario.problems import Problems
-from gate.scenario.tree import read_tree
 
 if TYPE_CHECKING:
     from gate.scenario.model import Scenario
@@ -67,7 +67,7 @@ def list_scenarios(
 
 def _skim(path: Path) -> Summary:
     """A built-in inherits nothing, and leaves none of these keys to a default."""
-    data = read_tree(path, Problems(str(path))).plain()
+    data = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     return Summary(
         **{key: data[key] for key in ("id", "world", "description", "task")},
         tool=data.get("tool"),

@@ -1,0 +1,32 @@
+import json
+
+import pytest
+
+from gate import __version__
+from gate.cli.main import COMMANDS, main
+
+
+def run(capsys, *words):
+    with pytest.raises(SystemExit) as ending:
+        main(words)
+    return ending.value.code, capsys.readouterr()
+
+
+def test_the_overview_lists_every_command_but_the_hidden_one(capsys):
+    code, printed = run(capsys, "--help")
+    listed = [line.split()[0] for line in printed.out.partition("Commands:\n")[2].splitlines()]
+    assert (code, set(listed)) == (0, set(COMMANDS) - {"shim"})
+
+
+def test_help_with_a_command_shows_that_commands_flags(capsys):
+    assert "--pass-rate" in run(capsys, "help", "run")[1].out
+
+
+def test_an_unknown_command_exits_2(capsys):
+    code, printed = run(capsys, "runn")
+    assert (code, "runn" in printed.err) == (2, True)
+
+
+def test_the_version_can_be_had_as_json(capsys):
+    main(["--version", "--output", "json"])
+    assert json.loads(capsys.readouterr().out) == {"version": __version__}
