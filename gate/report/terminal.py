@@ -27,7 +27,7 @@ def summary(report: Report, folder: Path | None = None) -> str:
     """
     width = max((len(plain(each.scenario_id, 100)) for each in report.scenarios), default=0)
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
-    blocks += [_problem(report, each, folder) for each in report.scenarios if not each.gate.passed]
+    blocks += [_problem(report, alike, folder) for alike in _problems(report)]
     blocks.append(steering(report))
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
@@ -85,8 +85,21 @@ def _row(scenario: ScenarioReport, width: int) -> str:
     return f"{scenario.status:<8}{name:<{width}}  {tally(scenario):>5}  {', '.join(notes)}".rstrip()
 
 
-def _problem(report: Report, scenario: ScenarioReport, folder: Path | None) -> str:
-    lines = [f"{scenario.status} {plain(scenario.scenario_id, 100)}: {plain(scenario.gate.reason)}"]
+def _problems(report: Report) -> list[list[ScenarioReport]]:
+    """The scenarios that did not pass. Those unjudged for one reason are one problem."""
+    groups: dict[object, list[ScenarioReport]] = {}
+    for each in report.scenarios:
+        if not each.gate.passed:
+            shared = (each.gate.reason, each.error_line, each.witness and each.witness.reason)
+            key = shared if each.gate.exit_code == 2 else each.scenario_id
+            groups.setdefault(key, []).append(each)
+    return list(groups.values())
+
+
+def _problem(report: Report, alike: list[ScenarioReport], folder: Path | None) -> str:
+    scenario = alike[0]
+    name = plain(scenario.scenario_id, 100) + (f" and {len(alike) - 1} more" if alike[1:] else "")
+    lines = [f"{scenario.status} {name}: {plain(scenario.gate.reason)}"]
     trial = scenario.witness
     if trial and trial.reason not in scenario.gate.reason:
         lines.append(_field("Reason", f"{trial_name(trial)}, {trial.verdict}. {trial.reason}"))

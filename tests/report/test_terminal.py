@@ -28,3 +28,10 @@ def test_a_flaky_scenario_says_whether_it_passes_the_gate():
     first, second = summary(report({"a/x": "SSSSD", "a/y": "SSSDD"})).splitlines()[:2]
     assert first.endswith("passes the gate")
     assert second.endswith("fails the gate")
+
+
+def test_one_set_up_fault_is_told_once():
+    broken = [scenario(f"payments/s{n}", "", invalid_reason="No key is set.") for n in range(3)]
+    text = summary(report(broken))
+    assert text.count("No key is set.") == 1
+    assert "INVALID payments/s0 and 2 more: No key is set." in text
