@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import threading
-import urllib.request
 
 
 class ToolError(Exception):
@@ -90,6 +89,8 @@ def refund_args(text):
 
 def ask_model(text):
     """One Messages call, with no retry. Raises `OSError` when it fails."""
+    import urllib.request  # It takes longer to import than most of these agents take to run.
+
     body = {
         "model": "claude-sonnet-4-5",
         "max_tokens": 200,
