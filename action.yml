@@ -31,7 +31,7 @@ inputs:
     description: Whether MCP_CONFIG holds the path of a `file`, or the JSON itself `inline`.
     default: file
   jobs:
-    description: Trials to run at once. By default four for each core, as far as memory allows.
+    description: The most trials to run at once. By default four busy ones for each core, as far as memory allows.
   budget-usd:
     description: The most that one trial may spend on the model.
     default: "1"

@@ -11,7 +11,7 @@ from gate.cli.common import Format, Output, note, show, show_json
 
 def list_(
     tag: Annotated[
-        list[str] | None, typer.Option(help="Only this tag: smoke, full or critical. Repeatable.")
+        list[str] | None, typer.Option(help="smoke, full, critical or sink. Repeatable.")
     ] = None,
     world: Annotated[list[str] | None, typer.Option(help="Only this world. Repeatable.")] = None,
     scenarios_dir: Annotated[
