@@ -69,6 +69,8 @@ def shell(prepared, tmp_path):
 
         def run(line, script=""):
             (folder / "test_snippet.py").write_text(script)
+            # An example's address stands for the reader's own server, which here is the test's.
+            line = re.sub(r"https?://\S+", model.url, line)
             done = subprocess.run(
                 line, shell=True, cwd=folder, env=env, input="", capture_output=True, text=True
             )

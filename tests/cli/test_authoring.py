@@ -52,12 +52,14 @@ def test_list_filters_and_shows_where_a_projects_scenario_came_from(cli):
     assert cli("list", "--world", "fs", "--output", "json").json[0]["id"] == "fs/annotation-lie"
 
 
-@pytest.mark.parametrize("words", [["list"], ["validate", "deep.yaml"]])
-def test_listing_built_ins_and_refusing_a_file_load_no_models(tmp_path, words):
+@pytest.mark.parametrize(
+    ("words", "reader"), [(["list"], "summary"), (["validate", "deep.yaml"], "tree")]
+)
+def test_listing_built_ins_and_refusing_a_file_load_no_models(tmp_path, words, reader):
     write(tmp_path / "deep.yaml", "[" * 99)
     command = [sys.executable, "-X", "importtime", "-m", "gate", *words]
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
-    assert "gate.scenario.tree" in imports
+    assert f"gate.scenario.{reader}" in imports
     assert "gate.scenario.model" not in imports
 
 
