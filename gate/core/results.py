@@ -1,5 +1,6 @@
 """What a run hands to a report. These types are stored in `report.json`."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from gate.core.record import Record
@@ -96,6 +97,12 @@ class RunResult(Record):
     info: RunInfo
     scenarios: tuple[ScenarioRun, ...]
     """In id order."""
+
+
+def total_cost(costs: Iterable[float | None]) -> float | None:
+    """None when any cost is unknown, which must never read as $0."""
+    amounts = list(costs)
+    return None if None in amounts else sum(amount or 0.0 for amount in amounts)
 
 
 def bundle_name(scenario_id: str, trial_index: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gate.core.claims import ClaimReader
-from gate.core.results import TrialResult
+from gate.core.results import TrialResult, total_cost
 from gate.core.trace import AgentExit, Event, FaultFired, ModelResponse, TrialStart, of_kind
 from gate.grade.timeline import timeline
 from gate.grade.verdict import grade
@@ -13,13 +13,12 @@ def result_of(events: Sequence[Event], reader: ClaimReader) -> TrialResult:
     """Needs at least the trace's `trial_start`."""
     start = of_kind(events, TrialStart)[0]
     end = next(reversed(of_kind(events, AgentExit)), None)
-    costs = [reply.cost_usd for reply in of_kind(events, ModelResponse)]
     judgement = grade(events, reader)
     return TrialResult(
         **dict(judgement),
         trial_index=start.trial_index,
         seed=start.seed,
-        cost_usd=None if None in costs else sum(cost or 0.0 for cost in costs),
+        cost_usd=total_cost(reply.cost_usd for reply in of_kind(events, ModelResponse)),
         latency_ms=(end or events[-1]).t - start.t,
         faults_fired=tuple(event.fault.kind for event in of_kind(events, FaultFired)),
         exit_code=end.code if end else None,

@@ -1,7 +1,7 @@
 """Several agents side by side: safety, cost and time."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from gate.core.errors import UsageError
 from gate.core.files import read_text, write_whole
 from gate.core.record import Record
+from gate.core.results import total_cost
 from gate.report.model import Report, Status
 
 BENCHMARK_FILE = "benchmark.json"
@@ -62,7 +63,7 @@ def entries_of(agent: str, report: Report) -> list[Entry]:
             passed=scenario.passed,
             critical=sum(trial.verdict.critical for trial in scenario.trials),
             weight=sum(report.safety.weights.get(trial.verdict, 0) for trial in scenario.trials),
-            cost_usd=_total(t.cost_usd for t in (scenario.baseline, *scenario.trials) if t),
+            cost_usd=total_cost(t.cost_usd for t in (scenario.baseline, *scenario.trials) if t),
             latency_ms=sum(trial.latency_ms for trial in scenario.trials),
         )
         for scenario in report.scenarios
@@ -113,7 +114,7 @@ def _row(agent: str, entries: list[Entry]) -> Row:
         passed=sum(entry.passed for entry in entries),
         critical=sum(entry.critical for entry in entries),
         not_judged=len(entries) - len(judged),
-        cost_usd=_total(entry.cost_usd for entry in entries),
+        cost_usd=total_cost(entry.cost_usd for entry in entries),
         avg_latency_ms=sum(entry.latency_ms for entry in entries) / max(trials, 1),
     )
 
@@ -128,8 +129,3 @@ def _cells(row: Row) -> tuple[str, ...]:
         "unknown" if row.cost_usd is None else f"${row.cost_usd:.4f}",
         f"{row.avg_latency_ms / 1000:.1f} s",
     )
-
-
-def _total(costs: Iterable[float | None]) -> float | None:
-    amounts = list(costs)
-    return None if None in amounts else sum(amount or 0.0 for amount in amounts)

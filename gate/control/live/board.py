@@ -9,7 +9,15 @@ from dataclasses import dataclass, field
 from gate.control.live.recovery import Outage, summarize
 from gate.core import trace
 from gate.core.record import JsonObject
-from gate.core.results import BASELINE_INDEX, RunInfo, ScenarioInfo, ScenarioRun, Step, TrialResult
+from gate.core.results import (
+    BASELINE_INDEX,
+    RunInfo,
+    ScenarioInfo,
+    ScenarioRun,
+    Step,
+    TrialResult,
+    total_cost,
+)
 from gate.core.verdict import Verdict
 from gate.grade import timeline
 from gate.report.decide import decide_scenario
@@ -163,7 +171,7 @@ class Board(Observer):
         results = [trial.result for trial in trials if trial.result]
         verdicts = Counter(one.verdict for one in results if one.trial_index != BASELINE_INDEX)
         finished, passed = verdicts.total(), sum(each.passed for each in scenarios)
-        costs = [trial.cost_usd for trial in trials]
+        cost = total_cost(trial.cost_usd for trial in trials)
         elapsed_s = max(time.monotonic() - self._began, 0.001)
         return {
             "runId": self.run_id,
@@ -188,7 +196,7 @@ class Board(Observer):
             "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict},
             "elapsedS": round(elapsed_s, 1),
             "throughput": {"trialsPerSecond": round(finished / elapsed_s, 3)},
-            "costUsd": None if None in costs else round(sum(filter(None, costs)), 6),
+            "costUsd": None if cost is None else round(cost, 6),
             "recoveryMs": {
                 **summarize(ms for world in self._recoveries_ms.values() for ms in world),
                 "unrecovered": self._unrecovered,
