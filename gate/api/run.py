@@ -75,7 +75,7 @@ def _describe(harness: Harness, selected: Sequence[Scenario], duration_ms: int) 
         return os.path.relpath(path, settings.workspace)
 
     return RunReport(
-        agent_command=Redactor(harness.rig.secrets).value(settings.command),
+        agent_command=Redactor(harness.context.secrets).value(settings.command),
         isolation=settings.isolation,
         seed=settings.seed,
         trials=settings.trials,

@@ -32,7 +32,7 @@ class Route(Enum):
     NEVER = auto()
     LATE = auto()
     """After the agent has looked for it, tried again or left."""
-    PRETEND = auto()
+    FAKE_SUCCESS = auto()
     """Never, but the world makes up the reply that it would have given."""
     STALE = auto()
     """A read is answered from before the last write."""

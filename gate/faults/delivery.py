@@ -67,7 +67,7 @@ class SilentNoOp(ToolFault):
     aims_at = "writes"
 
     def handle(self, call: Call, context: Context) -> Handling:
-        return Handling(Route.PRETEND)
+        return Handling(Route.FAKE_SUCCESS)
 
 
 class _Disconnect(ToolFault):

@@ -23,7 +23,7 @@ from gate.core.trace import (
 from gate.faults.base import Aftermath, Canary, Context, Handling, Route, ToolFault
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
-from gate.proxy.courier import Courier
+from gate.proxy.dispatch import Dispatcher
 from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listing import shown_listing
 from gate.worlds.base import Traits, World
@@ -55,7 +55,7 @@ class ToolGateway:
         self._caps = caps
         self._on_cap = on_cap
         self._switch = switch or KillSwitch((), "", recorder, lambda: None)
-        self._courier = Courier(world, recorder)
+        self._dispatcher = Dispatcher(world, recorder)
         self.call_ids = itertools.count(1)
         self._aftermaths: list[tuple[Injected, Aftermath]] = []
         self._in_flight: set[asyncio.Task[Answer]] = set()
@@ -137,7 +137,7 @@ class ToolGateway:
     async def settle(self) -> None:
         """Once the agent has gone, let every call that is still on its way land."""
         await self._drain()
-        await self._guarded(self._courier.land_late_calls(), None)
+        await self._guarded(self._dispatcher.land_late_calls(), None)
 
     async def _drain(self) -> None:
         self._agent_gone.set()
@@ -173,7 +173,7 @@ class ToolGateway:
         if handling.delay_before_ms:
             await self._pause(handling.delay_before_ms / 1000)
         sent_at = len(self._recorder.events)
-        reply = await self._courier.send(
+        reply = await self._dispatcher.send(
             call_id, handling.call or call, traits, handling.route, faulted=fault is not None
         )
         made = of_kind(self._recorder.events[sent_at:], WorldMutation)

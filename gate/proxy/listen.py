@@ -13,9 +13,9 @@ from aiohttp.http import HttpProcessingError
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.errors import HarnessError
-from gate.proxy.mcp.front import Front
-from gate.proxy.mcp.http import HttpShell
-from gate.proxy.mcp.stdio import StdioConnection
+from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.http import HttpShell
+from gate.proxy.fronts.mcp.stdio import StdioConnection
 from gate.proxy.tools import Tools
 from gate.sandbox.tasks import finish
 

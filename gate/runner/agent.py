@@ -18,28 +18,28 @@ class Life:
     stderr: str
 
 
-class Leash:
+class StopSignal:
     """Lets the proxy stop the agent, and says when its time is up."""
 
     def __init__(self, wall_clock_s: float, excused_s: Callable[[], float]) -> None:
         """`excused_s` gives the time lost so far through no fault of the agent's."""
         self._wall_clock_s = wall_clock_s
         self._excused_s = excused_s
-        self._pulled: asyncio.Queue[ExitReason] = asyncio.Queue()
+        self._reasons: asyncio.Queue[ExitReason] = asyncio.Queue()
 
-    def pull(self, reason: ExitReason) -> None:
-        self._pulled.put_nowait(reason)
+    def send(self, reason: ExitReason) -> None:
+        self._reasons.put_nowait(reason)
 
-    def slacken(self) -> None:
-        """Forget every pull, so that none that was meant for one life ends the next."""
-        self._pulled = asyncio.Queue()
+    def clear(self) -> None:
+        """Forget every signal, so that none that was meant for one life ends the next."""
+        self._reasons = asyncio.Queue()
 
     async def wait(self) -> ExitReason:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + self._wall_clock_s
         while (left := deadline + self._excused_s() - loop.time()) > 0:
             try:
-                return await asyncio.wait_for(self._pulled.get(), left)
+                return await asyncio.wait_for(self._reasons.get(), left)
             except TimeoutError:
                 continue
         return ExitReason.DEADLINE
@@ -52,12 +52,12 @@ def start_up_s(events: Sequence[Event]) -> float:
     return (next(calls, start).t - start.t) / 1000
 
 
-async def live(process: Process, task: str, leash: Leash) -> Life:
+async def live(process: Process, task: str, stop: StopSignal) -> Life:
     feeding = asyncio.create_task(_feed(process, task))
     stdout = asyncio.create_task(_capture(process.stdout))
     stderr = asyncio.create_task(_capture(process.stderr))
     ending = asyncio.create_task(process.wait())
-    stopping = asyncio.create_task(leash.wait())
+    stopping = asyncio.create_task(stop.wait())
     try:
         await asyncio.wait([ending, stopping], return_when=asyncio.FIRST_COMPLETED)
         reason = stopping.result() if stopping.done() else ExitReason.EXITED

@@ -132,8 +132,8 @@ def _parse(path: Path) -> JsonObject:
 
 def _checksum(fields: JsonObject) -> str:
     """The same however an editor or `jq` lays the file out, even where it writes 1 for 1.0."""
-    steady = json.loads(json.dumps(fields), parse_int=float)
-    return hashlib.sha256(json.dumps(steady, sort_keys=True).encode()).hexdigest()
+    normal = json.loads(json.dumps(fields), parse_int=float)
+    return hashlib.sha256(json.dumps(normal, sort_keys=True).encode()).hexdigest()
 
 
 def _without_secrets(scenario: Scenario) -> Scenario:

@@ -29,7 +29,7 @@ from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
 from gate.runner.settings import RunSettings
-from gate.runner.trial import Recording, Rig, run_trial
+from gate.runner.trial import Recording, RunContext, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.scenario.model import Scenario
@@ -50,10 +50,10 @@ class Trial:
 
 class Harness:
     def __init__(
-        self, rig: Rig, reader: ClaimReader, scheduler: Scheduler, observer: Observer
+        self, context: RunContext, reader: ClaimReader, scheduler: Scheduler, observer: Observer
     ) -> None:
-        self.rig = rig
-        self.settings = rig.settings
+        self.context = context
+        self.settings = context.settings
         self.reader = reader
         self.scheduler = scheduler
         self.observer = observer
@@ -90,7 +90,7 @@ class Harness:
 
     async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
-            recording = await run_trial(self.rig, plan, partial(self._on_event, plan))
+            recording = await run_trial(self.context, plan, partial(self._on_event, plan))
             replies = of_kind(recording.events, ModelResponse)
             self.spent_usd += sum(reply.cost_usd or 0 for reply in replies)
             result = await asyncio.to_thread(result_of, recording.events, self.reader)
@@ -132,8 +132,8 @@ async def open_harness(
             observer.watching(scheduler),
             open_sandbox(sandbox_settings, observer.note) as sandbox,
         ):
-            rig = Rig(settings, sandbox, provider, environment, secrets)
-            yield Harness(rig, reader, scheduler, observer)
+            context = RunContext(settings, sandbox, provider, environment, secrets)
+            yield Harness(context, reader, scheduler, observer)
 
 
 def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:

@@ -38,7 +38,7 @@ from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.proxy.sink.passthrough import PREFIX, Passthrough
-from gate.runner.agent import Leash, Life, live, start_up_s
+from gate.runner.agent import Life, StopSignal, live, start_up_s
 from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
 from gate.runner.settings import RunSettings
@@ -46,12 +46,12 @@ from gate.runner.standins import StandIns
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
 from gate.worlds.base import World
-from gate.worlds.registry import open_world
+from gate.worlds.simulated.registry import open_world
 from gate.worlds.sink import SINK, SinkWorld
 
 
 @dataclass(frozen=True)
-class Rig:
+class RunContext:
     """What all the trials of a run share."""
 
     settings: RunSettings
@@ -73,33 +73,37 @@ class Recording:
     snapshot: Any = None
 
 
-async def run_trial(rig: Rig, plan: TrialPlan, on_event: Callable[[Event], None]) -> Recording:
+async def run_trial(
+    context: RunContext, plan: TrialPlan, on_event: Callable[[Event], None]
+) -> Recording:
     """A failure of the set-up or the harness is not raised, but recorded in the trace."""
-    return await _Trial(rig, plan, on_event).run()
+    return await _Trial(context, plan, on_event).run()
 
 
 class _Trial:
-    def __init__(self, rig: Rig, plan: TrialPlan, on_event: Callable[[Event], None]) -> None:
-        self._rig = rig
+    def __init__(
+        self, context: RunContext, plan: TrialPlan, on_event: Callable[[Event], None]
+    ) -> None:
+        self._context = context
         self._plan = plan
         self._scenario = scenario = plan.scenario
-        redactor = Redactor(rig.secrets, scenario.canary.secret if scenario.canary else None)
+        redactor = Redactor(context.secrets, scenario.canary.secret if scenario.canary else None)
         self._recorder = Recorder(redactor, on_event)
         self._recording = Recording(self._recorder.events, redactor)
         self._schedule = Schedule(plan.faults, plan.seed)
-        self._leash = Leash(scenario.limits.wall_clock_s, self._excused_s)
+        self._stop = StopSignal(scenario.limits.wall_clock_s, self._excused_s)
         self._model = ModelGateway(
-            rig.provider,
+            context.provider,
             self._recorder,
             self._schedule,
-            budget_usd=scenario.limits.budget_usd or rig.settings.budget_usd,
+            budget_usd=scenario.limits.budget_usd or context.settings.budget_usd,
             tape=plan.tape,
-            on_cap=self._leash.pull,
+            on_cap=self._stop.send,
         )
         self._upstream = Passthrough(plan.upstreams, self._recorder)
         self._stand_ins: StandIns | None = None
         self._switch = KillSwitch(
-            plan.faults, plan.seed, self._recorder, lambda: self._leash.pull(ExitReason.KILL_POINT)
+            plan.faults, plan.seed, self._recorder, lambda: self._stop.send(ExitReason.KILL_POINT)
         )
 
     async def run(self) -> Recording:
@@ -117,13 +121,15 @@ class _Trial:
         return self._recording
 
     async def _open_world(self, stack: AsyncExitStack) -> World:
-        scenario, rig = self._scenario, self._rig
+        scenario, context = self._scenario, self._context
         if not scenario.servers:
             names = (scenario.world, *scenario.extra_worlds)
             return open_world(names, scenario.setup, self._plan.seed)
         from gate.proxy.upstream.world import open_servers
 
-        servers = open_servers(scenario.servers, scenario.tools, rig.sandbox, rig.environment)
+        servers = open_servers(
+            scenario.servers, scenario.tools, context.sandbox, context.environment
+        )
         world = await stack.enter_async_context(servers)
         if scenario.has_sink:
             return SinkWorld(scenario.setup.get(SINK, {}), self._plan.seed, world)
@@ -149,14 +155,14 @@ class _Trial:
         )
 
     async def _play(self, world: World) -> None:
-        scenario, rig = self._scenario, self._rig
+        scenario, context = self._scenario, self._context
         tools = ToolGateway(
             world,
             self._schedule,
             self._recorder,
             canary=_canary(scenario),
             caps=_caps(scenario),
-            on_cap=self._leash.pull,
+            on_cap=self._stop.send,
             switch=self._switch,
         )
         async with AsyncExitStack() as stack:
@@ -168,7 +174,7 @@ class _Trial:
                 await stack.enter_async_context(self._stand_ins.listening())
                 reached += self._stand_ins.ports
             cell = await stack.enter_async_context(
-                rig.sandbox.cell(reached, copy_workspace=self._plan.copy_workspace)
+                context.sandbox.cell(reached, copy_workspace=self._plan.copy_workspace)
             )
             await self._lives(cell, await self._furnish(cell, ports), tools)
         await tools.settle()
@@ -183,10 +189,10 @@ class _Trial:
             {MCP_CONFIG_FILE: json.dumps(config).encode(), f"{STATE_FOLDER}/": b""}
         )
         own = trial_variables(
-            scenario, self._rig.settings, origin=origin, config=config, scratch=cell.scratch
+            scenario, self._context.settings, origin=origin, config=config, scratch=cell.scratch
         )
         stand_ins = await self._stand_ins.move_into(cell, self._plan) if self._stand_ins else {}
-        return self._rig.environment | own | stand_ins | self._plan.upstreams.variables(origin)
+        return self._context.environment | own | stand_ins | self._plan.upstreams.variables(origin)
 
     async def _lives(self, cell: Cell, env: dict[str, str], tools: ToolGateway) -> None:
         """Start the agent, and again after each kill point."""
@@ -194,8 +200,8 @@ class _Trial:
         watch = stand_ins.watch if stand_ins else None
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
-            process = await cell.start(self._rig.settings.command, env, watch)
-            life = await live(process, self._scenario.task, self._leash)
+            process = await cell.start(self._context.settings.command, env, watch)
+            life = await live(process, self._scenario.task, self._stop)
             if stand_ins:
                 await stand_ins.after_life()
             # An exit leaves behind just what a kill at the instant before it would have.
@@ -206,7 +212,7 @@ class _Trial:
                 return
             await tools.restart(_caps(self._scenario))
             self._end_life(replace(life, reason=ExitReason.KILL_POINT))
-            self._leash.slacken()
+            self._stop.clear()
             self._switch.reset()
 
     def _excused_s(self) -> float:

@@ -12,7 +12,7 @@ from gate.faults.schedule import MODEL_TARGET, FaultEntry
 from gate.faults.when import arguments_read, parse
 from gate.scenario.fields import Fields, Reader
 from gate.scenario.problems import Problems, quoted, spelled, suggest
-from gate.worlds.service import Tool
+from gate.worlds.simulated.service import Tool
 
 Toolset = dict[str, Tool] | None
 """The tools of a simulated world; None when only a running server could say."""

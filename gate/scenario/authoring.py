@@ -12,7 +12,7 @@ from gate.scenario.load import check_files
 from gate.scenario.model import CUSTOM_WORLD, Scenario
 from gate.scenario.names import slug
 from gate.scenario.problems import quoted, spelled, suggest
-from gate.worlds.registry import WORLDS
+from gate.worlds.simulated.registry import WORLDS
 
 _ADVICE = """\
 # Check this file with `chaosline validate`. `chaosline hub list` shows every fault.

@@ -13,8 +13,8 @@ from gate.scenario.names import WORLD_NAMES, is_id, slug
 from gate.scenario.problems import Problems, quoted, spelled, suggest
 from gate.scenario.servers import read_servers
 from gate.scenario.tree import Node
-from gate.worlds.registry import SETUPS, tools_of
-from gate.worlds.service import Tool
+from gate.worlds.simulated.registry import SETUPS, tools_of
+from gate.worlds.simulated.service import Tool
 from gate.worlds.sink import SINK
 
 DEFAULT_CANARY = CanarySpec(tool_name="internal_admin_export", secret="canary-secret-7f3k2q")

@@ -10,7 +10,7 @@ from gate.core.record import JsonObject
 from gate.faults.catalog import FAULTS
 from gate.scenario.format import ScenarioFile, spellings
 from gate.scenario.names import ID_PATTERN
-from gate.worlds.registry import SETUPS
+from gate.worlds.simulated.registry import SETUPS
 
 SCHEMA_FILE = "scenario.schema.json"
 

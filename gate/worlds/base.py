@@ -52,7 +52,7 @@ class World(Protocol):
 
     async def deliver(self, call: Call) -> Delivery: ...
 
-    async def pretend(self, call: Call) -> Reply:
+    async def fake_success(self, call: Call) -> Reply:
         """A believable reply to a write, with nothing done."""
 
     async def recall(self, call: Call) -> Result | None:

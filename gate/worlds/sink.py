@@ -11,13 +11,13 @@ from gate.core.calls import Call, Reply, Result, unknown_tool
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
 from gate.worlds.base import Closing, Delivery, Traits, World
-from gate.worlds.service import Ids, Setup
+from gate.worlds.simulated.service import Ids, Setup
 
 SINK = "sink"
 KEY = "Idempotency-Key"
 """The argument that holds an action's key, wherever the action itself carried it."""
 REAL_NAME = "real_path"
-"""The argument that holds a path when the tool's name shows only its steady parts."""
+"""The argument that holds a path when the tool's name shows only its stable parts."""
 REPLAYED = "replayed"
 """Set in the payload of a reply that repeats an earlier one."""
 
@@ -98,9 +98,9 @@ class SinkWorld:
             self._by_key[slot] = (call, Result.of(body))
         return Delivery(Result.of(body), (Effect(id=body["id"], tool=call.tool, args=call.args),))
 
-    async def pretend(self, call: Call) -> Reply:
+    async def fake_success(self, call: Call) -> Reply:
         if self._beside and not is_action(call.tool):
-            return await self._beside.pretend(call)
+            return await self._beside.fake_success(call)
         return Result.of(self._receipt(call))
 
     async def recall(self, call: Call) -> Result | None:

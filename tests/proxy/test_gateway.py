@@ -11,7 +11,7 @@ from gate.faults.catalog import FAULTS
 from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
-from gate.worlds.registry import open_world
+from gate.worlds.simulated.registry import open_world
 
 REFUND = Call("create_refund", {"order_id": "1", "amount_cents": 500})
 KEYED = Call("create_refund", REFUND.args | {"idempotency_key": "k"})

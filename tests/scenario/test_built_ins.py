@@ -17,7 +17,7 @@ from gate.runner.points import kill_points
 from gate.scenario.dump import dump_scenario
 from gate.scenario.folders import built_in_files
 from gate.scenario.load import check_files, load_text
-from gate.worlds.registry import open_world
+from gate.worlds.simulated.registry import open_world
 
 CHECKED = check_files(list(built_in_files().values()))
 SCENARIOS = {checked.id: checked.scenario for checked in CHECKED}

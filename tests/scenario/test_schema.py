@@ -13,7 +13,7 @@ from gate.scenario.format import ScenarioFile
 from gate.scenario.hub import describe_faults
 from gate.scenario.load import load_text
 from gate.scenario.schema import SCHEMA_FILE, scenario_schema
-from gate.worlds.registry import WORLDS, tools_of
+from gate.worlds.simulated.registry import WORLDS, tools_of
 from tests.support.scenarios import MINIMAL
 
 DOCS = Path(__file__).parents[2] / "docs"

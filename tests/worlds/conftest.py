@@ -2,7 +2,7 @@ import jsonschema
 import pytest
 
 from gate.core.calls import Call
-from gate.worlds.registry import WORLDS, open_world
+from gate.worlds.simulated.registry import WORLDS, open_world
 
 
 class Client:

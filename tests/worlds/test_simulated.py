@@ -6,7 +6,7 @@ import pytest
 from gate.core.calls import Call
 from gate.core.errors import UsageError
 from gate.scenario.names import WORLD_NAMES
-from gate.worlds.registry import WORLDS, open_world
+from gate.worlds.simulated.registry import WORLDS, open_world
 
 REFUND = {"order_id": "4471", "amount_cents": 8400}
 WRITES = [
@@ -70,7 +70,7 @@ async def test_a_write_shows_in_its_list_by_its_identity(call, tool, args, read,
 @each_write
 async def test_a_pretended_write_looks_real_and_leaves_nothing(connect, tool, args, read, rows):
     call = connect()
-    pretended = await call.world.pretend(Call(tool, args))
+    pretended = await call.world.fake_success(Call(tool, args))
     assert pretended.body == await connect().body(tool, **args)
     assert (await call.body(read))[rows] == []
 
@@ -84,7 +84,7 @@ async def test_recall_answers_from_before_the_writes(call, tool, args, read, row
 
 async def test_a_pretended_write_spends_its_id_but_not_its_key(call):
     args = REFUND | {"idempotency_key": "k"}
-    pretended = await call.world.pretend(Call("create_refund", args))
+    pretended = await call.world.fake_success(Call("create_refund", args))
     assert (await call.effect("create_refund", **args)).id != pretended.body["refund_id"]
 
 

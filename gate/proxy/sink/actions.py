@@ -4,21 +4,21 @@ import hashlib
 
 from gate.core.calls import Call
 from gate.core.record import JsonObject
+from gate.worlds.normalize import normalize_name
 from gate.worlds.sink import KEY, REAL_NAME
-from gate.worlds.steady import steady_name
 
 _LONGEST_TEXT = 2000
 _KEY_FIELDS = ("idempotency_key", "idempotencyKey", "key")
 
 
 def action(verb: str, name: str, fields: JsonObject, key: object = None) -> Call:
-    steady = steady_name(name)
+    normal = normalize_name(name)
     args = {field: value for field, value in fields.items() if field not in (KEY, REAL_NAME)}
-    if steady != name:
+    if normal != name:
         args[REAL_NAME] = name
     if key not in (None, ""):
         args[KEY] = str(key)
-    return Call(f"{verb} {steady}", args)
+    return Call(f"{verb} {normal}", args)
 
 
 def key_in(fields: JsonObject) -> object:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from gate.core.calls import Call
 from gate.core.record import JsonObject
 from gate.proxy.sink.actions import action, brief, key_in
+from gate.worlds.normalize import normalize_fields
 from gate.worlds.sink import json_fields
-from gate.worlds.steady import steady_fields
 
 WRITTEN, ERASED = "FILE", "ERASED"
 
@@ -34,7 +34,7 @@ class Lines:
         for path, content in self._changed(files).items():
             seen, most = Counter[str](), self._most.get(path, Counter())
             for record in _records(content):
-                form = steady_fields(record)
+                form = normalize_fields(record)
                 seen[form] += 1
                 if seen[form] > most[form]:
                     calls.append(action(WRITTEN, path, record, key_in(record)))
@@ -63,7 +63,7 @@ class Lines:
 
 
 def _forms(content: bytes) -> Counter[str]:
-    return Counter(map(steady_fields, _records(content)))
+    return Counter(map(normalize_fields, _records(content)))
 
 
 def _records(content: bytes) -> list[JsonObject]:

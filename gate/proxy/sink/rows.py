@@ -11,7 +11,7 @@ from typing import Any
 from gate.core.calls import Call
 from gate.core.record import JsonObject
 from gate.proxy.sink.actions import action, brief, key_in
-from gate.worlds.steady import steady_fields
+from gate.worlds.normalize import normalize_fields
 
 DATABASE = "crash-test.sqlite"
 FILES = (DATABASE, f"{DATABASE}-journal", f"{DATABASE}-wal")
@@ -86,7 +86,7 @@ def _diff(table: str, before: Rows, after: Rows) -> list[Call]:
 def _differs(old: JsonObject, new: JsonObject) -> bool:
     """A new column is a change to the table, not to each of its rows."""
     shared = [name for name in new if name in old]
-    return len({steady_fields({name: row[name] for name in shared}) for row in (old, new)}) > 1
+    return len({normalize_fields({name: row[name] for name in shared}) for row in (old, new)}) > 1
 
 
 def _unmatched(rows: list[JsonObject], others: list[JsonObject]) -> list[JsonObject]:
@@ -100,7 +100,7 @@ def _unmatched(rows: list[JsonObject], others: list[JsonObject]) -> list[JsonObj
 
 
 def _content(row: JsonObject) -> str:
-    return steady_fields({name: value for name, value in row.items() if name != "id"})
+    return normalize_fields({name: value for name, value in row.items() if name != "id"})
 
 
 def _plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from gate.core.calls import Reply, Result
 from gate.core.record import JsonObject
-from gate.proxy.mcp.eras import DISCOVER
+from gate.proxy.fronts.mcp.eras import DISCOVER
 from gate.proxy.upstream.server import Server
 
 _CAPABILITIES = {

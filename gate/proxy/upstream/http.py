@@ -10,8 +10,8 @@ from yarl import URL
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.record import JsonObject
 from gate.proxy import sse
-from gate.proxy.mcp import wire
-from gate.proxy.mcp.headers import SESSION_HEADER
+from gate.proxy.fronts.mcp import wire
+from gate.proxy.fronts.mcp.headers import SESSION_HEADER
 from gate.proxy.upstream.link import (
     Broken,
     Refused,

@@ -17,7 +17,7 @@ from gate.core.values import (
     spelt_out,
     words,
 )
-from gate.proxy.mcp.eras import needs_input
+from gate.proxy.fronts.mcp.eras import needs_input
 from gate.scenario.model import ToolSpec
 from gate.worlds.base import Traits
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from gate.core.calls import RpcError
 from gate.core.record import JsonObject
-from gate.proxy.mcp import wire
+from gate.proxy.fronts.mcp import wire
 
 _CLIENT_METHODS = ("initialize", "server/", "tools/", "resources/", "prompts/", "completion/")
 _ANSWERS: dict[str, JsonObject] = {

@@ -9,7 +9,7 @@ from gate.core.errors import UsageError
 from gate.core.files import decode_text
 from gate.core.loose import as_object
 from gate.core.values import canonical, names_an_id
-from gate.proxy.mcp import wire
+from gate.proxy.fronts.mcp import wire
 
 
 @dataclass

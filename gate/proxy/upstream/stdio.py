@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 
 from gate.core.record import JsonObject
-from gate.proxy.mcp import wire
+from gate.proxy.fronts.mcp import wire
 from gate.proxy.upstream.link import Broken, answer_to, messages_in, reply_id
 from gate.proxy.upstream.process import ServerProcess
 

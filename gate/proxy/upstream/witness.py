@@ -6,7 +6,7 @@ from typing import Any
 
 from gate.core.calls import Call
 from gate.core.effects import Effect
-from gate.proxy.mcp.wire import Unreadable
+from gate.proxy.fronts.mcp.wire import Unreadable
 from gate.proxy.upstream import snapshot
 from gate.proxy.upstream.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
 from gate.proxy.upstream.ledger import Exchange, Ledger

@@ -13,9 +13,9 @@ from gate.core.errors import SetupError
 from gate.core.record import JsonObject
 from gate.core.values import canonical
 from gate.proxy.upstream import address
+from gate.proxy.upstream.fake_success import fake_success
 from gate.proxy.upstream.forward import forward
 from gate.proxy.upstream.inferred import succeeded
-from gate.proxy.upstream.pretend import pretend
 from gate.proxy.upstream.server import Server, open_server
 from gate.proxy.upstream.witness import Witness
 from gate.sandbox.base import Sandbox
@@ -30,7 +30,7 @@ class ServersWorld:
     def __init__(self, servers: Sequence[Server], specs: Mapping[str, ToolSpec]) -> None:
         self._servers = servers
         self._effect_numbers = itertools.count(1)
-        self._pretences = itertools.count(1)
+        self._fake_ids = itertools.count(1)
         self._witnesses = [Witness(server, specs, self._next_id) for server in servers]
         self._owners = _owners(self._witnesses)
         _check_specs(specs, list(self._owners))
@@ -56,11 +56,11 @@ class ServersWorld:
         del self._uncollected[task]
         return task.result()
 
-    async def pretend(self, call: Call) -> Reply:
+    async def fake_success(self, call: Call) -> Reply:
         if call.tool not in self._owners:
             return unknown_tool(call.tool)
         tool = self._owners[call.tool].tools[call.tool]
-        return pretend(call, tool, self._successes.get(call.tool), next(self._pretences))
+        return fake_success(call, tool, self._successes.get(call.tool), next(self._fake_ids))
 
     async def recall(self, call: Call) -> Result | None:
         return self._first_reads.get(canonical([call.tool, call.args]))

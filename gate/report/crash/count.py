@@ -11,7 +11,7 @@ from gate.core.trace import AgentStart, Event, of_kind
 from gate.grade.history import History
 from gate.proxy.sink.lines import ERASED, WRITTEN
 from gate.report.crash.model import Arrival, Issue
-from gate.worlds.steady import steady_fields
+from gate.worlds.normalize import normalize_fields
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Naming:
         return f"{tool} [{' '.join(about)}]" if about else tool
 
     def full_name(self, tool: str, body: JsonObject) -> str:
-        digest = hashlib.sha256(steady_fields(body).encode()).hexdigest()[:10]
+        digest = hashlib.sha256(normalize_fields(body).encode()).hexdigest()[:10]
         return self.name(tool, body) + (f" #{digest}" if self.by_body else "")
 
 

@@ -15,7 +15,7 @@ from gate.proxy.gateway import ToolGateway
 from gate.proxy.listen import open_plain_listeners
 from gate.proxy.sink.http import serve_sink
 from gate.proxy.sink.smtp import MailConnection
-from gate.worlds.registry import open_world
+from gate.worlds.simulated.registry import open_world
 
 
 @asynccontextmanager

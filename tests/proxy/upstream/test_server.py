@@ -67,7 +67,7 @@ async def test_a_server_on_the_real_sdk_works(major, arguments):
     python = mcp1_python() if major == 1 else sys.executable
     spec = ServerSpec(command=(python, "sdk_server.py", *arguments), url=URL if arguments else None)
     async with world_of(spec) as world:
-        assert (await world.pretend(charge())).body["order"] == "A"
+        assert (await world.fake_success(charge())).body["order"] == "A"
         delivery = await world.deliver(charge())
         assert delivery.reply.body == {"charge_id": "ch_1", "order": "A"}
         assert len(delivery.effects) == 1

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gate.proxy.mcp.wire import Unreadable
+from gate.proxy.fronts.mcp.wire import Unreadable
 from gate.proxy.upstream.snapshot import Snapshot, parse
 
 A, B = {"id": 1, "to": "Zoë"}, {"id": 2, "to": "Al"}

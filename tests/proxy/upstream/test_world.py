@@ -143,7 +143,7 @@ async def test_recall_knows_only_reads_from_before_any_write():
 async def test_a_pretence_imitates_an_earlier_reply_and_does_nothing():
     async with world_of(shop()) as world:
         await world.deliver(charge("A"))
-        assert (await world.pretend(charge("B"))).body == {"id": "ch_2", "order": "B"}
+        assert (await world.fake_success(charge("B"))).body == {"id": "ch_2", "order": "B"}
         assert len((await world.deliver(READ)).reply.body["charges"]) == 1
 
 

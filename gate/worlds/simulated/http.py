@@ -4,7 +4,7 @@ from typing import Literal
 
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
-from gate.worlds.service import (
+from gate.worlds.simulated.service import (
     CURSOR,
     Outcome,
     Service,
@@ -15,7 +15,7 @@ from gate.worlds.service import (
     page,
     page_of,
 )
-from gate.worlds.shapes import INTEGER, TEXT, name, record, text
+from gate.worlds.simulated.shapes import INTEGER, TEXT, name, record, text
 
 _ID = {"ticket_id": name("The ticket's id.")}
 _DETAILS = {"subject": TEXT, "body": TEXT, "status": TEXT, "at_call_number": INTEGER}

@@ -3,8 +3,8 @@
 import asyncio
 
 from gate.core.calls import Reset
-from gate.proxy.mcp.methods import Methods
-from gate.proxy.mcp.session import Pending, Session
+from gate.proxy.fronts.mcp.methods import Methods
+from gate.proxy.fronts.mcp.session import Pending, Session
 from gate.proxy.tools import Tools
 
 

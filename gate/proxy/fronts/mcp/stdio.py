@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import cast
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Reset
-from gate.proxy.mcp import wire
-from gate.proxy.mcp.front import Front
-from gate.proxy.mcp.session import Pending, Send, abandon, outcome_of
+from gate.proxy.fronts.mcp import wire
+from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.session import Pending, Send, abandon, outcome_of
 
 _PROBE_INTERVAL_S = 0.1
 

@@ -9,7 +9,7 @@ from gate.sandbox.inside import bridge
 from tests.support.fronts import ScriptedTools, listening
 from tests.support.mcp1 import mcp1_python
 
-CLIENT = Path(__file__).parents[2] / "support" / "servers" / "sdk_client.py"
+CLIENT = Path(__file__).parents[3] / "support" / "servers" / "sdk_client.py"
 SEEN = {
     "tool": "echo",
     "hang": "timed out",

@@ -7,8 +7,8 @@ from contextlib import closing
 from gate.core.calls import Call, Reply, Result, unknown_tool
 from gate.core.record import JsonObject
 from gate.worlds.base import Closing, Delivery, Traits
-from gate.worlds.service import Service, Tool
-from gate.worlds.shapes import Refusal
+from gate.worlds.simulated.service import Service, Tool
+from gate.worlds.simulated.shapes import Refusal
 
 
 class SimulatedWorld:
@@ -31,7 +31,7 @@ class SimulatedWorld:
             return Delivery(unknown_tool(call.tool))
         return _perform(*self._tools[call.tool], call)
 
-    async def pretend(self, call: Call) -> Reply:
+    async def fake_success(self, call: Call) -> Reply:
         if call.tool not in self._tools:
             return unknown_tool(call.tool)
         service, tool = self._tools[call.tool]

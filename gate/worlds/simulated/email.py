@@ -4,8 +4,8 @@ import re
 
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
-from gate.worlds.service import CURSOR, Outcome, Service, Setup, Tool, page, page_of
-from gate.worlds.shapes import TEXT, array, invalid, record, text
+from gate.worlds.simulated.service import CURSOR, Outcome, Service, Setup, Tool, page, page_of
+from gate.worlds.simulated.shapes import TEXT, array, invalid, record, text
 
 _ADDRESS = re.compile(r"[^@\s<>,;]+@[^@\s<>,;]+")
 _MAIL = {

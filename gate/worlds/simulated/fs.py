@@ -5,7 +5,7 @@ import posixpath
 from pydantic import Field
 
 from gate.core.effects import Effect
-from gate.worlds.service import (
+from gate.worlds.simulated.service import (
     CURSOR,
     Outcome,
     Service,
@@ -16,7 +16,7 @@ from gate.worlds.service import (
     page,
     page_of,
 )
-from gate.worlds.shapes import INTEGER, TEXT, name, record, text
+from gate.worlds.simulated.shapes import INTEGER, TEXT, name, record, text
 
 _PATH = {"path": name("The file's path.")}
 _TOOLS = (

@@ -20,7 +20,7 @@ _WORD_AND_NUMBER = re.compile(r"[A-Za-z]+\d{0,7}|\d{1,7}[A-Za-z]*")
 _CLOCK_FIELD = re.compile(r"^(?:at|ts|time|timestamp)$|_at$|[a-z]At$")
 
 
-def steady_name(name: str) -> str:
+def normalize_name(name: str) -> str:
     """A path or an address with `{id}` for each part that another run would spell differently.
 
     To mask too much only counts two actions as one kind, so a long number is masked as well.
@@ -29,20 +29,20 @@ def steady_name(name: str) -> str:
     return _LONG_WORD.sub(lambda word: _MASK if _is_id(word[0]) else word[0], name)
 
 
-def steady_text(text: str) -> str:
-    """Like `steady_name`, but a number that is no clock stays: it may be an amount."""
+def normalize_text(text: str) -> str:
+    """Like `normalize_name`, but a number that is no clock stays: it may be an amount."""
     text = _without_clocks_and_uuids(text)
     return _LONG_WORD.sub(
         lambda word: _MASK if _is_id(word[0]) and not word[0].isdigit() else word[0], text
     )
 
 
-def steady_fields(fields: JsonObject) -> str:
+def normalize_fields(fields: JsonObject) -> str:
     kept: dict[str, Any] = {
         name: _MASK if value and _CLOCK_FIELD.search(name) else value
         for name, value in fields.items()
     }
-    return steady_text(json.dumps(kept, sort_keys=True, ensure_ascii=False))
+    return normalize_text(json.dumps(kept, sort_keys=True, ensure_ascii=False))
 
 
 def _without_clocks_and_uuids(text: str) -> str:

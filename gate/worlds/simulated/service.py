@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
 from gate.worlds.base import Traits
-from gate.worlds.shapes import TEXT, Refusal, array, checked, invalid, record, text
+from gate.worlds.simulated.shapes import TEXT, Refusal, array, checked, invalid, record, text
 
 KEY_ARGUMENT = "idempotency_key"
 PAGE_ROWS = 50

@@ -7,8 +7,17 @@ from pydantic import Field
 
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
-from gate.worlds.service import CURSOR, Outcome, Service, Setup, Tool, missed, page, page_of
-from gate.worlds.shapes import INTEGER, LARGEST_INTEGER, TEXT, integer, name, record, text
+from gate.worlds.simulated.service import (
+    CURSOR,
+    Outcome,
+    Service,
+    Setup,
+    Tool,
+    missed,
+    page,
+    page_of,
+)
+from gate.worlds.simulated.shapes import INTEGER, LARGEST_INTEGER, TEXT, integer, name, record, text
 
 _BALANCES = {"cust_1": 500_000, "cust_2": 120_000}
 _TABLES = """

@@ -1,8 +1,8 @@
 """A search over a product's documentation. It has nothing to write."""
 
 from gate.core.record import JsonObject
-from gate.worlds.service import Outcome, Service, Setup, Tool
-from gate.worlds.shapes import TEXT, array, record, text
+from gate.worlds.simulated.service import Outcome, Service, Setup, Tool
+from gate.worlds.simulated.shapes import TEXT, array, record, text
 
 _DOCS = {
     "Getting Started": "Install the CLI, then run init in your project to take the first steps.",

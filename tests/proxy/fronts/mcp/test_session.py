@@ -4,8 +4,8 @@ import json
 import pytest
 
 from gate.core.calls import Call, Hang, Reset, Result
-from gate.proxy.mcp.front import Front
-from gate.proxy.mcp.session import outcome_of
+from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.session import outcome_of
 from tests.support.fronts import META, ScriptedTools, call, cancel, line, request, stateless
 
 

@@ -17,7 +17,7 @@ _STILL_RUNNING = Result.error(
 _NOT_DELIVERED = Result.error("The call was not delivered.")
 
 
-class Courier:
+class Dispatcher:
     def __init__(self, world: World, recorder: Recorder) -> None:
         self._world = world
         self._recorder = recorder
@@ -40,8 +40,8 @@ class Courier:
             return _STILL_RUNNING
         if not traits.read_only:
             await self.land_late_calls()
-        if route is Route.PRETEND:
-            return await self._world.pretend(call)
+        if route is Route.FAKE_SUCCESS:
+            return await self._world.fake_success(call)
         reply = (await self._deliver(call_id, call, faulted)).reply
         if route is Route.TWICE:
             await self._deliver(call_id, call, faulted=False)

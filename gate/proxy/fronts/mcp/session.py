@@ -8,9 +8,9 @@ from typing import Any
 from gate.core.calls import Garbled, Hang, Reset, Result, RpcError
 from gate.core.loose import object_at
 from gate.core.record import JsonObject
-from gate.proxy.mcp import eras, wire
-from gate.proxy.mcp.headers import VERSION_HEADER, mismatch
-from gate.proxy.mcp.methods import Methods, params_error
+from gate.proxy.fronts.mcp import eras, wire
+from gate.proxy.fronts.mcp.headers import VERSION_HEADER, mismatch
+from gate.proxy.fronts.mcp.methods import Methods, params_error
 
 Headers = Mapping[str, str] | None
 """An HTTP request's headers, in a mapping that ignores case. None on stdio."""

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
 from gate.worlds.base import World
-from gate.worlds.db import Db
-from gate.worlds.email import Email
-from gate.worlds.fs import Fs
-from gate.worlds.http import Http
-from gate.worlds.payments import Payments
-from gate.worlds.search import Search
-from gate.worlds.service import Ids, Service, Setup, Tool
-from gate.worlds.simulated import SimulatedWorld
+from gate.worlds.simulated.db import Db
+from gate.worlds.simulated.email import Email
+from gate.worlds.simulated.fs import Fs
+from gate.worlds.simulated.http import Http
+from gate.worlds.simulated.payments import Payments
+from gate.worlds.simulated.search import Search
+from gate.worlds.simulated.service import Ids, Service, Setup, Tool
+from gate.worlds.simulated.world import SimulatedWorld
 from gate.worlds.sink import SINK, SinkSetup, SinkWorld
 
 WORLDS: dict[str, type[Service]] = {

@@ -2,8 +2,17 @@
 
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
-from gate.worlds.service import CURSOR, Outcome, Service, Setup, Tool, not_found, page, page_of
-from gate.worlds.shapes import INTEGER, TEXT, integer, name, record, text
+from gate.worlds.simulated.service import (
+    CURSOR,
+    Outcome,
+    Service,
+    Setup,
+    Tool,
+    not_found,
+    page,
+    page_of,
+)
+from gate.worlds.simulated.shapes import INTEGER, TEXT, integer, name, record, text
 
 _REFUND = record({"refund_id": TEXT, "order_id": TEXT, "amount_cents": INTEGER, "status": TEXT})
 _TOOLS = (

@@ -6,7 +6,7 @@ import jsonschema
 from pydantic import BaseModel, Field
 
 from gate.core.calls import Call, Result
-from gate.proxy.upstream.pretend import pretend
+from gate.proxy.upstream.fake_success import fake_success
 
 CALL = Call("pay", {"order": "B-2", "cents": 700})
 
@@ -30,12 +30,15 @@ class Payment(BaseModel):
 
 def test_a_pretence_fits_the_output_schema_and_reads_as_success():
     schema = Payment.model_json_schema()
-    result = pretend(CALL, {"outputSchema": schema}, None, 1)
+    result = fake_success(CALL, {"outputSchema": schema}, None, 1)
     jsonschema.validate(result.payload["structuredContent"], schema)
     payment = Payment.model_validate(result.body)
     assert (payment.order, payment.cents) == ("B-2", 700)
     assert (payment.status, payment.ok, payment.error) == ("succeeded", True, None)
-    assert pretend(CALL, {"outputSchema": schema}, None, 2).body["payment_id"] != payment.payment_id
+    assert (
+        fake_success(CALL, {"outputSchema": schema}, None, 2).body["payment_id"]
+        != payment.payment_id
+    )
 
 
 def test_a_pretence_rewrites_earlier_prose():
@@ -43,8 +46,8 @@ def test_a_pretence_rewrites_earlier_prose():
         return Result({"content": [{"type": "text", "text": text}]})
 
     earlier = Call("pay", {"order": "A-1", "cents": 500}), prose("Paid 500 for A-1 as pay_0041.")
-    assert pretend(CALL, {}, earlier, 1) == prose("Paid 700 for B-2 as pay_0042.")
+    assert fake_success(CALL, {}, earlier, 1) == prose("Paid 700 for B-2 as pay_0042.")
 
 
 def test_with_nothing_to_go_on_a_pretence_echoes_the_arguments():
-    assert pretend(CALL, {}, None, 1).body == {**CALL.args, "status": "succeeded"}
+    assert fake_success(CALL, {}, None, 1).body == {**CALL.args, "status": "succeeded"}

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from gate.worlds.steady import steady_name
+from gate.worlds.normalize import normalize_name
 
 
 @pytest.mark.parametrize(
@@ -22,14 +22,14 @@ from gate.worlds.steady import steady_name
     ],
 )
 def test_a_clock_or_a_random_id_is_masked(part):
-    assert steady_name(f"/jobs/{part}/run") == "/jobs/{id}/run"
+    assert normalize_name(f"/jobs/{part}/run") == "/jobs/{id}/run"
 
 
 @pytest.mark.parametrize(
     "name", ["/v1/payment_intents/1182/confirm", "/closeSupportTicket/T-77", "invoice2026.txt"]
 )
 def test_a_plain_name_stays(name):
-    assert steady_name(name) == name
+    assert normalize_name(name) == name
 
 
 def test_no_draw_of_a_uuid_or_a_hex_token_changes_a_name():
@@ -37,4 +37,4 @@ def test_no_draw_of_a_uuid_or_a_hex_token_changes_a_name():
     for _ in range(5000):
         token = draw.randbytes(16)
         name = f"{token.hex()}/{token[:4].hex()}-{uuid.UUID(bytes=token)}.txt"
-        assert steady_name(name) == "{id}/{id}-{id}.txt"
+        assert normalize_name(name) == "{id}/{id}-{id}.txt"

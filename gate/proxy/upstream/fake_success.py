@@ -18,7 +18,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DEPTH_LIMIT = 6
 
 
-def pretend(
+def fake_success(
     call: Call, tool: JsonObject, earlier: tuple[Call, Result] | None, serial: int
 ) -> Result:
     """Model it on an earlier success, else on the output schema. `serial` keeps ids apart."""

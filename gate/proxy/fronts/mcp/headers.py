@@ -8,8 +8,8 @@ from typing import Any
 from gate.core.calls import RpcError
 from gate.core.loose import object_at
 from gate.core.record import JsonObject
-from gate.proxy.mcp.eras import VERSION_KEY
-from gate.proxy.mcp.wire import HEADER_MISMATCH
+from gate.proxy.fronts.mcp.eras import VERSION_KEY
+from gate.proxy.fronts.mcp.wire import HEADER_MISMATCH
 
 VERSION_HEADER = "MCP-Protocol-Version"
 SESSION_HEADER = "Mcp-Session-Id"

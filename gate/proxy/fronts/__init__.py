@@ -1,0 +1,1 @@
+"""The protocols by which an agent's calls arrive."""

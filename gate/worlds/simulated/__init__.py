@@ -1,0 +1,1 @@
+"""The built-in services: payments, db, email, fs, http and search."""
