@@ -1,5 +1,6 @@
 """`chaosline init`."""
 
+import os
 import shlex
 from enum import StrEnum
 from pathlib import Path
@@ -31,6 +32,10 @@ def init(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="For the assistants' MCP server. Repeatable."),
     ] = None,
+    add_server: Annotated[
+        bool,
+        typer.Option("--register", help="Add the MCP server to an existing `.mcp.json` too."),
+    ] = False,
     output: Output = Format.TEXT,
 ) -> None:
     """Write a starter scenario and a workflow, and register the MCP server. It loses nothing."""
@@ -51,6 +56,11 @@ def init(
     serve_arguments = ["--trust", tool_server, "--", *agent] if agent else []
     mistakes = []
     for config in register.CONFIGS:
+        # A file that is there may be the agent's own, which would then get our tools.
+        if os.path.lexists(config) and not (add_server or register.is_registered(config)):
+            created[str(config)] = False
+            note(f"To add Chaosline's server to {config}, unless the agent reads it: --register")
+            continue
         try:
             created[str(config)] = register.register(config, serve_arguments, variables)
         except ChaoslineError as error:
@@ -59,8 +69,9 @@ def init(
     _report(created, output)
     if not known and created[str(starter.WORKFLOW)]:
         note(f"No agent was found. Put its command in place of `{command}` in {starter.WORKFLOW}.")
-    for name in register.literal_secrets(variables):
-        note(f"The value of {name} is now in {register.CONFIGS[0]}. Keep it out of your commits.")
+    if changed := [str(config) for config in register.CONFIGS if created[str(config)]]:
+        for name in register.literal_secrets(variables):
+            note(f"The value of {name} is now in {changed[0]}. Keep it out of your commits.")
     if not agent:
         note(f"To let a coding assistant run the agent: chaosline init -- {command}")
     note(f"Next: chaosline run --scenario {starter.STARTER_ID} -- {command}")

@@ -44,6 +44,14 @@ def literal_secrets(env: dict[str, str]) -> list[str]:
     return [name for name, value in env.items() if _SECRET.search(name) and "${" not in value]
 
 
+def is_registered(path: Path) -> bool:
+    """Whether the file already leads to our server. One that cannot be understood does not."""
+    try:
+        return _NAME in _section(_read(path), "mcpServers", path)
+    except UsageError:
+        return False
+
+
 def register(path: Path, serve_arguments: Sequence[str], env: dict[str, str]) -> bool:
     """Add the server to an `mcpServers` file, and say whether that changed the file.
 

@@ -42,11 +42,20 @@ def test_a_later_init_changes_only_what_it_is_given(init):
     assert entry()["env"] == {"A": "1", "B": "2"}
 
 
+@pytest.mark.parametrize("text", [json.dumps(THEIRS), "{ // mine\n}", ""])
+@pytest.mark.parametrize("path", [CONFIG, Path(".cursor/mcp.json")])
+def test_an_existing_file_is_changed_only_when_asked(init, capsys, path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    assert (init("--env", "A=1", "--", "python", "agent.py"), path.read_text()) == (0, text)
+    assert "--register" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_what_is_there_is_kept_and_stays_private(init, encoding):
     CONFIG.write_text(json.dumps(THEIRS, indent=1, ensure_ascii=False), encoding, newline="\r\n")
     CONFIG.chmod(0o600)
-    init()
+    init("--register")
     document = json.loads(CONFIG.read_text())
     del document["mcpServers"]["chaosline"]
     assert (document, CONFIG.stat().st_mode & 0o777) == (THEIRS, 0o600)
@@ -55,7 +64,7 @@ def test_what_is_there_is_kept_and_stays_private(init, encoding):
 @pytest.mark.parametrize("text", ["{ // mine\n}", "[]", '{"mcpServers": []}'])
 def test_a_file_that_cannot_be_understood_is_left_alone(init, capsys, text):
     CONFIG.write_text(text)
-    assert (init(), CONFIG.read_text()) == (2, text)
+    assert (init("--register"), CONFIG.read_text()) == (2, text)
     assert ".mcp.json was left as it is" in capsys.readouterr().err
     assert entry(".cursor/mcp.json")
 
