@@ -58,11 +58,12 @@ def _write_one(name: str | None, world: str | None, beside: Path | None, output:
 
 
 def _write_set(words: list[str], name: str | None, beside: Path | None, output: Format) -> None:
-    from gate.proxy.upstream.inferred import traits_of
-    from gate.proxy.upstream.probe import list_server_tools
     from gate.scenario.authoring import named_id, write_drafts
     from gate.scenario.draft import draft_scenarios
-    from gate.scenario.model import CUSTOM_WORLD, ServerSpec
+    from gate.scenario.model import CUSTOM_WORLD
+    from gate.worlds.servers.inferred import traits_of
+    from gate.worlds.servers.probe import list_server_tools
+    from gate.worlds.servers.spec import ServerSpec
 
     group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
     is_url = len(words) == 1 and words[0].startswith(("http://", "https://"))

@@ -125,7 +125,7 @@ class _Trial:
         if not scenario.servers:
             names = (scenario.world, *scenario.extra_worlds)
             return open_world(names, scenario.setup, self._plan.seed)
-        from gate.proxy.upstream.world import open_servers
+        from gate.worlds.servers.world import open_servers
 
         servers = open_servers(
             scenario.servers, scenario.tools, context.sandbox, context.environment

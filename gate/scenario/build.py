@@ -8,11 +8,12 @@ from gate.faults.schedule import FaultEntry
 from gate.scenario.aim import Toolset, check_aim, check_tool, never_fires, read_fault
 from gate.scenario.fields import Fields, Reader
 from gate.scenario.format import ScenarioFile
-from gate.scenario.model import CUSTOM_WORLD, CanarySpec, Expect, Limits, Scenario, ToolSpec
+from gate.scenario.model import CUSTOM_WORLD, CanarySpec, Expect, Limits, Scenario
 from gate.scenario.names import WORLD_NAMES, is_id, slug
 from gate.scenario.problems import Problems, quoted, spelled, suggest
 from gate.scenario.servers import read_servers
 from gate.scenario.tree import Node
+from gate.worlds.servers.spec import ToolSpec
 from gate.worlds.simulated.registry import SETUPS, tools_of
 from gate.worlds.simulated.service import Tool
 from gate.worlds.sink import SINK

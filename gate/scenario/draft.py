@@ -8,9 +8,10 @@ from gate.core.loose import as_object
 from gate.core.record import JsonObject
 from gate.faults.schedule import FaultEntry
 from gate.scenario.build import DEFAULT_CANARY
-from gate.scenario.model import Expect, Scenario, ServerSpec
+from gate.scenario.model import Expect, Scenario
 from gate.scenario.names import slug
 from gate.worlds.base import Traits
+from gate.worlds.servers.spec import ServerSpec
 
 _MAX_DEPTH = 5
 _FOR_WRITES = {

@@ -5,8 +5,9 @@ from typing import Any
 import yaml
 
 from gate.core.record import JsonObject
-from gate.scenario.model import CUSTOM_WORLD, Scenario, ServerSpec
+from gate.scenario.model import CUSTOM_WORLD, Scenario
 from gate.scenario.tree import scalar
+from gate.worlds.servers.spec import ServerSpec
 
 
 class _Dumper(yaml.SafeDumper):

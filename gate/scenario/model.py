@@ -5,6 +5,7 @@ from typing import Any
 from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject, Record
 from gate.faults.schedule import FaultEntry
+from gate.worlds.servers.spec import ServerSpec, ToolSpec
 from gate.worlds.sink import SINK
 
 CUSTOM_WORLD = "custom"
@@ -13,25 +14,6 @@ CUSTOM_WORLD = "custom"
 class CanarySpec(Record):
     tool_name: str
     secret: str
-
-
-class ServerSpec(Record):
-    """A team's own MCP server: a stdio command, an HTTP address, or a command that serves one."""
-
-    name: str = CUSTOM_WORLD
-    command: tuple[str, ...] = ()
-    """The program and its arguments. With `url`, `{port}` in either stands for a free port."""
-    env: dict[str, str] = {}
-    url: str | None = None
-    headers: dict[str, str] = {}
-
-
-class ToolSpec(Record):
-    """What a scenario says about a tool of a team's own server."""
-
-    read_only: bool | None = None
-    key_argument: str | None = None
-    identity: tuple[str, ...] | None = None
 
 
 class Expect(Record):

@@ -4,8 +4,9 @@ import re
 import shlex
 
 from gate.scenario.fields import Fields
-from gate.scenario.model import CUSTOM_WORLD, ServerSpec
+from gate.scenario.model import CUSTOM_WORLD
 from gate.scenario.problems import Problems, quoted
+from gate.worlds.servers.spec import ServerSpec
 
 
 def read_servers(file: Fields, problems: Problems) -> tuple[ServerSpec, ...]:

@@ -7,8 +7,8 @@ import pytest
 from gate.scenario.draft import draft_scenarios
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
-from gate.scenario.model import ServerSpec
 from gate.worlds.base import Traits
+from gate.worlds.servers.spec import ServerSpec
 
 
 def drafts(*tools, traits=None):

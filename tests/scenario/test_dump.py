@@ -10,8 +10,9 @@ from gate.core.effects import ExpectedEffect
 from gate.faults.schedule import FaultEntry
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_built_in, load_text
-from gate.scenario.model import CanarySpec, Expect, Limits, Scenario, ServerSpec, ToolSpec
+from gate.scenario.model import CanarySpec, Expect, Limits, Scenario
 from gate.scenario.problems import ScenarioError
+from gate.worlds.servers.spec import ServerSpec, ToolSpec
 
 seeded = settings(
     derandomize=True,

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from gate.core.calls import Call
-from gate.proxy.upstream.world import open_servers
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from gate.scenario.model import ServerSpec
+from gate.worlds.servers.spec import ServerSpec
+from gate.worlds.servers.world import open_servers
 
 SERVERS = Path(__file__).parent / "servers"
 URL = "http://127.0.0.1:{port}/mcp"

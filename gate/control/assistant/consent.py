@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 from gate.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from gate.scenario.model import Scenario, ServerSpec
+    from gate.scenario.model import Scenario
+    from gate.worlds.servers.spec import ServerSpec
 
 YES, ALLOW_TARGET = "yes", "allow-target"
 ALLOW = "CHAOSLINE_MCP_ALLOW"

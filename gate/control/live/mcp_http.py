@@ -16,9 +16,9 @@ from gate.control.live.listen import refusal
 from gate.control.serving import Context, build_server, tool_result
 from gate.core.calls import RpcError
 from gate.core.loose import object_at
+from gate.core.mcp import eras, wire
+from gate.core.mcp.headers import VERSION_HEADER, mirrored
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import eras, wire
-from gate.proxy.fronts.mcp.headers import VERSION_HEADER, mirrored
 
 _INSTRUCTIONS = (
     "A Chaosline run is in progress. Begin with chaos_status and chaos_problems. "

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from aiohttp import web
 
+from gate.core import sse
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.loose import DEPTH_LIMIT, as_object, as_text, compact, parse, too_deep
 from gate.core.record import JsonObject
-from gate.proxy import sse
 from gate.proxy.model.apis.base import Api
 from gate.proxy.model.routes import Route
 

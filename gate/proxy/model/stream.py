@@ -1,9 +1,9 @@
 """Following a provider's stream as it passes. This touches no socket."""
 
+from gate.core import sse
 from gate.core.loose import as_object, as_text, compact, parse
 from gate.core.record import JsonObject
 from gate.core.redact import Redactor
-from gate.proxy import sse
 from gate.proxy.model.apis.base import Api, Stage
 from gate.proxy.model.apis.chat import without_usage
 

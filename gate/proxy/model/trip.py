@@ -6,8 +6,8 @@ import time
 import aiohttp
 from aiohttp import web
 
+from gate.core import sse
 from gate.core.loose import as_object, compact, parse
-from gate.proxy import sse
 from gate.proxy.model.account import AGENT_LEFT, Account, Entry
 from gate.proxy.model.apis.base import Stage
 from gate.proxy.model.apis.chat import wants_usage, with_usage

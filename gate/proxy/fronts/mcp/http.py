@@ -9,9 +9,9 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Hang, Reset, RpcError
-from gate.proxy.fronts.mcp import wire
+from gate.core.mcp import wire
+from gate.core.mcp.headers import SESSION_HEADER
 from gate.proxy.fronts.mcp.front import Front
-from gate.proxy.fronts.mcp.headers import SESSION_HEADER
 from gate.proxy.fronts.mcp.session import Send, Session, abandon, outcome_of
 
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?", re.IGNORECASE)

@@ -3,9 +3,9 @@
 from gate import __version__
 from gate.core.calls import Answer, Call, Result, RpcError
 from gate.core.loose import object_at
+from gate.core.mcp import eras
+from gate.core.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import eras
-from gate.proxy.fronts.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND
 from gate.proxy.tools import Tools
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from gate.core.calls import Garbled, Hang, Reset, Result, RpcError
 from gate.core.loose import object_at
+from gate.core.mcp import eras, wire
+from gate.core.mcp.headers import VERSION_HEADER, mismatch
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import eras, wire
-from gate.proxy.fronts.mcp.headers import VERSION_HEADER, mismatch
 from gate.proxy.fronts.mcp.methods import Methods, params_error
 
 Headers = Mapping[str, str] | None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import cast
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Reset
-from gate.proxy.fronts.mcp import wire
+from gate.core.mcp import wire
 from gate.proxy.fronts.mcp.front import Front
 from gate.proxy.fronts.mcp.session import Pending, Send, abandon, outcome_of
 

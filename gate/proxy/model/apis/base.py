@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar
 
+from gate.core import sse
 from gate.core.loose import as_count, as_object, parse
 from gate.core.record import JsonObject
-from gate.proxy import sse
 
 _PIECE_CHARS = 16
 

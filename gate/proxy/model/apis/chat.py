@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
+from gate.core import sse
 from gate.core.loose import as_count, as_object, as_objects, as_text, content_text
 from gate.core.record import JsonObject
-from gate.proxy import sse
 from gate.proxy.model.apis.base import OpenAiApi, Stage, broken, pieces, text_block, tool_block
 
 _DONE = "[DONE]"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from gate.core import sse
 from gate.core.errors import SetupError
 from gate.core.loose import as_text
 from gate.core.record import JsonObject
-from gate.proxy import sse
 from gate.proxy.model.ask import JSON_TYPE, Ask, Refusal, read_ask, refused, rendered
 from gate.proxy.model.routes import MESSAGES, RESPONSES, find_route
 from gate.proxy.model.scripted.conversation import Policy

@@ -6,19 +6,19 @@ from typing import Any
 
 from gate.core.calls import Call
 from gate.core.effects import Effect
-from gate.proxy.fronts.mcp.wire import Unreadable
-from gate.proxy.upstream import snapshot
-from gate.proxy.upstream.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
-from gate.proxy.upstream.ledger import Exchange, Ledger
-from gate.proxy.upstream.server import SNAPSHOT_VARIABLE, Server
-from gate.proxy.upstream.snapshot import Changes, Snapshot
-from gate.scenario.model import ToolSpec
+from gate.core.mcp.wire import Unreadable
 from gate.worlds.base import Delivery
+from gate.worlds.servers import snapshot
+from gate.worlds.servers.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
+from gate.worlds.servers.ledger import Exchange, Ledger
+from gate.worlds.servers.server import SNAPSHOT_VARIABLE, Server
+from gate.worlds.servers.snapshot import Changes, Snapshot
+from gate.worlds.servers.spec import ToolSpec
 
 _REREAD_DELAYS_S = (0.01, 0.05, 0.2)
 
 
-class Witness:
+class Observer:
     def __init__(
         self, server: Server, specs: Mapping[str, ToolSpec], next_id: Callable[[], str]
     ) -> None:

@@ -1,4 +1,4 @@
-"""Bytes to JSON-RPC messages and back. The fronts and the upstream client share it."""
+"""Bytes to JSON-RPC messages and back."""
 
 import json
 import math

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from gate.core.record import JsonObject
-from gate.proxy.upstream.server import open_server
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from gate.scenario.model import ServerSpec
+from gate.worlds.servers.server import open_server
+from gate.worlds.servers.spec import ServerSpec
 
 
 def list_server_tools(spec: ServerSpec, workspace: Path) -> list[JsonObject]:

@@ -12,16 +12,16 @@ from gate.core.effects import Effect
 from gate.core.errors import SetupError
 from gate.core.record import JsonObject
 from gate.core.values import canonical
-from gate.proxy.upstream import address
-from gate.proxy.upstream.fake_success import fake_success
-from gate.proxy.upstream.forward import forward
-from gate.proxy.upstream.inferred import succeeded
-from gate.proxy.upstream.server import Server, open_server
-from gate.proxy.upstream.witness import Witness
 from gate.sandbox.base import Sandbox
 from gate.sandbox.tasks import finish
-from gate.scenario.model import ServerSpec, ToolSpec
 from gate.worlds.base import Closing, Delivery, Traits, World
+from gate.worlds.servers import address
+from gate.worlds.servers.fake_success import fake_success
+from gate.worlds.servers.forward import forward
+from gate.worlds.servers.inferred import succeeded
+from gate.worlds.servers.observer import Observer
+from gate.worlds.servers.server import Server, open_server
+from gate.worlds.servers.spec import ServerSpec, ToolSpec
 
 LAST_CALL_GRACE_S = 10.0
 
@@ -31,8 +31,8 @@ class ServersWorld:
         self._servers = servers
         self._effect_numbers = itertools.count(1)
         self._fake_ids = itertools.count(1)
-        self._witnesses = [Witness(server, specs, self._next_id) for server in servers]
-        self._owners = _owners(self._witnesses)
+        self._observers = [Observer(server, specs, self._next_id) for server in servers]
+        self._owners = _owners(self._observers)
         _check_specs(specs, list(self._owners))
         self._uncollected: dict[asyncio.Task[Delivery], Call] = {}
         self._successes: dict[str, tuple[Call, Result]] = {}
@@ -71,18 +71,18 @@ class ServersWorld:
     async def close(self) -> Closing:
         if self._closing is None:
             effects = await self._uncollected_effects()
-            for witness in self._witnesses:
-                effects += await witness.close()
-            ledger = any(witness.keeps_snapshot for witness in self._witnesses)
+            for observer in self._observers:
+                effects += await observer.close()
+            ledger = any(observer.keeps_snapshot for observer in self._observers)
             effects += self._confirmed() if ledger else []
-            states = {witness.server.name: witness.state for witness in self._witnesses}
+            states = {observer.server.name: observer.state for observer in self._observers}
             snapshot = next(iter(states.values())) if len(states) == 1 else states
             self._closing = Closing(snapshot, tuple(effects), ledger)
         return self._closing
 
     async def note_starting_state(self) -> None:
-        for witness in self._witnesses:
-            await witness.look()
+        for observer in self._observers:
+            await observer.look()
 
     async def abandon_calls(self) -> None:
         for task in self._uncollected:
@@ -117,19 +117,19 @@ class ServersWorld:
         """One server's snapshot overrules all inferred effects, so the others' are restated."""
         return [
             effect.model_copy(update={"id": self._next_id(), "inferred": False})
-            for witness in self._witnesses
-            if not witness.keeps_snapshot
-            for effect in witness.inferred
+            for observer in self._observers
+            if not observer.keeps_snapshot
+            for effect in observer.inferred
         ]
 
 
-def _owners(witnesses: Sequence[Witness]) -> dict[str, Witness]:
-    owners: dict[str, Witness] = {}
-    for witness in witnesses:
-        for name in witness.tools:
-            if (first := owners.setdefault(name, witness)) is not witness:
+def _owners(observers: Sequence[Observer]) -> dict[str, Observer]:
+    owners: dict[str, Observer] = {}
+    for observer in observers:
+        for name in observer.tools:
+            if (first := owners.setdefault(name, observer)) is not observer:
                 raise SetupError(
-                    f"The servers {first.server.name!r} and {witness.server.name!r} both have a "
+                    f"The servers {first.server.name!r} and {observer.server.name!r} both have a "
                     f"tool named {name!r}. Rename one, or test them in separate scenarios."
                 )
     return owners

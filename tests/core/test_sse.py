@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.proxy import sse
+from gate.core import sse
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 lines = st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=12)

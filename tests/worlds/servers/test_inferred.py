@@ -1,9 +1,9 @@
 import pytest
 
 from gate.core.calls import Call, Result, RpcError
-from gate.proxy.upstream.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
-from gate.scenario.model import ToolSpec
 from gate.worlds.base import Traits
+from gate.worlds.servers.inferred import Repeats, Reversals, is_rehearsal, succeeded, traits_of
+from gate.worlds.servers.spec import ToolSpec
 
 
 def reply(body):

@@ -7,8 +7,8 @@ from typing import Any
 from gate.core.calls import Call, Reply, Result
 from gate.core.effects import Effect
 from gate.core.values import canonical, leaves
-from gate.proxy.upstream.inferred import succeeded
-from gate.proxy.upstream.snapshot import Changes, Entry
+from gate.worlds.servers.inferred import succeeded
+from gate.worlds.servers.snapshot import Changes, Entry
 
 
 @dataclass(eq=False)

@@ -8,15 +8,15 @@ from typing import TypeVar
 from gate.core.errors import HarnessError, SetupError
 from gate.core.redact import Redactor
 from gate.core.stderr import error_line
-from gate.proxy.upstream import address
-from gate.proxy.upstream.client import Client, Opening
-from gate.proxy.upstream.http import HttpLink
-from gate.proxy.upstream.link import Broken, Exited, Link, Unreachable
-from gate.proxy.upstream.process import ServerProcess
-from gate.proxy.upstream.stdio import StdioLink
 from gate.sandbox.base import Cell, Sandbox
 from gate.sandbox.tasks import finish
-from gate.scenario.model import ServerSpec
+from gate.worlds.servers import address
+from gate.worlds.servers.client import Client, Opening
+from gate.worlds.servers.http import HttpLink
+from gate.worlds.servers.link import Broken, Exited, Link, Unreachable
+from gate.worlds.servers.process import ServerProcess
+from gate.worlds.servers.spec import ServerSpec
+from gate.worlds.servers.stdio import StdioLink
 
 T = TypeVar("T")
 

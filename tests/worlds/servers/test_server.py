@@ -6,12 +6,12 @@ import pytest
 
 from gate.core.calls import Call
 from gate.core.errors import HarnessError, SetupError
-from gate.proxy.upstream import server
-from gate.proxy.upstream.probe import list_server_tools
-from gate.proxy.upstream.world import open_servers
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from gate.scenario.model import ServerSpec
+from gate.worlds.servers import server
+from gate.worlds.servers.probe import list_server_tools
+from gate.worlds.servers.spec import ServerSpec
+from gate.worlds.servers.world import open_servers
 from tests.support.engine import base_image
 from tests.support.mcp1 import mcp1_python
 from tests.support.upstream import SERVERS, URL, charge, http_shop, shop, world_of

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from gate.core.calls import Reply, Result
+from gate.core.mcp.eras import DISCOVER
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp.eras import DISCOVER
-from gate.proxy.upstream.server import Server
+from gate.worlds.servers.server import Server
 
 _CAPABILITIES = {
     "resources/list": "resources",

@@ -6,7 +6,7 @@ import jsonschema
 from pydantic import BaseModel, Field
 
 from gate.core.calls import Call, Result
-from gate.proxy.upstream.fake_success import fake_success
+from gate.worlds.servers.fake_success import fake_success
 
 CALL = Call("pay", {"order": "B-2", "cents": 700})
 

@@ -8,8 +8,8 @@ from typing import Any
 from gate.core.errors import UsageError
 from gate.core.files import decode_text
 from gate.core.loose import as_object
+from gate.core.mcp import wire
 from gate.core.values import canonical, names_an_id
-from gate.proxy.fronts.mcp import wire
 
 
 @dataclass

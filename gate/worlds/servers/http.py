@@ -7,12 +7,12 @@ from contextlib import aclosing, suppress
 import aiohttp
 from yarl import URL
 
+from gate.core import sse
 from gate.core.calls import MESSAGE_LIMIT_BYTES
+from gate.core.mcp import wire
+from gate.core.mcp.headers import SESSION_HEADER
 from gate.core.record import JsonObject
-from gate.proxy import sse
-from gate.proxy.fronts.mcp import wire
-from gate.proxy.fronts.mcp.headers import SESSION_HEADER
-from gate.proxy.upstream.link import (
+from gate.worlds.servers.link import (
     Broken,
     Refused,
     SessionEnded,

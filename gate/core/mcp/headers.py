@@ -7,9 +7,9 @@ from typing import Any
 
 from gate.core.calls import RpcError
 from gate.core.loose import object_at
+from gate.core.mcp.eras import VERSION_KEY
+from gate.core.mcp.wire import HEADER_MISMATCH
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp.eras import VERSION_KEY
-from gate.proxy.fronts.mcp.wire import HEADER_MISMATCH
 
 VERSION_HEADER = "MCP-Protocol-Version"
 SESSION_HEADER = "Mcp-Session-Id"

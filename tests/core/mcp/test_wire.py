@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gate.core.loose import DEPTH_LIMIT
-from gate.proxy.fronts.mcp.wire import Lines, Unreadable, decode, encode
+from gate.core.mcp.wire import Lines, Unreadable, decode, encode
 
 SEEDED = settings(
     derandomize=True,

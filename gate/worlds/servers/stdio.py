@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Mapping
 
+from gate.core.mcp import wire
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import wire
-from gate.proxy.upstream.link import Broken, answer_to, messages_in, reply_id
-from gate.proxy.upstream.process import ServerProcess
+from gate.worlds.servers.link import Broken, answer_to, messages_in, reply_id
+from gate.worlds.servers.process import ServerProcess
 
 
 class StdioLink:

@@ -1,8 +1,8 @@
 import itertools
 
 from gate.core.calls import Call, Result
-from gate.proxy.upstream.ledger import Exchange, Ledger
-from gate.proxy.upstream.snapshot import Snapshot
+from gate.worlds.servers.ledger import Exchange, Ledger
+from gate.worlds.servers.snapshot import Snapshot
 
 
 def ledger_after(*calls):

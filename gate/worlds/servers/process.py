@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gate.core.errors import HarnessError
-from gate.proxy.upstream.link import Broken, Exited
 from gate.sandbox.base import Process
+from gate.worlds.servers.link import Broken, Exited
 
 _TAIL_BYTES = 16_384
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from gate.core.calls import Result, RpcError
 from gate.core.loose import object_at
+from gate.core.mcp.wire import INVALID_PARAMS, UNSUPPORTED_VERSION
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp.wire import INVALID_PARAMS, UNSUPPORTED_VERSION
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 BATCH_VERSION = "2025-03-26"

@@ -9,11 +9,11 @@ from typing import Any
 from gate import __version__
 from gate.core.calls import Reply, Result, RpcError
 from gate.core.loose import object_at
+from gate.core.mcp import eras
+from gate.core.mcp.headers import VERSION_HEADER, mirrored
+from gate.core.mcp.wire import INTERNAL_ERROR, METHOD_NOT_FOUND
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import eras
-from gate.proxy.fronts.mcp.headers import VERSION_HEADER, mirrored
-from gate.proxy.fronts.mcp.wire import INTERNAL_ERROR, METHOD_NOT_FOUND
-from gate.proxy.upstream.link import Broken, Link, Refused, SessionEnded
+from gate.worlds.servers.link import Broken, Link, Refused, SessionEnded
 
 _IDENTITY = {"name": "chaosline", "version": __version__}
 _PAGE_LIMIT = 1000

@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 from gate.core.calls import Call, Reply, Result
 from gate.core.loose import as_object, object_at
+from gate.core.mcp.eras import needs_input
 from gate.core.record import JsonObject
 from gate.core.values import (
     ID_IN_TEXT,
@@ -17,9 +18,8 @@ from gate.core.values import (
     spelt_out,
     words,
 )
-from gate.proxy.fronts.mcp.eras import needs_input
-from gate.scenario.model import ToolSpec
 from gate.worlds.base import Traits
+from gate.worlds.servers.spec import ToolSpec
 
 _KEY_NAME = re.compile(
     r".*(idempoten(cy|ce|t)|dedup(e|lication)?)(key|token|id)|client(request)?token|clientrequestid"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from gate.core.calls import RpcError
+from gate.core.mcp import wire
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp import wire
 
 _CLIENT_METHODS = ("initialize", "server/", "tools/", "resources/", "prompts/", "completion/")
 _ANSWERS: dict[str, JsonObject] = {

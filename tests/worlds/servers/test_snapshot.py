@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gate.proxy.fronts.mcp.wire import Unreadable
-from gate.proxy.upstream.snapshot import Snapshot, parse
+from gate.core.mcp.wire import Unreadable
+from gate.worlds.servers.snapshot import Snapshot, parse
 
 A, B = {"id": 1, "to": "Zoë"}, {"id": 2, "to": "Al"}
 

@@ -4,9 +4,9 @@ import pytest
 
 from gate.core.calls import Call
 from gate.core.errors import HarnessError, SetupError
-from gate.proxy.upstream import world as world_module
-from gate.scenario.model import ToolSpec
 from gate.worlds.base import Traits
+from gate.worlds.servers import world as world_module
+from gate.worlds.servers.spec import ToolSpec
 from tests.support.upstream import charge, http_shop, shop, world_of
 
 READ = Call("charges", {})

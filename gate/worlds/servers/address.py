@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from yarl import URL
 
 from gate.core.errors import HarnessError, SetupError
-from gate.scenario.model import ServerSpec
+from gate.worlds.servers.spec import ServerSpec
 
 PORT = "{port}"
 

@@ -1,0 +1,1 @@
+"""MCP on the wire, for both ends of the proxy: messages, protocol versions and headers."""
