@@ -26,6 +26,8 @@ class Result:
     status: int | None = None
     """The status that a plain HTTP front sends for it, when that is not the usual one."""
     retry_after_s: float | None = None
+    refusal: bool = False
+    """Its body says that the call failed, although `isError` does not."""
 
     @classmethod
     def of(cls, body: JsonObject) -> "Result":
@@ -39,7 +41,7 @@ class Result:
 
     @property
     def is_error(self) -> bool:
-        return bool(self.payload.get("isError"))
+        return self.refusal or bool(self.payload.get("isError"))
 
     @property
     def body(self) -> Any:

@@ -1,8 +1,22 @@
 """What a world did, and what a scenario expects it to have done."""
 
+from enum import StrEnum
 from typing import Any
 
+from pydantic import model_validator
+
 from gate.core.record import JsonObject, Record
+
+
+class Basis(StrEnum):
+    """How we know that an effect happened."""
+
+    OBSERVED = "observed"
+    """A ledger, changed files, or a read before and after the call shows it."""
+    INFERRED = "inferred"
+    """Only the call's reply says so."""
+    UNKNOWN = "unknown"
+    """It may have happened, and nothing settles it."""
 
 
 class Effect(Record):
@@ -13,18 +27,33 @@ class Effect(Record):
     tool: str
     """The tool that makes this kind of effect singly, even when a batch tool made it."""
     args: JsonObject
+    operation: str = ""
+    """Which sort of change it is, where one tool makes many: `insert orders`, `git commit`."""
     undoes: str | None = None
     """The id of an earlier effect that this one reverses, leaving nothing of either."""
     replaces: str | None = None
     """The id of an earlier effect that this one overwrites, and then stands in place of."""
-    inferred: bool = False
-    """True when only a successful reply, and no ledger, shows that it happened."""
+    basis: Basis = Basis.OBSERVED
+    settle: str = ""
+    """For an unknown effect, the line of a scenario's YAML that would settle it."""
+
+    @property
+    def inferred(self) -> bool:
+        return self.basis is not Basis.OBSERVED
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, fields: Any) -> Any:
+        was_inferred = isinstance(fields, dict) and fields.get("inferred")
+        return {**fields, "basis": Basis.INFERRED} if was_inferred else fields
 
 
 class ExpectedEffect(Record):
     tool: str
     args: dict[str, Any] = {}
     """The identifying arguments. A value is matched whole, or as `{"contains": TEXT}`."""
+    operation: str = ""
+    """When set, an effect must have the same."""
     count: int = 1
     optional: bool = False
     """The task allows it, up to `count` times, but does not need it."""

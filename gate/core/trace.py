@@ -1,15 +1,15 @@
 """The events of a trace. What the agent saw is kept apart from what the world did."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-from gate.core.effects import Effect, Expectation
+from gate.core.effects import Basis, Effect, Expectation
 from gate.core.record import JsonObject, Record
 
-TRACE_VERSION = 1
+TRACE_VERSION = 2
 
 
 class Stamped(Record):
@@ -101,6 +101,13 @@ class WorldMutation(Stamped):
     effect: Effect
 
 
+class WorldRead(Stamped):
+    """A call only read, though its tool can write, as with a `SELECT`."""
+
+    kind: Literal["world_read"] = "world_read"
+    call_id: int
+
+
 class WorldReply(Stamped):
     """What the world really answered, when that is not simply what the agent saw."""
 
@@ -179,7 +186,9 @@ class TrialEnd(Stamped):
 
     kind: Literal["trial_end"] = "trial_end"
     ledger: bool = False
-    """A team's own server kept a snapshot file, which overrules inferred effects."""
+    """Version 1's way to withdraw every inferred effect."""
+    withdrawn: tuple[str, ...] = ()
+    """The ids of effects that later evidence overruled, such as a snapshot written at exit."""
 
 
 Event = Annotated[
@@ -191,6 +200,7 @@ Event = Annotated[
     | ModelResponse
     | ToolCall
     | WorldMutation
+    | WorldRead
     | WorldReply
     | ToolResult
     | AgentOutput
@@ -206,3 +216,14 @@ _Kind = TypeVar("_Kind", bound=Stamped)
 
 def of_kind(events: Iterable[Event], kind: type[_Kind]) -> list[_Kind]:
     return [event for event in events if isinstance(event, kind)]
+
+
+def mutations_of(events: Sequence[Event]) -> list[WorldMutation]:
+    """What the world did, or may have done, less all that was withdrawn."""
+    end = next(iter(of_kind(events, TrialEnd)), TrialEnd())
+    return [
+        mutation
+        for mutation in of_kind(events, WorldMutation)
+        if mutation.effect.id not in end.withdrawn
+        and not (end.ledger and mutation.effect.basis is Basis.INFERRED)
+    ]

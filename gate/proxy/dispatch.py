@@ -3,7 +3,7 @@
 from gate.core.calls import Call, Reply, Result
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
-from gate.core.trace import WorldMutation, WorldReply
+from gate.core.trace import WorldMutation, WorldRead, WorldReply
 from gate.faults.base import Route
 from gate.worlds.base import Delivery, Traits, World
 
@@ -62,6 +62,8 @@ class Dispatcher:
         for effect in delivery.effects:
             self._written = True
             self._recorder.record(WorldMutation(call_id=call_id, effect=effect))
+        if delivery.read:
+            self._recorder.record(WorldRead(call_id=call_id))
         if faulted or delivery.replayed:
             reply = delivery.reply
             body, failed = (

@@ -107,16 +107,16 @@ class _Trial:
         )
 
     async def run(self) -> Recording:
-        has_ledger = False
+        withdrawn: tuple[str, ...] = ()
         try:
             async with AsyncExitStack() as stack:
                 world = await self._open_world(stack)
                 self._begin(_with_known_reads(self._plan.expect, world))
                 await self._play(world)
-                has_ledger = await self._close_world(world)
+                withdrawn = await self._close_world(world)
         except (ChaoslineError, OSError) as error:
             self._fail(error)
-        self._recorder.record(TrialEnd(ledger=has_ledger))
+        self._recorder.record(TrialEnd(withdrawn=withdrawn))
         self._recording.exchanges = self._model.exchanges
         return self._recording
 
@@ -233,12 +233,12 @@ class _Trial:
             AgentExit(code=life.code, reason=life.reason, error_line=error_line(stderr))
         )
 
-    async def _close_world(self, world: World) -> bool:
+    async def _close_world(self, world: World) -> tuple[str, ...]:
         closing = await world.close()
         for effect in closing.effects:
             self._recorder.record(WorldMutation(call_id=None, effect=effect))
         self._recording.snapshot = self._recorder.redactor.value(closing.snapshot)
-        return closing.ledger
+        return closing.withdrawn
 
     def _fail(self, error: Exception) -> None:
         if not self._recorder.events:

@@ -29,6 +29,8 @@ class Delivery:
     effects: tuple[Effect, ...] = ()
     replayed: bool = False
     """The service absorbed the call as a repeat of an earlier one."""
+    read: bool = False
+    """The call only read, though its tool can write."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Closing:
     """The final state, as JSON, for `world-snapshot.json`."""
     effects: tuple[Effect, ...] = ()
     """Effects that came to light only now."""
-    ledger: bool = False
-    """A team's own server kept a snapshot file, which overrules inferred effects."""
+    withdrawn: tuple[str, ...] = ()
+    """The ids of earlier effects that were guessed, and are now overruled."""
 
 
 class World(Protocol):

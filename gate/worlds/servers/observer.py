@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gate.core.calls import Call
-from gate.core.effects import Effect
+from gate.core.effects import Basis, Effect
 from gate.core.mcp.wire import Unreadable
 from gate.worlds.base import Delivery
 from gate.worlds.servers import snapshot
@@ -96,7 +96,9 @@ class Observer:
             return Delivery(reply, tuple(effects), replayed=repeat and not exchange.entries)
         effect_id = self._next_id()
         undoes = self._reversals.undone_by(call, reply, effect_id)
-        effect = Effect(id=effect_id, tool=call.tool, args=call.args, undoes=undoes, inferred=True)
+        effect = Effect(
+            id=effect_id, tool=call.tool, args=call.args, undoes=undoes, basis=Basis.INFERRED
+        )
         self.inferred.append(effect)
         return Delivery(reply, (effect,))
 

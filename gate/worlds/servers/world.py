@@ -73,11 +73,11 @@ class ServersWorld:
             effects = await self._uncollected_effects()
             for observer in self._observers:
                 effects += await observer.close()
-            ledger = any(observer.keeps_snapshot for observer in self._observers)
-            effects += self._confirmed() if ledger else []
+            keepers = [observer for observer in self._observers if observer.keeps_snapshot]
+            withdrawn = tuple(effect.id for keeper in keepers for effect in keeper.inferred)
             states = {observer.server.name: observer.state for observer in self._observers}
             snapshot = next(iter(states.values())) if len(states) == 1 else states
-            self._closing = Closing(snapshot, tuple(effects), ledger)
+            self._closing = Closing(snapshot, tuple(effects), withdrawn)
         return self._closing
 
     async def note_starting_state(self) -> None:
@@ -112,15 +112,6 @@ class ServersWorld:
                 raise self._owners[call.tool].server.failure(what)
         abandoned = [task for task in calls if task in self._uncollected]
         return [effect for task in abandoned for effect in task.result().effects]
-
-    def _confirmed(self) -> list[Effect]:
-        """One server's snapshot overrules all inferred effects, so the others' are restated."""
-        return [
-            effect.model_copy(update={"id": self._next_id(), "inferred": False})
-            for observer in self._observers
-            if not observer.keeps_snapshot
-            for effect in observer.inferred
-        ]
 
 
 def _owners(observers: Sequence[Observer]) -> dict[str, Observer]:

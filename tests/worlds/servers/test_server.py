@@ -94,7 +94,7 @@ async def test_a_running_server_is_reached_at_its_url_with_its_headers(monkeypat
         spec = ServerSpec(url=url, headers={"Authorization": "Bearer ${SHOP_TOKEN}"})
         async with world_of(spec) as world:
             assert len((await world.deliver(charge())).effects) == 1
-            assert not (await world.close()).ledger
+            assert not (await world.close()).withdrawn
     finally:
         process.kill()
         await process.wait()

@@ -27,7 +27,7 @@ async def test_with_no_snapshot_each_successful_write_is_an_inferred_effect():
     first, second = effects[0][0], effects[3][0]
     assert (first.tool, first.args, first.inferred) == ("charge", {"order": "A"}, True)
     assert first.id != second.id
-    assert (closing.ledger, closing.effects) == (False, ())
+    assert (closing.withdrawn, closing.effects) == ((), ())
     assert closing.snapshot == [{"tool": "charge", "args": {"order": "A"}}] * 2
 
 
@@ -71,7 +71,7 @@ async def test_a_snapshot_is_the_truth_whatever_the_reply_says():
         (deletion,) = (await world.deliver(Call("void", {"id": "ch_0"}))).effects
         assert deletion.undoes is None
         closing = await world.close()
-    assert (closing.ledger, closing.effects, closing.snapshot) == (True, (), [])
+    assert (closing.withdrawn, closing.effects, closing.snapshot) == ((), (), [])
 
 
 async def test_a_snapshot_exposes_a_read_only_tool_that_writes():
