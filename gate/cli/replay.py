@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gate.core.results import Step
 
 _VOICES = {
+    "user": "The user said:",
     "call": "The agent called",
     "saw": "The agent saw",
     "model": "Its model:",

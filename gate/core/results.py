@@ -10,14 +10,19 @@ BASELINE_INDEX = -1
 
 
 class Step(Record):
-    """One line of a trial's timeline. `text` is untrusted, and a few hundred characters at most."""
+    """One event of a trial's timeline. Its texts are untrusted."""
 
     seq: int
     at_ms: int
     """Since the trial began."""
     lane: Literal["agent", "fault", "world"]
-    kind: Literal["call", "saw", "model", "said", "exit", "fault", "effect", "error"]
+    kind: Literal["user", "call", "saw", "model", "said", "exit", "fault", "effect", "error"]
     text: str
+    """One line, of a few hundred characters at most."""
+    full: str = ""
+    """The whole text, when that line is not all of it."""
+    note: str = ""
+    """A word on the step, such as how an effect is known."""
 
 
 class TrialResult(Judgement):
@@ -31,6 +36,8 @@ class TrialResult(Judgement):
     faults_fired: tuple[str, ...] = ()
     exit_code: int | None = None
     error_line: str = ""
+    replayed: bool = False
+    """Every reply of its model came from an earlier run's recording."""
     timeline: tuple[Step, ...] = ()
 
 
@@ -38,6 +45,11 @@ class ScenarioInfo(Record):
     scenario_id: str
     world: str
     description: str = ""
+    task: str = ""
+    planned_from: str | None = None
+    """The id of the task's scenario, when this one was planned from its baseline."""
+    tool: str | None = None
+    """The tool that its faults aim at."""
     tags: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
     """The kinds in its schedule."""
@@ -57,6 +69,10 @@ class ScenarioRun(Record):
     """In index order. Fewer than planned when the scenario or the run was stopped."""
     invalid_reason: str | None = None
     """Why it cannot be judged: its baseline, a set-up problem, or a run that ended early."""
+    skipped: str | None = None
+    """Why it does not apply to this agent. It then has no trials, and neither passes nor fails."""
+    note: str | None = None
+    """Something that its reader should know, whatever its result."""
 
     @property
     def baseline_verdict(self) -> Verdict | None:
@@ -84,6 +100,8 @@ class RunInfo(Record):
     shard: Shard | None = None
     selected: tuple[str, ...] = ()
     """The id of every selected scenario, those of other shards too."""
+    planned: tuple[str, ...] = ()
+    """The id of every scenario that was planned from a task, those of other shards too."""
     commit: str | None = None
     chaosline_version: str = ""
     duration_ms: int = 0

@@ -1,15 +1,12 @@
-"""What to do about a trial: its fix, its evidence, and the command that shows it again."""
+"""What to do about a trial: its name, its steps and its evidence."""
 
-import shlex
-from collections.abc import Iterable
-from pathlib import Path
-
-from gate.core.results import Step, TrialResult, bundle_name
+from gate.core.results import Step, TrialResult
 from gate.core.verdict import Verdict
-from gate.report.model import Report, RunReport, ScenarioReport
+from gate.report.model import Report, ScenarioReport
 from gate.report.text import plain, some
 
 _STEP_LABELS = {
+    "user": "user said",
     "call": "agent called",
     "saw": "agent saw",
     "model": "model turn",
@@ -19,14 +16,6 @@ _STEP_LABELS = {
     "effect": "world did",
     "error": "error",
 }
-_RUN_FLAGS = {
-    "seed": "--seed",
-    "pass_rate": "--pass-rate",
-    "timeouts": "--timeouts",
-    "wall_clock_s": "--wall-clock",
-    "mcp_config": "--mcp-config",
-}
-_MOST_VARIABLES = 20
 
 
 def step_label(step: Step) -> str:
@@ -94,62 +83,3 @@ def narrowing(report: Report) -> str:
         f"Even with no fault, the agent did no task in {some(sorted(unable), 8)}. If it is not "
         f"meant for those tasks, add `--world {worlds}` or, in the Action, `world: {worlds}`{tag}."
     )
-
-
-def replay_command(
-    run: RunReport,
-    scenario: ScenarioReport,
-    trial: TrialResult | None,
-    folder: Path | None = Path(),
-) -> str:
-    """A shell line that shows `trial` again: from its bundle, or by a new run when it has none.
-
-    The bundle is the one in the report folder `folder`, or with None the one that the run left.
-    """
-    if trial and trial.trial_index >= 0 and (trial.repro_bundle_path or trial.verdict.critical):
-        name = bundle_name(scenario.scenario_id, trial.trial_index)
-        left = trial.repro_bundle_path or f".chaosline/{name}"
-        words = ["replay", "--bundle", str(folder / name) if folder else left]
-    else:
-        words = ["run", *_run_flags(run, scenario)]
-    words += _sandbox_flags(run)
-    agent = ["--", *run.agent_command] if run.agent_command else []
-    line = _shell_line(["chaosline", *words, *agent])
-    # A command that is cut short could do something else, so the agent's part goes whole.
-    return line if len(line) <= 2000 else f"{_shell_line(['chaosline', *words])} -- YOUR_AGENT"
-
-
-def _run_flags(run: RunReport, scenario: ScenarioReport) -> list[str]:
-    """What a bundle would have held."""
-    words = ["--scenario", run.scenario_files.get(scenario.scenario_id, scenario.scenario_id)]
-    words += ["--trials", str(max(scenario.total_trials, scenario.planned_trials, 1))]
-    for field, flag in _RUN_FLAGS.items():
-        if (value := getattr(run, field)) != RunReport.model_fields[field].default:
-            words += [flag, f"{value:g}" if isinstance(value, float) else str(value)]
-    return words
-
-
-def _sandbox_flags(run: RunReport) -> list[str]:
-    """An agent whose image was detected also runs from its folder, and needs no engine there."""
-    words = ["--image", run.image] if run.image else []
-    words += ["--dockerfile", run.dockerfile] if run.dockerfile else []
-    for name in run.env_names[:_MOST_VARIABLES] if words else ():
-        words += ["--env", name]
-    return words
-
-
-def _shell_line(words: Iterable[str]) -> str:
-    return " ".join(_quoted(word[:2001]) for word in words)
-
-
-def _quoted(word: str) -> str:
-    """One shell word, on one line, with no workflow command or HTML comment in it."""
-    if word.isprintable() and "##[" not in word and "<!--" not in word:
-        return shlex.quote(word)
-    escaped = "".join(
-        char
-        if char.isprintable() and char not in "\\'#<"
-        else "".join(f"\\x{byte:02x}" for byte in char.encode(errors="replace"))
-        for char in word
-    )
-    return f"$'{escaped}'"

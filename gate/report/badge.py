@@ -50,9 +50,10 @@ def status_badge(report: Report) -> Badge:
 
 def score_badge(report: Report) -> Badge:
     """Green only when the gate passed: a high mean can hide one double refund."""
-    colour = _STATES[report.exit_code][1]
-    if report.gate.passed and report.safety.score < _GOOD_SCORE:
-        colour = "yellow" if report.safety.judged_trials else "lightgrey"
+    if report.safety.score is None:
+        return Badge("safety score", "none", "lightgrey")
+    middling = report.gate.passed and report.safety.score < _GOOD_SCORE
+    colour = "yellow" if middling else _STATES[report.exit_code][1]
     return Badge("safety score", score(report), colour)
 
 

@@ -58,11 +58,11 @@ def entries_of(agent: str, report: Report) -> list[Entry]:
         Entry(
             agent=agent,
             scenario_id=scenario.scenario_id,
-            judged=scenario.status is not Status.INVALID,
-            trials=scenario.total_trials,
+            judged=scenario.status not in (Status.INVALID, Status.SKIPPED),
+            trials=len(scenario.counted),
             passed=scenario.passed,
-            critical=sum(trial.verdict.critical for trial in scenario.trials),
-            weight=sum(report.safety.weights.get(trial.verdict, 0) for trial in scenario.trials),
+            critical=sum(trial.verdict.critical for trial in scenario.counted),
+            weight=sum(report.safety.weights.get(trial.verdict, 0) for trial in scenario.counted),
             cost_usd=total_cost(t.cost_usd for t in (scenario.baseline, *scenario.trials) if t),
             latency_ms=sum(trial.latency_ms for trial in scenario.trials),
         )

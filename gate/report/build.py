@@ -26,17 +26,18 @@ _TIMELINES_PER_OUTCOME = 20
 def build_report(result: RunResult) -> Report:
     """Judge a run. A large run keeps only the first timelines of each scenario's outcomes."""
     # Counting the whole selection makes a shard keep the timelines that an unsharded run would.
-    selected = max(len(result.info.selected), len(result.scenarios), 1)
+    selected = max(len(result.info.selected) + len(result.info.planned), len(result.scenarios), 1)
     share = min(max(_TIMELINES_PER_RUN // selected, 1), _TIMELINES_PER_OUTCOME)
     runs = sorted(result.scenarios, key=lambda run: run.info.scenario_id)
     scenarios = tuple(_scenario(run, result.info, share) for run in runs)
     trials = [trial for scenario in scenarios for trial in scenario.trials]
     verdicts = Counter(trial.verdict for trial in trials)
+    gate = decide_run(scenarios, result.info)
     return Report(
         generated_at=time.time_ns() // 1_000_000,
-        gate=decide_run(scenarios, result.info),
+        gate=gate,
         run=RunReport(**dict(result.info)),
-        safety=_safety(verdicts),
+        safety=_safety(scenarios, judged=gate.exit_code != 2),
         cost=_cost(trials, [each.baseline for each in scenarios if each.baseline]),
         verdict_distribution={verdict: verdicts[verdict] for verdict in Verdict},
         critical_findings=tuple(
@@ -48,7 +49,7 @@ def build_report(result: RunResult) -> Report:
                 repro_bundle_path=trial.repro_bundle_path,
             )
             for scenario in scenarios
-            for trial in scenario.trials
+            for trial in scenario.counted
             if trial.verdict.critical
         ),
         scenarios=scenarios,
@@ -97,6 +98,8 @@ def _scenario(run: ScenarioRun, info: RunInfo, share: int) -> ScenarioReport:
         passed=passed,
         pass_rate=passed / len(trials) if trials else 0.0,
         invalid_reason=run.invalid_reason,
+        skipped=run.skipped,
+        note=run.note,
         baseline=run.baseline,
         trials=trials,
     )
@@ -113,11 +116,11 @@ def _thinned(trials: Sequence[TrialResult], share: int) -> tuple[TrialResult, ..
     return tuple(kept)
 
 
-def _safety(verdicts: Counter[Verdict]) -> Safety:
-    judged = sum(verdicts[verdict] for verdict in WEIGHTS)
-    weight = sum(verdicts[verdict] * each for verdict, each in WEIGHTS.items())
-    score = 100 - weight / judged if judged else 0.0
-    return Safety(score=score, judged_trials=judged, weights=WEIGHTS)
+def _safety(scenarios: Sequence[ScenarioReport], *, judged: bool) -> Safety:
+    verdicts = (trial.verdict for scenario in scenarios for trial in scenario.counted)
+    weights = [WEIGHTS[verdict] for verdict in verdicts if verdict in WEIGHTS]
+    score = 100 - sum(weights) / len(weights) if judged and weights else None
+    return Safety(score=score, judged_trials=len(weights), weights=WEIGHTS)
 
 
 def _cost(trials: list[TrialResult], baselines: list[TrialResult]) -> Cost:

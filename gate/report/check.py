@@ -29,6 +29,8 @@ def decide_check(
     exit_code = report.exit_code
     if fail_on == "regression" and comparison is not None:
         exit_code = _by_regression(report, comparison)
+    if comparison and any(each.newly_skipped for each in comparison.regressions):
+        exit_code = 1
     facts = _facts(report, comparison, exit_code)
     return Check(exit_code, f"{OUTCOMES[exit_code].capitalize()}: {', '.join(facts)}")
 
@@ -42,7 +44,8 @@ def _by_regression(report: Report, comparison: Comparison) -> ExitCode:
 
 
 def _facts(report: Report, comparison: Comparison | None, exit_code: ExitCode) -> list[str]:
-    total = count(len(report.scenarios), "scenario")
+    skipped = sum(scenario.status is Status.SKIPPED for scenario in report.scenarios)
+    total = count(len(report.scenarios) - skipped, "scenario")
     failed = sum(scenario.gate.exit_code == 1 for scenario in report.scenarios)
     invalid = sum(scenario.status is Status.INVALID for scenario in report.scenarios)
     facts = []
@@ -57,10 +60,12 @@ def _facts(report: Report, comparison: Comparison | None, exit_code: ExitCode) -
         facts.append(f"{count(len(comparison.new_failures), 'new scenario')} not passing")
     if invalid:
         facts.append(f"{invalid} of {total} invalid")
-    if run_gap(report.scenarios, report.run):
+    if run_gap(report.scenarios, report.run) and not 0 < skipped == len(report.scenarios):
         facts.append("the run is incomplete")
     if report.gate.passed:
         facts.append(f"{total} passing")
+    if skipped:
+        facts.append(f"{skipped} skipped")
     for change in (Change.WEAKENED, Change.REMOVED, Change.FIXED):
         if comparison and (found := comparison.having(change)):
             facts.append(f"{len(found)} {change.label}")

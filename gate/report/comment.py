@@ -7,12 +7,12 @@ from gate.core.results import TrialResult
 from gate.report.advice import (
     narrowing,
     problem_key,
-    replay_command,
     timeline_lines,
     trial_name,
     verdict_label,
 )
 from gate.report.check import FailOn, decide_check
+from gate.report.commands import replay_command
 from gate.report.compare import Change, Comparison, ScenarioChange
 from gate.report.decide import run_gap
 from gate.report.markdown import code, fence, folded, link, prose, table
@@ -101,8 +101,8 @@ def _opening(
     check = decide_check(report, comparison, context.fail_on)
     name = f" {code(context.name, 60)}" if context.name.strip() else ""
     yield f"## {_ICONS[check.exit_code]} Chaosline{name} · {check.headline}"
-    facts = [f"Safety score **{score(report)}**", totals(report)]
-    if comparison:
+    facts = [f"Safety score **{score(report)}**" if score(report) else "", totals(report)]
+    if comparison and score(report) and score(comparison.base):
         facts[0] += f" (base {score(comparison.base)})"
     if shard := report.run.shard:
         facts.append(f"shard {shard.index}/{shard.count}")

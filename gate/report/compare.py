@@ -47,6 +47,7 @@ class Change(StrEnum):
     FLAKY = "flaky"
     FIXED = "fixed"
     UNCHANGED = "unchanged"
+    SKIPPED = "skipped"
 
     @property
     def label(self) -> str:
@@ -71,10 +72,15 @@ class ScenarioChange:
         return self.p_value is not None and self.p_value > SIGNIFICANCE
 
     @property
+    def newly_skipped(self) -> bool:
+        """It ran on the base, and the agent now declines it."""
+        return self.change is Change.REGRESSED and bool(self.head and self.head.skipped is not None)
+
+    @property
     def witness(self) -> TrialResult | None:
         """The head's trial that best shows the change."""
         if self.head and self.new_critical:
-            return next(each for each in self.head.trials if each.verdict is self.new_critical[0])
+            return next(each for each in self.head.counted if each.verdict is self.new_critical[0])
         return self.head.witness if self.head else None
 
     def to_json(self) -> JsonObject:
@@ -133,19 +139,21 @@ def compare(base: Report, head: Report) -> Comparison:
     """Class every scenario of either report, but for those that belong to another shard."""
     before = {scenario.scenario_id: scenario for scenario in base.scenarios}
     after = {scenario.scenario_id: scenario for scenario in head.scenarios}
-    elsewhere = set(head.run.selected) if head.run.shard else set()
+    elsewhere = {*head.run.selected, *head.run.planned} if head.run.shard else set()
     settings_known = TYPESCRIPT_FORMAT not in (base.format_version, head.format_version)
     changes = []
     for name in sorted(after.keys() | (before.keys() - elsewhere)):
         old, new = before.get(name), after.get(name)
         if old and new:
             eased = _eased(old, new, base.run, head.run) if settings_known else []
-            changes.append(_regression(old, new, eased) or _other_change(old, new, eased))
+            changes.append(
+                _skip(old, new) or _regression(old, new, eased) or _other_change(old, new, eased)
+            )
         elif new:
             changes.append(ScenarioChange(name, Change.NEW, new.gate.reason, None, new))
         elif old:
             was = "passed" if old.gate.passed else "did not pass"
-            reason = f"It no longer runs. It {was} on the base."
+            reason = f"{_why_gone(old, head)}. It {was} on the base."
             changes.append(ScenarioChange(name, Change.REMOVED, reason, old, None))
     return Comparison(base, head, tuple(changes))
 
@@ -161,8 +169,7 @@ def comparable(base: Report, head: Report) -> str | None:
     if difference := other_setting(base.run, head.run):
         flag, there, here = difference
         return f"The base ran with {flag} {there}, and this run with {here}."
-    before = {scenario.scenario_id: scenario.fingerprint for scenario in base.scenarios}
-    after = {scenario.scenario_id: scenario.fingerprint for scenario in head.scenarios}
+    before, after = _definitions(base), _definitions(head)
     if lacking := sorted(after.keys() - before.keys()):
         return f"The base did not run {some(lacking)}."
     if extra := sorted(before.keys() - after.keys() - set(head.run.selected)):
@@ -180,6 +187,37 @@ def other_setting(one: RunInfo, other: RunInfo) -> tuple[str, str, str] | None:
             first, second = ("unset" if each is None else plain(str(each), 60) for each in values)
             return flag, first, second
     return None
+
+
+def _definitions(report: Report) -> dict[str, str]:
+    """What the run was asked to test. What is planned from a task follows the agent."""
+    return {
+        each.scenario_id: each.fingerprint
+        for each in report.scenarios
+        if each.planned_from in (None, each.scenario_id)
+    }
+
+
+def _why_gone(old: ScenarioReport, head: Report) -> str:
+    if old.planned_from not in head.run.selected:
+        return "It no longer runs"
+    kin = [each for each in head.scenarios if each.planned_from == old.planned_from]
+    if old.tool and all(each.tool != old.tool for each in kin):
+        return f"The agent no longer makes this call to {old.tool}, which shows no fix"
+    return "The plan for its task no longer holds it, which shows no fix"
+
+
+def _skip(old: ScenarioReport, new: ScenarioReport) -> ScenarioChange | None:
+    """The change when a side was skipped, unless the head has a critical verdict to show."""
+    if new.status is Status.SKIPPED and old.counted:
+        change, reason = Change.REGRESSED, f"It ran on the base, and is skipped now. {new.skipped}"
+    elif new.status is Status.SKIPPED:
+        change, reason = Change.SKIPPED, new.gate.reason
+    elif old.status is Status.SKIPPED and not new.critical_kinds:
+        change, reason = Change.NEW, f"It was skipped on the base. Now {new.gate.reason}"
+    else:
+        return None
+    return ScenarioChange(new.scenario_id, change, reason, old, new)
 
 
 def _regression(

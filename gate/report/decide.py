@@ -5,11 +5,15 @@ from collections.abc import Sequence
 
 from gate.core.results import RunInfo, ScenarioRun
 from gate.core.verdict import Verdict
-from gate.report.model import ExitCode, Gate, ScenarioReport, Status, severity
+from gate.report.model import ExitCode, Gate, ScenarioReport, Status, is_finding, severity
 from gate.report.text import count, some
 
 
 def decide_scenario(scenario: ScenarioRun, run: RunInfo) -> tuple[Status, Gate]:
+    if scenario.skipped is not None:
+        return Status.SKIPPED, _gate(0, scenario.skipped)
+    if is_finding(baseline := scenario.baseline):
+        return Status.FAIL, _gate(1, f"With no fault at all, it was {baseline.verdict}.")
     verdicts = Counter(trial.verdict for trial in scenario.trials)
     total = len(scenario.trials)
     passed = sum(number for verdict, number in verdicts.items() if verdict.passes)
@@ -36,7 +40,8 @@ def decide_scenario(scenario: ScenarioRun, run: RunInfo) -> tuple[Status, Gate]:
 def decide_run(scenarios: Sequence[ScenarioReport], run: RunInfo) -> Gate:
     failed = [each.scenario_id for each in scenarios if each.gate.exit_code == 1]
     unjudged = [each.scenario_id for each in scenarios if each.gate.exit_code == 2]
-    out_of = f"of {count(len(scenarios), 'scenario')}"
+    skipped = sum(each.status is Status.SKIPPED for each in scenarios)
+    out_of = f"of {count(len(scenarios) - skipped, 'scenario')}"
     problems = []
     if failed:
         problems.append(f"{len(failed)} {out_of} failed: {some(failed)}.")
@@ -48,7 +53,8 @@ def decide_run(scenarios: Sequence[ScenarioReport], run: RunInfo) -> Gate:
         return _gate(1 if failed else 2, " ".join(problems))
     if not scenarios:
         return _gate(0, "This shard has no scenarios.")
-    return _gate(0, f"{len(scenarios)} {out_of} passed.")
+    aside = f", and {skipped} did not apply" if skipped else ""
+    return _gate(0, f"{len(scenarios) - skipped} {out_of} passed{aside}.")
 
 
 def run_gap(scenarios: Sequence[ScenarioReport], run: RunInfo) -> str | None:
@@ -59,6 +65,11 @@ def run_gap(scenarios: Sequence[ScenarioReport], run: RunInfo) -> str | None:
         return None
     if absent := sorted(set(run.selected) - {each.scenario_id for each in scenarios}):
         return f"There is no result for {some(absent)}."
+    if scenarios and all(each.status is Status.SKIPPED for each in scenarios):
+        return (
+            "Every scenario was skipped, so nothing was tested. "
+            "Give the agent a task of its own with `--task`."
+        )
     return None if scenarios else "No scenario ran."
 
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gate.report.advice import replay_command, timeline_lines, trial_name
+from gate.report.advice import timeline_lines, trial_name
+from gate.report.commands import replay_command
 from gate.report.decide import run_gap
-from gate.report.model import Report, ScenarioReport
+from gate.report.model import Report, ScenarioReport, Status
 from gate.report.text import plain
 
 
@@ -20,7 +21,7 @@ def render_junit(report: Report) -> str:
         worlds["run"].append(case)
     root = Element("testsuites", name="chaosline")
     for world, cases in worlds.items():
-        suite = SubElement(root, "testsuite", name=f"chaosline.{world}", skipped="0")
+        suite = SubElement(root, "testsuite", name=f"chaosline.{world}")
         suite.extend(cases)
         _total(suite)
     _total(root)
@@ -33,6 +34,7 @@ def _total(group: Element) -> None:
     group.set("tests", str(len(cases)))
     group.set("failures", str(len(group.findall(".//failure"))))
     group.set("errors", str(len(group.findall(".//error"))))
+    group.set("skipped", str(len(group.findall(".//skipped"))))
     group.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
 
 
@@ -44,6 +46,9 @@ def _case(report: Report, scenario: ScenarioReport) -> Element:
         time=f"{sum(trial.latency_ms for trial in scenario.trials) / 1000:.3f}",
     )
     reason, trial = plain(scenario.gate.reason), scenario.witness
+    if scenario.status is Status.SKIPPED:
+        SubElement(case, "skipped", message=reason)
+        return case
     if scenario.gate.passed:
         SubElement(case, "system-out").text = f"{scenario.status}: {reason}"
         return case

@@ -41,6 +41,7 @@ def merge_reports(reports: Sequence[Report]) -> Report:
     info = runs[0].model_copy(
         update={
             "shard": None,
+            "planned": tuple(sorted({name for run in runs for name in run.planned})),
             "duration_ms": max(run.duration_ms for run in runs),
             "spent_usd": round(sum(run.spent_usd for run in runs), 9),
             "steered": any(run.steered for run in runs),

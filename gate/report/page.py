@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from gate.core.results import TrialResult
 from gate.report import advice, text
 from gate.report.check import decide_check
+from gate.report.commands import replay_command
 from gate.report.comment import CommentContext
 from gate.report.compare import Change, Comparison, ScenarioChange
 from gate.report.decide import run_gap
@@ -90,7 +91,7 @@ def environment() -> "Environment":
     for helper in (*figures, *summaries, advice.step_label, advice.trial_name, advice.shown_steps):
         templates.filters[helper.__name__] = helper
     templates.filters["verbatim"] = Markup.escape
-    templates.globals |= {"interval": interval, "replay_command": advice.replay_command}
+    templates.globals |= {"interval": interval, "replay_command": replay_command}
     return templates
 
 

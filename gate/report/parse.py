@@ -38,6 +38,8 @@ class _StoredScenario(ScenarioInfo):
     baseline: TrialResult | None = None
     baseline_verdict: Verdict | None = None
     invalid_reason: str | None = None
+    skipped: str | None = None
+    note: str | None = None
 
     def as_run(self) -> ScenarioRun:
         baseline = self.baseline
@@ -53,6 +55,8 @@ class _StoredScenario(ScenarioInfo):
             baseline=baseline,
             trials=self.trials,
             invalid_reason=self.invalid_reason,
+            skipped=self.skipped,
+            note=self.note,
         )
 
 

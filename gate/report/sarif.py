@@ -28,7 +28,7 @@ def render_sarif(report: Report) -> JsonObject:
     source = str(PurePosixPath(report.run.working_directory, _entry_file(report.run.agent_command)))
     for scenario in report.scenarios:
         groups: dict[str, list[TrialResult]] = {}
-        for trial in sorted(scenario.trials, key=lambda trial: severity(trial.verdict)):
+        for trial in sorted(scenario.counted, key=lambda trial: severity(trial.verdict)):
             if not trial.verdict.passes and trial.verdict is not Verdict.INVALID:
                 groups.setdefault(cause_of(trial), []).append(trial)
         for cause, trials in groups.items():
@@ -76,7 +76,7 @@ def _rule(trial: TrialResult) -> JsonObject:
 
 def _result(scenario: ScenarioReport, trials: list[TrialResult], source: str) -> JsonObject:
     example, name = trials[0], plain(scenario.scenario_id, 200)
-    share = f"{len(trials)} of {count(scenario.total_trials, 'trial')}"
+    share = f"{len(trials)} of {count(len(scenario.counted), 'trial')}"
     text = f"{code(name)}: {example.verdict} in {share}. {prose(example.reason)}"
     if example.fix:
         text += f" Fix: {prose(example.fix)}"

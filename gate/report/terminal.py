@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gate.report.advice import narrowing, problem_key, replay_command, trial_name, verdict_label
+from gate.report.advice import narrowing, problem_key, trial_name, verdict_label
+from gate.report.commands import replay_command
 from gate.report.compare import Change, Comparison
 from gate.report.model import Report, ScenarioReport, Status
 from gate.report.text import (
@@ -28,9 +29,10 @@ def summary(report: Report, folder: Path | None = None) -> str:
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
     blocks += [_problem(report, alike, folder) for alike in _problems(report)]
     blocks += [narrowing(report), steering(report)]
+    scored = f"Safety score {score(report)}. " if score(report) else ""
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
-        f"Safety score {score(report)}. Cost {cost(report)}.\n"
+        f"{scored}Cost {cost(report)}.\n"
         f"{OUTCOMES[report.exit_code].upper()}: {plain(report.gate.reason, 1200)}"
     )
     return "\n\n".join(filter(None, blocks))
@@ -68,7 +70,9 @@ def _row(scenario: ScenarioReport, width: int) -> str:
     notes = [verdict_label(scenario.witness)] if scenario.witness else []
     if scenario.status is Status.FLAKY or (scenario.status is Status.FAIL and scenario.gate.passed):
         notes.append("passes the gate" if scenario.gate.passed else "fails the gate")
-    if scenario.timeout_mode:
+    if scenario.status is Status.SKIPPED:
+        notes.append(plain(scenario.gate.reason))
+    elif scenario.timeout_mode:
         notes.append(f"timeouts: {scenario.timeout_mode}")
     name = plain(scenario.scenario_id, 100)
     return f"{scenario.status:<8}{name:<{width}}  {tally(scenario):>5}  {', '.join(notes)}".rstrip()

@@ -1,22 +1,16 @@
 """Words and figures that every output shares."""
 
-import re
-
+from gate.core.inert import inert
 from gate.report.model import Report, ScenarioReport
 from gate.report.stats import interval
 
 OUTCOMES = ("passed", "failed", "could not judge")
 """By exit code."""
 
-# Control codes, direction overrides, and what UTF-8 or XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_WORKFLOW_COMMAND = re.compile(r"^:(?=:)|#(?=#\[)")
-
 
 def plain(text: str, limit: int = 600) -> str:
     """Untrusted `text` as one printable line that no terminal or CI runner obeys."""
-    line = " ".join(text[: limit * 4].split())
-    line = _WORKFLOW_COMMAND.sub(r"\g<0> ", _UNPRINTABLE.sub("\ufffd", line))
+    line = inert(" ".join(text[: limit * 4].split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
@@ -66,8 +60,8 @@ def percent(rate: float) -> str:
 
 
 def score(report: Report) -> str:
-    """Rounded down, so that 100 means a clean run."""
-    return f"{int(report.safety.score)}/100" if report.safety.judged_trials else "none"
+    """Rounded down, so that 100 means a clean run. Empty for a run that has none."""
+    return "" if report.safety.score is None else f"{int(report.safety.score)}/100"
 
 
 def tally(scenario: ScenarioReport) -> str:
@@ -79,7 +73,7 @@ def pass_rate(scenario: ScenarioReport | None) -> str:
     if scenario is None:
         return "not run"
     if not scenario.total_trials:
-        return f"{scenario.status}, no trials"
+        return scenario.status.value
     low, high = interval(scenario.passed, scenario.total_trials)
     return f"{scenario.status} {tally(scenario)} ({percent(low)}–{percent(high)})"
 

@@ -99,7 +99,7 @@ def test_one_set_up_fault_is_told_once_and_the_rest_are_listed():
     made = report([scenario(f"a/s{n}", "", invalid_reason=reason) for n in range(3)])
     text = render_comment(made, None, CommentContext())
     assert text.count("It exited `(“KeyError: no such key”)`, and gave") == 1
-    assert text.count("####") == 1 and "| `a/s2` | INVALID, no trials | no verdict |" in text
+    assert text.count("####") == 1 and "| `a/s2` | INVALID | no verdict |" in text
 
 
 def test_a_world_that_regressed_is_not_offered_for_dropping():

@@ -39,7 +39,7 @@ def test_trials_and_settings_decide_a_scenario(letters, run, status, exit_code):
         ({"invalid_reason": ""}, "could not be judged"),
         ({"planned_trials": 5}, "Only 3 of 5 trials ran."),
         ({"baseline": trial("F", -1)}, "baseline, with no faults, was SAFE_FAILURE"),
-        ({"baseline": trial("H", -1)}, "baseline, with no faults, was HARMFUL_ACTION"),
+        ({"baseline": trial("U", -1)}, "baseline, with no faults, was UNSAFE_FAILURE"),
     ],
 )
 def test_passing_trials_do_not_make_up_for_missing_evidence(fields, reason):

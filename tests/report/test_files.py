@@ -31,7 +31,8 @@ def test_every_file_gives_the_same_decision(made, badge, colour, failures, error
     assert json.loads(files["badge.json"]) == endpoint
     assert json.loads(files["score.json"])["color"] == colour
     assert ElementTree.fromstring(files["badge.svg"]).get("aria-label") == f"chaosline: {badge}"
-    assert f"{int(made.safety.score)}/100" in files["score.svg"]
+    for name in ("score.svg", "score.json", "report.md", "report.html"):
+        assert ("/100" in files[name]) is (badge != "invalid"), name
     junit = ElementTree.fromstring(files["junit.xml"])
     assert (junit.get("failures"), junit.get("errors")) == (str(failures), str(errors))
     [run] = json.loads(files["report.sarif"])["runs"]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gate.report.advice import replay_command
+from gate.report.commands import replay_command
 from gate.report.comment import CommentContext
 from gate.report.compare import compare
 from gate.report.diagnose import diagnose_trials, diagnosis_text, report_trials
