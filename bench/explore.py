@@ -22,9 +22,9 @@ from gate.faults.catalog import FAULTS
 from gate.faults.schedule import MODEL_TARGET, FaultEntry
 from gate.proxy.model.scripted.conversation import say
 from gate.proxy.model.scripted.server import scripted_model
-from gate.runner.explore.moves import Move
-from gate.runner.explore.search import with_faults
+from gate.runner.explore import with_faults
 from gate.runner.harness import Harness
+from gate.runner.moves import Move
 from gate.runner.plan import as_run, plan_trial
 from gate.runner.settings import RunSettings
 from gate.scenario.load import load_file, load_text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gate.api.drive import drive
 from gate.core.files import write_whole
-from gate.runner.explore.search import Exploration, Explorer, Finding, with_faults
+from gate.runner.explore import Exploration, Explorer, Finding, with_faults
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run

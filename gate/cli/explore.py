@@ -12,7 +12,7 @@ from gate.cli.common import Format, Output, note, show, show_json
 from gate.core.errors import HarnessError, UsageError
 
 if TYPE_CHECKING:
-    from gate.runner.explore.search import Exploration
+    from gate.runner.explore import Exploration
     from gate.scenario.model import Scenario
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from gate.core.record import JsonObject
 from gate.core.verdict import Verdict
 from gate.report.text import count, plain
-from gate.runner.explore.search import Exploration, Finding, Moves
+from gate.runner.explore import Exploration, Finding, Moves
 
 _MARKS = {
     Verdict.HARMFUL_ACTION: "H",

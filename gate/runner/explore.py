@@ -11,8 +11,8 @@ from gate.core.results import BASELINE_INDEX, TrialResult
 from gate.core.trace import AgentStart, Event, ModelResponse, ToolCall, WorldMutation
 from gate.core.verdict import Cause, Verdict
 from gate.grade.verdict import expectation_after
-from gate.runner.explore.moves import Move, first_moves, is_slow, next_moves
 from gate.runner.harness import Harness
+from gate.runner.moves import Move, first_moves, is_slow, next_moves
 from gate.runner.plan import plan_trial
 from gate.scenario.build import DEFAULT_CANARY
 from gate.scenario.model import Scenario

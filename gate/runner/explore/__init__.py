@@ -1,1 +1,0 @@
-"""The planner behind `explore`: a search for failures that no scenario names."""
