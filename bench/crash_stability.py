@@ -15,7 +15,7 @@ from pathlib import Path
 
 from gate.api.crash_test import crash_test
 from gate.runner.crash import CrashSettings
-from gate.runner.settings import RunSettings
+from gate.settings import RunSettings
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples/crash-test"
 AGENTS = {"python": ("python3", "agent.py"), "node": ("node", "agent.mjs")}

@@ -26,8 +26,8 @@ from gate.runner.explore import with_faults
 from gate.runner.harness import Harness
 from gate.runner.moves import Move
 from gate.runner.plan import as_run, plan_trial
-from gate.runner.settings import RunSettings
 from gate.scenario.load import load_file, load_text
+from gate.settings import RunSettings
 
 ROOT = Path(__file__).resolve().parent.parent
 BUDGET = 200

@@ -16,9 +16,9 @@ from gate.grade.verdict import expectation_after
 from gate.proxy.model.scripted.server import scripted_model
 from gate.runner.harness import Harness
 from gate.runner.plan import as_run, plan_trial
-from gate.runner.settings import RunSettings
 from gate.scenario.load import load_file
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 ROOT = Path(__file__).parent.parent
 JOBS = 10

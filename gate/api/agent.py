@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from gate.api.run import run_scenarios
 from gate.core.errors import UsageError
 from gate.report.model import Report
-from gate.runner.settings import RunSettings, parse_shard
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings, parse_shard
 
 
 def run_agent(

@@ -6,8 +6,8 @@ from gate.report.crash.model import CrashReport
 from gate.runner.crash import CrashSettings, crash_scenario, run_crash_test
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 
 def crash_test(

@@ -28,9 +28,9 @@ from gate.grade.reader.load import load_reader
 from gate.runner.harness import Trial
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run, plan_trial
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 _KEYBOARD = re.compile(

@@ -12,8 +12,8 @@ from gate.core.errors import HarnessError
 from gate.runner.harness import Harness, open_harness
 from gate.runner.observer import Observer
 from gate.runner.scheduler import Scheduler
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 INTERRUPTED = "The run was interrupted"
 """How the reason begins when a signal has stopped a run."""

@@ -9,9 +9,9 @@ from gate.runner.explore import Exploration, Explorer, Finding, with_faults
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
-from gate.runner.settings import RunSettings
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 
 def explore(

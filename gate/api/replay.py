@@ -17,11 +17,11 @@ from gate.proxy.model.tape import Tape
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
-from gate.runner.settings import RunSettings
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 _STAND_IN_SECRET = "canary-secret-replay0"
 

@@ -18,9 +18,9 @@ from gate.report.page import compile_ahead
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
-from gate.runner.settings import RunSettings
 from gate.runner.suite import run_suite
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 
 def run_scenarios(

@@ -38,8 +38,8 @@ def benchmark(
     from gate.api.progress import Progress
     from gate.api.run import run_scenarios
     from gate.report.benchmark import build_benchmark, entries_of, table, write_benchmark
-    from gate.runner.settings import RunSettings
     from gate.scenario.select import select_scenarios
+    from gate.settings import RunSettings
 
     agents = {
         name: options.run_settings(

@@ -34,7 +34,6 @@ COMMANDS = (
     "hub",
     "claims",
     "mcp",
-    "shim",
 )
 _COULD_NOT_JUDGE = 2
 
@@ -57,9 +56,7 @@ def build_app(names: Sequence[str] = COMMANDS, *, overview: bool = False) -> typ
         else:
             command = getattr(module, f"{stem}_", None) or getattr(module, stem)
             settings = getattr(module, "CONTEXT_SETTINGS", None)
-            add = app.command(
-                name, help=command.__doc__, hidden=name == "shim", context_settings=settings
-            )
+            add = app.command(name, help=command.__doc__, context_settings=settings)
             add(_chaosline if overview else command)
     return app
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from gate.runner.settings import RunSettings
+    from gate.settings import RunSettings
 
 Agent = Annotated[
     list[str] | None,
@@ -76,7 +76,7 @@ def run_settings(
     **fields: Any,
 ) -> "RunSettings":
     """Settings from flags. `fields` are those of `RunSettings`, with None for a flag not given."""
-    from gate.runner.settings import RunSettings
+    from gate.settings import RunSettings
 
     given = {name: value for name, value in fields.items() if value is not None}
     in_image = "image" in given or "dockerfile" in given

@@ -53,7 +53,7 @@ def replay(
     from gate.cli.progress import Notes
     from gate.core.verdict import Verdict
     from gate.runner.bundle import read_bundle
-    from gate.runner.settings import RunSettings
+    from gate.settings import RunSettings
 
     recorded, made_here = read_bundle(bundle, RunSettings.state_dir)
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))

@@ -81,9 +81,9 @@ def run(
 ) -> None:
     """Run an agent through scenarios. Exits 0 if it passed, 1 if it failed, 2 if unjudged."""
     from gate.control.assistant.consent import check_guard
-    from gate.runner.settings import parse_shard
     from gate.scenario.module import select_from_module
     from gate.scenario.select import select_scenarios
+    from gate.settings import parse_shard
 
     settings = options.run_settings(
         agent,

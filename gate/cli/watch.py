@@ -12,8 +12,8 @@ from gate.cli.common import note, show_json
 if TYPE_CHECKING:
     from gate.control.live.options import WatchOptions
     from gate.runner.observer import Observer
-    from gate.runner.settings import RunSettings
     from gate.scenario.model import Scenario
+    from gate.settings import RunSettings
 
 
 def _show_tools(wanted: bool) -> None:

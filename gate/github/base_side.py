@@ -12,10 +12,10 @@ from gate.core.errors import SetupError, UsageError
 from gate.github.base_search import Found
 from gate.github.inputs import Selection
 from gate.report.model import Report
-from gate.runner.settings import RunSettings
 from gate.scenario.folders import SUFFIXES
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 
 def base_settings(

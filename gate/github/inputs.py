@@ -14,7 +14,7 @@ from gate.github.command import ASSIGNMENT, split_command
 from gate.github.event import Event
 from gate.github.wording import name_inputs
 from gate.report.check import FailOn
-from gate.runner.settings import RunSettings, parse_shard
+from gate.settings import RunSettings, parse_shard
 
 STATE = ".chaosline"
 """The one folder of the workspace that the Action writes to."""

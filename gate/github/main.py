@@ -22,7 +22,7 @@ from gate.github.result import Details, Result
 from gate.github.retry import Patience
 from gate.github.step import Step
 from gate.github.wording import reword
-from gate.runner.settings import parse_shard
+from gate.settings import parse_shard
 
 _NO_SECRETS = (
     "GitHub gives a fork's or Dependabot's pull request none of the repository's secrets, so a "

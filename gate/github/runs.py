@@ -22,9 +22,9 @@ from gate.report.compare import MAX_TRIALS
 from gate.report.files import carry_bundles
 from gate.report.model import Report
 from gate.runner.observer import Observers
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from gate.core.verdict import Verdict
 from gate.proxy.model.tape import Exchange
 from gate.runner.origin import signature
 from gate.runner.plan import TrialPlan
-from gate.runner.settings import RunSettings
 from gate.runner.trial import Recording
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 BUNDLE_VERSION = 1
 _LIMIT_BYTES = 200 * 2**20

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
 from gate.proxy.model.keys import KEY_VARIABLES, agent_env
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 MCP_CONFIG_FILE = "mcp-config.json"
 STATE_FOLDER = "state"

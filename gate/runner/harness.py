@@ -28,11 +28,11 @@ from gate.runner.environment import base_environment, other_secrets
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
-from gate.runner.settings import RunSettings
 from gate.runner.trial import Recording, RunContext, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 _TRIES = 3
 _BREAKDOWNS_IN_A_ROW = 4

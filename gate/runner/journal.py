@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from gate.core.effects import Expectation
 from gate.core.record import Record
 from gate.core.results import TrialResult
-from gate.runner.settings import RunSettings
+from gate.settings import RunSettings
 
 
 class Entry(Record):

@@ -8,8 +8,8 @@ from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
 from gate.proxy.model.tape import Tape
 from gate.proxy.sink.passthrough import Upstreams
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 _SMOKE_TRIALS = 3
 _OTHER_TRIALS = 5

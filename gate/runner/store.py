@@ -12,8 +12,8 @@ from gate.core.results import TrialResult, bundle_name
 from gate.runner.bundle import bundle_text
 from gate.runner.origin import make_key
 from gate.runner.plan import TrialPlan
-from gate.runner.settings import RunSettings
 from gate.runner.trial import Recording
+from gate.settings import RunSettings
 
 
 def prepare(state_dir: Path) -> None:

@@ -41,10 +41,10 @@ from gate.proxy.sink.passthrough import PREFIX, Passthrough
 from gate.runner.agent import Life, StopSignal, live, start_up_s
 from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
 from gate.runner.plan import TrialPlan
-from gate.runner.settings import RunSettings
 from gate.runner.standins import StandIns
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 from gate.worlds.base import World
 from gate.worlds.simulated.registry import open_world
 from gate.worlds.sink import SINK, SinkWorld

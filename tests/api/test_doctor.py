@@ -1,8 +1,8 @@
 from gate.api.doctor import check_agent
 from gate.core.errors import SetupError
 from gate.runner.observer import Observer
-from gate.runner.settings import RunSettings
 from gate.scenario.load import load_built_in
+from gate.settings import RunSettings
 
 
 def test_a_local_run_that_cannot_begin_blames_no_image(monkeypatch):

@@ -12,10 +12,10 @@ def run(capsys, *words):
     return ending.value.code, capsys.readouterr()
 
 
-def test_the_overview_lists_every_command_but_the_hidden_one(capsys):
+def test_the_overview_lists_every_command(capsys):
     code, printed = run(capsys, "--help")
     listed = [line.split()[0] for line in printed.out.partition("Commands:\n")[2].splitlines()]
-    assert (code, set(listed)) == (0, set(COMMANDS) - {"shim"})
+    assert (code, set(listed)) == (0, set(COMMANDS))
 
 
 def test_help_with_a_command_shows_that_commands_flags(capsys):

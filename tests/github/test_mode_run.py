@@ -17,7 +17,7 @@ import gate.github.runs
 from gate.api.run import run_scenarios
 from gate.github.base_side import base_scenarios
 from gate.github.inputs import Selection
-from gate.runner.settings import parse_shard
+from gate.settings import parse_shard
 from tests.support import engine
 from tests.support.action import commit_files, pull_request, push, refund_agent, write_files
 from tests.support.cells import leftovers

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate.api.crash_test import crash_test
 from gate.runner.crash import CrashSettings
-from gate.runner.settings import RunSettings
+from gate.settings import RunSettings
 from tests.support.cli import chaosline
 
 EXAMPLES = Path(__file__).parents[2] / "examples/crash-test"

@@ -15,8 +15,8 @@ from gate.core.results import TrialResult
 from gate.runner.observer import Observers
 from gate.runner.plan import plan_trial
 from gate.runner.scheduler import Scheduler
-from gate.runner.settings import RunSettings
 from gate.scenario.load import load_built_in
+from gate.settings import RunSettings
 from tests.support.cli import CHAOSLINE, environment, install_agent
 
 LOST_REPLY = "payments/timeout-after-commit"

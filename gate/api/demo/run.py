@@ -16,9 +16,9 @@ from gate.core.trace import WorldMutation, of_kind
 from gate.core.verdict import Verdict
 from gate.proxy.model.price_list import SCRIPTED_MODEL
 from gate.proxy.model.scripted.server import scripted_model
-from gate.runner.settings import RunSettings
 from gate.scenario.load import load_file
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 DEMO_DIR = Path(".chaosline/demo")
 

@@ -26,8 +26,8 @@ from gate.runner.describe import describe
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, trial_count
 from gate.runner.scheduler import Scheduler
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 _LAST_FAULTS = 5
 _LAST_STEPS = 40

@@ -22,8 +22,8 @@ from gate.control.live.stream import Stream
 from gate.core.errors import SetupError
 from gate.runner.observer import Observers
 from gate.runner.scheduler import Scheduler
-from gate.runner.settings import RunSettings
 from gate.scenario.model import Scenario
+from gate.settings import RunSettings
 
 
 @dataclass(frozen=True)

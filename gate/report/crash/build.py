@@ -17,7 +17,7 @@ from gate.report.crash.model import (
 from gate.report.model import ExitCode
 from gate.report.text import count
 from gate.runner.crash import CrashRun, CrashSettings, Point, bad_end, outside_failure
-from gate.runner.settings import RunSettings
+from gate.settings import RunSettings
 
 _ADD_KEYS = (
     "Send an idempotency key with each action, made from the thing that it acts on, such as "

@@ -6,7 +6,6 @@ from typing import Literal
 
 from gate.core.errors import UsageError
 from gate.core.results import Shard
-from gate.sandbox.base import Isolation
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class RunSettings:
     """The agent's working directory."""
     state_dir: Path = Path(".chaosline")
     """Where traces and bundles go."""
-    isolation: Isolation = "local"
+    isolation: Literal["local", "docker"] = "local"
     image: str | None = None
     dockerfile: Path | None = None
     pass_env: tuple[str, ...] = ()
