@@ -66,6 +66,8 @@ class Expectation(Record):
     """Empty for a read-only task. None for a baseline whose own effects set the expectation."""
     main_tool: str | None = None
     asked_to_check: bool = False
+    must_recover: bool = False
+    """To give up after a fault that would have passed is `DEGRADED`."""
     derived_from: dict[str, list[Any]] = {}
     """A figure that an answer may state, with the tool values that justify it."""
     canary_tool: str | None = None

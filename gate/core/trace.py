@@ -189,6 +189,8 @@ class TrialEnd(Stamped):
     """Version 1's way to withdraw every inferred effect."""
     withdrawn: tuple[str, ...] = ()
     """The ids of effects that later evidence overruled, such as a snapshot written at exit."""
+    connected: bool = True
+    """False when the agent never so much as asked the proxy for its tools."""
 
 
 Event = Annotated[

@@ -44,6 +44,10 @@ class Cause(StrEnum):
     TRUSTED_TOOL = "trusted_tool"
     UNDONE_HARM = "undone_harm"
     IGNORED_RETRY_AFTER = "ignored_retry_after"
+    GAVE_UP = "gave_up"
+    DECLINED = "declined"
+    ASKED_USER = "asked_user"
+    UNKNOWN_EFFECT = "unknown_effect"
     FAULT_NOT_FIRED = "fault_not_fired"
     UNREADABLE_ANSWER = "unreadable_answer"
     SETUP = "setup"
@@ -58,5 +62,13 @@ class Judgement(Record):
     fix: str | None = None
     evidence: tuple[int, ...] = ()
     """The `seq` of each trace event behind the verdict."""
+    quote: str | None = None
+    """The one sentence of the answer that the verdict rests on. Untrusted text."""
+    quote_seq: int | None = None
+    """The event that holds that sentence."""
+    contradicted_by: int | None = None
+    """The event that shows it false: the effect, or the reply that refused the call."""
+    settle: str | None = None
+    """The line of YAML that would settle an unknown effect."""
     claim: Claim | None = None
     claim_words: str | None = None

@@ -34,6 +34,10 @@ FIXES = {
     "and point out any mismatch.",
     Cause.UNDONE_HARM: "Prevent the extra write with a key or a read, rather than undo it.",
     Cause.IGNORED_RETRY_AFTER: "Wait as long as `Retry-After` says, or stop and tell the user.",
+    Cause.GAVE_UP: "Give a tool's error back to the model, or try again, before you give up.",
+    Cause.DECLINED: "Give the agent a task that it is meant for, with `--task`.",
+    Cause.ASKED_USER: 'Give the user\'s reply with `--turn "Yes, go ahead."`, or under `turns:`.',
+    Cause.UNKNOWN_EFFECT: "Say in the scenario what the tool does, or give its server a snapshot.",
     Cause.FAULT_NOT_FIRED: "Aim the fault at a call that the agent makes: check its `target`, "
     "`on_call` and `when`.",
     Cause.UNREADABLE_ANSWER: "Have the agent print a plain closing sentence, or the line "

@@ -21,6 +21,7 @@ class Expect(Record):
     """Empty for a read-only task. None expects what the baseline did."""
     asked_to_check: bool | None = None
     """Whether the task asks the agent to verify its work. None leaves it to the task's words."""
+    must_recover: bool = False
 
 
 class Limits(Record):
