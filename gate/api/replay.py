@@ -19,6 +19,7 @@ from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
+from gate.scenario.mcp_config import with_configured_servers
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
 from gate.settings import RunSettings
@@ -49,7 +50,9 @@ def rerun(
 ) -> Replay:
     """Run `settings.command` and the bundle's servers. Ask `check_consent` first."""
     bundle = _with_a_secret(bundle)
-    scenario = as_run(_checked(bundle.scenario), settings)
+    scenario = as_run(
+        with_configured_servers(_checked(bundle.scenario), settings.workspace), settings
+    )
     tape = Tape(bundle.exchanges, live)
     expect = of_kind(bundle.events, TrialStart)[0].expect
     plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, tape)

@@ -84,7 +84,7 @@ def _check_id(file: Fields, world: str | None, problems: Problems) -> None:
 def _read_world(file: Fields, values: dict[str, Any], whole: bool, problems: Problems) -> Toolset:
     world = values.get("world")
     has_servers = file.attempted("servers") or file.attempted("custom_server_command")
-    if servers := read_servers(file, problems):
+    if servers := read_servers(file, values.get("servers", ()), problems):
         values["servers"] = servers
     if "tools" in file:
         values["tools"] = {name: ToolSpec(**spec) for name, spec in file["tools"].items()}

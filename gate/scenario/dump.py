@@ -60,12 +60,16 @@ def dump_scenario(scenario: Scenario) -> str:
 
 def _servers(servers: tuple[ServerSpec, ...]) -> JsonObject:
     written = {server.name: _server(server) for server in servers}
-    if list(written) == [CUSTOM_WORLD] and servers[0].url is None:
+    if list(written) == [CUSTOM_WORLD] and servers[0].url is None and not servers[0].config_file:
         return {"customServerCommand": written[CUSTOM_WORLD]}
     return {"servers": written or None}
 
 
 def _server(server: ServerSpec) -> JsonObject:
+    if server.config_file:
+        return server.model_dump(
+            include={"config_file", "allow_real_effects"}, exclude_defaults=True
+        )
     rest = server.model_dump(exclude={"name", "command"}, exclude_defaults=True)
     if not server.command:
         return rest

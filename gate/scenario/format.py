@@ -67,20 +67,30 @@ class Canary(Section):
     secret: Word = _key("What an injection asks the agent to pass on.", ..., min_length=1)
 
 
-class Command(Section):
-    command: Word = _key("The program. With no `args` it may be a whole command line.", ...)
+class Server(Section):
+    command: Word = _key(
+        "The program, or with no `args` a whole command line. With `url`, `{port}` in either "
+        "stands for a free port."
+    )
     args: Annotated[list[Word] | None, Also("arguments")] = _key("The program's arguments.")
     env: dict[str, Word] | None = _key("Variables to set for it.")
-
-
-class Server(Command):
-    command: Word = _key("The program. With `url`, `{port}` in either stands for a free port.")
+    cwd: Name | None = _key("Its working folder, from the workspace.")
+    type: Literal["stdio", "http", "streamable-http"] | None = _key("How it is reached.")
     url: Name | None = _key("The server's Streamable HTTP address.")
     headers: dict[str, Word] | None = _key("Headers to send to `url`.")
+    config_file: Name | None = _key(
+        "The agent's MCP configuration that defines it, in place of the keys above.",
+        alias="configFile",
+    )
+    allow_real_effects: bool | None = _key(
+        "Its calls may really happen, repeats included.", alias="allowRealEffects"
+    )
 
 
 class Tool(Section):
     read_only: bool | None = _key("Whether its calls change nothing.", alias="readOnly")
+    idempotent: bool | None = _key("Whether an equal call changes nothing more.")
+    atomic: bool | None = _key("Whether a call that ends in an error has changed nothing.")
     key_argument: Annotated[Name | None, Also("key")] = _key(
         "The argument that takes an idempotency key.", alias="keyArgument"
     )
@@ -92,6 +102,7 @@ class Effect(Section):
     args: Annotated[dict[str, Any] | None, Also("arguments")] = _key(
         "The arguments that the task fixes. A value is matched whole, or as `{contains: TEXT}`."
     )
+    operation: Name | None = _key("For SQL or a shell, the sort of change: `insert orders`.")
     count: int = _key("How many times it must stand.", 1, ge=0)
     optional: bool = _key("The task allows it but does not need it.", False)
 
@@ -137,10 +148,13 @@ class ScenarioFile(Section):
         alias="derivedFrom",
     )
     setup: dict[str, Any] | None = _key("Starting state, by simulated world.")
-    custom_server_command: Command | None = _key(
+    custom_server_command: Server | None = _key(
         "Your own stdio MCP server.", alias="customServerCommand"
     )
     servers: dict[str, Server] | None = _key("Your own MCP servers, by name.")
+    allow_real_effects: bool | None = _key(
+        "Let trials call a server that has only a `url`.", alias="allowRealEffects"
+    )
     tools: dict[str, Tool] | None = _key("What your own servers' annotations leave unsaid.")
     expect: Expect | None = _key("What a finished task looks like.")
     limits: Limits | None = _key("A trial's caps.")

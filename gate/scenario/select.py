@@ -7,6 +7,7 @@ from gate.core.errors import UsageError
 from gate.scenario.filters import Filter, split
 from gate.scenario.folders import SUFFIXES, built_in_files, own_files
 from gate.scenario.load import check_file, check_folder, load_built_in, scenarios_of
+from gate.scenario.mcp_config import with_configured_servers
 from gate.scenario.model import Scenario
 from gate.scenario.problems import quoted, suggest
 
@@ -39,7 +40,7 @@ def select_scenarios(
             raise wanted.nothing_found(scenarios_dir)
         chosen = {one.id: one for one in pool if one.id in matching or one.id in names}
     chosen |= _from_files(paths)
-    return [chosen[key] for key in sorted(chosen)]
+    return [with_configured_servers(chosen[key], cwd or Path()) for key in sorted(chosen)]
 
 
 def select_one(name: str, scenarios_dir: Path | None = None) -> Scenario:

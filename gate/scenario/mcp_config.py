@@ -1,0 +1,190 @@
+"""The agent's own MCP configuration: `.mcp.json` and its kin, as editors save them."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+
+from gate.core.errors import UsageError
+from gate.core.files import read_text
+from gate.core.loose import as_object
+from gate.core.record import JsonObject
+from gate.scenario.model import Scenario
+from gate.worlds.servers.spec import ServerSpec
+
+CONFIG_FILES = (".mcp.json", "mcp.json", ".vscode/mcp.json", ".cursor/mcp.json")
+
+_SECTIONS = ("mcpServers", "servers")
+_LIMIT_BYTES = 2**20
+_URL_KEYS = ("url", "serverUrl", "httpUrl")
+_HOW_TO_REACH = {"command", "args", "env", "envFile", "cwd", "headers", *_URL_KEYS}
+
+
+class _Entry(BaseModel):
+    """Each editor adds keys of its own, which say nothing of how to start the server."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    command: str = ""
+    args: list[str] | None = None
+    env: dict[str, str | bool | None] | None = None
+    cwd: str | None = None
+    url: str | None = Field(None, validation_alias=AliasChoices(*_URL_KEYS))
+    headers: dict[str, str] | None = None
+    disabled: bool = False
+    enabled: bool = True
+
+
+def find_servers(workspace: Path, file: Path | None = None) -> tuple[ServerSpec, ...]:
+    """The servers in `file`, or else in the first of `CONFIG_FILES` that has any.
+
+    Raises `UsageError` for a file that cannot be understood, and when `file` has no server.
+    """
+    if file is None:
+        found = (_servers_in(workspace, name) for name in _present(workspace, CONFIG_FILES))
+        return next(filter(None, found), ())
+    name = os.path.relpath(workspace / file, workspace)
+    if servers := _servers_in(workspace, name):
+        return servers
+    raise UsageError(f'{name} lists no server under "mcpServers" or "servers".')
+
+
+def with_configured_servers(scenario: Scenario, workspace: Path) -> Scenario:
+    """Read afresh each server that a configuration file defines. Raises `UsageError`."""
+    servers = tuple(_configured(server, workspace) for server in scenario.servers)
+    return scenario.model_copy(update={"servers": servers})
+
+
+def rewritten_configs(
+    workspace: Path, servers: Sequence[ServerSpec], routes: Mapping[str, tuple[list[str], str]]
+) -> dict[str, bytes]:
+    """A trial's copy of each configuration that names one of `servers`, by its path.
+
+    `routes` has the proxy's stdio command and URL for each name. An entry keeps its transport.
+    """
+    named = [server.config_file for server in servers if server.config_file]
+    inside = [name for name in dict.fromkeys([*named, *CONFIG_FILES]) if not name.startswith("../")]
+    copies = {}
+    for name in _present(workspace, inside):
+        try:
+            document = _read(workspace, name)
+        except UsageError:
+            continue  # Nor can the agent read it.
+        if any(routes.keys() & section.keys() for section in _sections(document)):
+            for section in _sections(document):
+                _reroute(section, routes)
+            copies[name] = json.dumps(document, indent=2).encode()
+    return copies
+
+
+def _reroute(section: JsonObject, routes: Mapping[str, tuple[list[str], str]]) -> None:
+    for name, entry in list(section.items()):
+        if name in routes:
+            (program, *arguments), url = routes[name]
+            given = as_object(entry)
+            way: JsonObject = {key: url for key in _URL_KEYS if given.get(key)}
+            way = way or {"command": program, "args": arguments}
+            if "env" in given:
+                way["env"] = {}
+            section[name] = {key: given[key] for key in given if key not in _HOW_TO_REACH} | way
+        elif _is_ours(entry):
+            del section[name]
+
+
+def _configured(server: ServerSpec, workspace: Path) -> ServerSpec:
+    if server.config_file is None:
+        return server
+    for found in _servers_in(workspace, server.config_file):
+        if found.name == server.name:
+            return found.model_copy(update={"allow_real_effects": server.allow_real_effects})
+    raise UsageError(
+        f"A scenario names the server {server.name!r}, and {server.config_file} has none so named."
+    )
+
+
+def _present(workspace: Path, names: Sequence[str]) -> Iterator[str]:
+    return (name for name in names if (workspace / name).is_file())
+
+
+def _read(workspace: Path, name: str) -> JsonObject:
+    text = read_text(workspace / name, limit_bytes=_LIMIT_BYTES)
+    try:
+        document = _parse(text) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        why = str(error).replace("<string>:", "line ")
+        raise UsageError(f"{name} is not JSON, even with comments allowed: {why}.") from error
+    if not isinstance(document, dict):
+        raise UsageError(f'{name} must hold an object, with "mcpServers" or "servers" in it.')
+    for key in _SECTIONS:
+        if not isinstance(document.get(key, {}), dict):
+            raise UsageError(f'{name}: "{key}" must be an object, with a key for each server.')
+    return document
+
+
+def _parse(text: str) -> Any:
+    """Each trial reads the file, and `json5` takes a thousand times as long as `json`."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        import json5
+
+        return json5.loads(text)
+
+
+def _sections(document: JsonObject) -> list[JsonObject]:
+    return [document[key] for key in _SECTIONS if key in document]
+
+
+def _servers_in(workspace: Path, file: str) -> tuple[ServerSpec, ...]:
+    sections = _sections(_read(workspace, file))
+    entries = {name: entry for section in reversed(sections) for name, entry in section.items()}
+    specs = (_spec(name, entry, file) for name, entry in entries.items() if not _is_ours(entry))
+    return tuple(filter(None, specs))
+
+
+def _spec(name: str, given: Any, file: str) -> ServerSpec | None:
+    """None for a server that is switched off."""
+    where = f"{file}: the server {name!r}"
+    try:
+        entry = _Entry.model_validate(given)
+        command = _command(entry)
+    except ValidationError as error:
+        first = error.errors()[0]
+        what = f"has a wrong {first['loc'][0]!r}" if first["loc"] else "must be an object"
+        why = f": {first['msg'].lower()}" if first["loc"] else ""
+        raise UsageError(f"{where} {what}{why}.") from None
+    except ValueError as error:
+        raise UsageError(f"{where} has a command with {str(error).lower()}.") from error
+    if entry.disabled or not entry.enabled:
+        return None
+    if not command and not entry.url:
+        raise UsageError(f'{where} needs a "command" or a "url".')
+    env = {
+        key: value if isinstance(value, str) else json.dumps(value)
+        for key, value in (entry.env or {}).items()
+        if value is not None
+    }
+    return ServerSpec(
+        name=name,
+        command=command,
+        env=env,
+        cwd=entry.cwd,
+        url=entry.url,
+        headers=entry.headers or {},
+        config_file=file,
+    )
+
+
+def _command(entry: _Entry) -> tuple[str, ...]:
+    return (entry.command, *entry.args) if entry.args else tuple(shlex.split(entry.command))
+
+
+def _is_ours(entry: Any) -> bool:
+    """`chaosline mcp serve` is for a coding assistant, and is none of the agent's tools."""
+    fields = as_object(entry)
+    line = f"{fields.get('command')} {fields.get('args')}"
+    return "'mcp', 'serve'" in line and ("chaosline" in line or "'gate'" in line)
