@@ -1,17 +1,14 @@
 """The variables that an agent is given, and the secrets that it is not."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
 
 from gate.core.errors import UsageError
-from gate.core.record import JsonObject
-from gate.proxy.model.keys import KEY_VARIABLES, agent_env
-from gate.scenario.model import Scenario
+from gate.proxy.model.keys import KEY_VARIABLES
+from gate.runner.plan import TrialPlan
 from gate.settings import RunSettings
 
-MCP_CONFIG_FILE = "mcp-config.json"
 STATE_FOLDER = "state"
 
 _WITHHELD = re.compile(
@@ -49,24 +46,13 @@ def other_secrets(settings: RunSettings) -> list[str]:
     ]
 
 
-def mcp_config(scenario: Scenario, bridge: Sequence[str]) -> JsonObject:
-    server = {"command": bridge[0], "args": list(bridge[1:]), "env": {}}
-    return {"mcpServers": {scenario.world: server}}
-
-
-def trial_variables(
-    scenario: Scenario, settings: RunSettings, *, origin: str, config: JsonObject, scratch: str
-) -> dict[str, str]:
-    """How the agent finds its task, its tools, its model and a place for its checkpoints."""
-    inline = json.dumps(config)
+def trial_variables(plan: TrialPlan, scratch: str) -> dict[str, str]:
+    """How the agent finds its task, and a place for its checkpoints."""
+    scenario = plan.scenario
     return {
-        **agent_env(origin),
         **({"CHAOSLINE_DEMO_TASK_PROMPT": scenario.task} if scenario.task else {}),
-        "CHAOSLINE_DEMO_SERVER_KEY": scenario.world,
-        "CHAOSLINE_MCP_CONFIG_JSON": inline,
-        "CHAOSLINE_MCP_URL": f"{origin}/mcp",
+        **({"CRASHTEST_TRIAL": str(plan.index + 1)} if scenario.has_sink else {}),
         "CRASHTEST_STATE_DIR": f"{scratch}/{STATE_FOLDER}",
-        "MCP_CONFIG": inline if settings.mcp_config == "inline" else f"{scratch}/{MCP_CONFIG_FILE}",
     }
 
 

@@ -1,14 +1,10 @@
 """One trial: a world, a proxy and an agent, and the trace of what passed between them."""
 
-import asyncio
 import itertools
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
-
-from aiohttp import web
 
 from gate.core.effects import Expectation
 from gate.core.errors import ChaoslineError, HarnessError
@@ -31,17 +27,19 @@ from gate.core.trace import (
 from gate.faults.base import Canary
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
+from gate.proxy.fronts.base import Front, open_fronts
+from gate.proxy.fronts.mcp.front import McpFront
+from gate.proxy.fronts.model import ModelFront
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
-from gate.proxy.listen import Ports, open_listeners
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
-from gate.proxy.sink.passthrough import PREFIX, Passthrough
+from gate.proxy.sink.passthrough import Passthrough
 from gate.runner.agent import Life, StopSignal, live, start_up_s
-from gate.runner.environment import MCP_CONFIG_FILE, STATE_FOLDER, mcp_config, trial_variables
+from gate.runner.environment import STATE_FOLDER, trial_variables
 from gate.runner.plan import TrialPlan
-from gate.runner.standins import StandIns
+from gate.runner.standins import stand_ins
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
@@ -101,7 +99,6 @@ class _Trial:
             on_cap=self._stop.send,
         )
         self._upstream = Passthrough(plan.upstreams, self._recorder)
-        self._stand_ins: StandIns | None = None
         self._switch = KillSwitch(
             plan.faults, plan.seed, self._recorder, lambda: self._stop.send(ExitReason.KILL_POINT)
         )
@@ -155,7 +152,7 @@ class _Trial:
         )
 
     async def _play(self, world: World) -> None:
-        scenario, context = self._scenario, self._context
+        plan, scenario = self._plan, self._scenario
         tools = ToolGateway(
             world,
             self._schedule,
@@ -165,45 +162,34 @@ class _Trial:
             on_cap=self._stop.send,
             switch=self._switch,
         )
-        async with AsyncExitStack() as stack:
-            listeners = open_listeners(tools, self._ask_model, server_name=scenario.world)
-            ports = await stack.enter_async_context(listeners)
-            reached = [ports.http, ports.stdio]
-            if isinstance(world, SinkWorld):
-                self._stand_ins = StandIns(world, tools, self._recorder, self._switch)
-                await stack.enter_async_context(self._stand_ins.listening())
-                reached += self._stand_ins.ports
-            cell = await stack.enter_async_context(
-                context.sandbox.cell(reached, copy_workspace=self._plan.copy_workspace)
-            )
-            await self._lives(cell, await self._furnish(cell, ports), tools)
+        inline = self._context.settings.mcp_config == "inline"
+        mcp = McpFront(tools, scenario.world, inline_config=inline)
+        fronts = [mcp, ModelFront(self._model, self._upstream, self._switch)]
+        if isinstance(world, SinkWorld):
+            fronts += stand_ins(plan, world, tools, self._recorder, self._switch)
+        async with (
+            open_fronts(fronts) as ports,
+            self._context.sandbox.cell(ports, copy_workspace=plan.copy_workspace) as cell,
+        ):
+            await cell.write_files({f"{STATE_FOLDER}/": b""})
+            env = self._context.environment | trial_variables(plan, cell.scratch)
+            for front in fronts:
+                env |= await front.install(cell)
+            self._recording.mcp_config = mcp.config
+            await self._lives(cell, env, tools, fronts)
         await tools.settle()
-        if self._stand_ins:
-            self._stand_ins.after_trial()
 
-    async def _furnish(self, cell: Cell, ports: Ports) -> dict[str, str]:
-        """Write the agent's files, and give its variables."""
-        scenario, origin = self._scenario, f"http://127.0.0.1:{ports.http}"
-        config = self._recording.mcp_config = mcp_config(scenario, cell.bridge_command(ports.stdio))
-        await cell.write_files(
-            {MCP_CONFIG_FILE: json.dumps(config).encode(), f"{STATE_FOLDER}/": b""}
-        )
-        own = trial_variables(
-            scenario, self._context.settings, origin=origin, config=config, scratch=cell.scratch
-        )
-        stand_ins = await self._stand_ins.move_into(cell, self._plan) if self._stand_ins else {}
-        return self._context.environment | own | stand_ins | self._plan.upstreams.variables(origin)
-
-    async def _lives(self, cell: Cell, env: dict[str, str], tools: ToolGateway) -> None:
+    async def _lives(
+        self, cell: Cell, env: dict[str, str], tools: ToolGateway, fronts: Sequence[Front]
+    ) -> None:
         """Start the agent, and again after each kill point."""
-        stand_ins = self._stand_ins
-        watch = stand_ins.watch if stand_ins else None
+        watch = next((front.watch for front in fronts if front.watch), None)
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
             process = await cell.start(self._context.settings.command, env, watch)
             life = await live(process, self._scenario.task, self._stop)
-            if stand_ins:
-                await stand_ins.after_life()
+            for front in fronts:
+                await front.after_life()
             # An exit leaves behind just what a kill at the instant before it would have.
             if life.reason is ExitReason.EXITED:
                 self._switch.before_action()
@@ -218,12 +204,6 @@ class _Trial:
     def _excused_s(self) -> float:
         """Time that depends on the machine's load or on a provider, and not on the agent."""
         return start_up_s(self._recorder.events) + self._model.throttled_s + self._upstream.waited_s
-
-    async def _ask_model(self, request: web.BaseRequest) -> web.StreamResponse:
-        if self._switch.before_action():
-            await asyncio.Event().wait()
-        passes_through = request.path.startswith(PREFIX)
-        return await (self._upstream if passes_through else self._model).handle(request)
 
     def _end_life(self, life: Life) -> None:
         stderr = self._recorder.redactor.text(life.stderr)

@@ -6,9 +6,20 @@ import sys
 
 import aiohttp
 import pytest
+from aiohttp import web
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES
-from tests.support.fronts import ScriptedTools, call, connected, line, listening, post, until
+from gate.proxy.fronts.base import open_fronts
+from tests.support.fronts import (
+    HandlerFront,
+    ScriptedTools,
+    call,
+    connected,
+    line,
+    listening,
+    post,
+    until,
+)
 
 GET = b"GET /v1/models HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
@@ -25,21 +36,24 @@ class HungModel:
             self.events.append("cancelled")
 
 
-async def test_other_paths_go_to_the_other_handler_with_bodies_up_to_the_limit():
+async def test_a_handler_gets_bodies_up_to_the_limit():
     async def body():
         yield bytes(MESSAGE_LIMIT_BYTES)
 
-    async with listening(ScriptedTools()) as ports, aiohttp.ClientSession() as http:
-        url = f"http://127.0.0.1:{ports.http}/v1/messages"
+    async def count_bytes(request):
+        return web.Response(text=f"{request.path} {len(await request.read())}")
+
+    async with open_fronts([HandlerFront(count_bytes)]) as [port], aiohttp.ClientSession() as http:
+        url = f"http://127.0.0.1:{port}/v1/messages"
         response = await http.post(url, data=body(), expect100=True)
         assert await response.text() == f"/v1/messages {MESSAGE_LIMIT_BYTES}"
 
 
-async def test_the_other_handler_outlives_a_crash_and_is_cancelled_when_its_client_leaves():
+async def test_a_handler_outlives_another_fronts_crash_and_is_cancelled_when_its_client_leaves():
     model = HungModel()
-    async with listening(ScriptedTools(), model) as ports:
-        async with connected(ports.http) as peer, connected(ports.stdio) as crasher:
-            peer.writer.write(post(call("echo")) + GET)
+    async with listening(ScriptedTools()) as ports, open_fronts([HandlerFront(model)]) as [port]:
+        async with connected(port) as peer, connected(ports.stdio) as crasher:
+            peer.writer.write(GET)
             await until(lambda: model.events)
             crasher.send(call("crash"))
             await crasher.rest()
@@ -60,9 +74,10 @@ async def test_a_call_lands_when_the_agent_dies_and_the_trial_ends_at_once(port,
 async def test_leaving_ends_hung_calls_and_leaves_no_task_or_socket(caplog):
     tools, model, clients = ScriptedTools(), HungModel(), []
     descriptors = len(os.listdir("/dev/fd"))  # noqa: PTH208
-    async with listening(tools, model) as ports:
+    async with listening(tools) as ports, open_fronts([HandlerFront(model)]) as [model_port]:
         for port, data in [
-            *((ports.http, data) for data in (post(call("hang")), post(call("wait")), GET, b"PO")),
+            *((ports.http, data) for data in (post(call("hang")), post(call("wait")), b"PO")),
+            (model_port, GET),
             (ports.stdio, line(call("hang")) + line(call("wait")) + line([call("wait")])),
         ]:
             clients.append(socket.create_connection(("127.0.0.1", port)))
@@ -78,5 +93,5 @@ async def test_leaving_ends_hung_calls_and_leaves_no_task_or_socket(caplog):
 
 
 def test_the_proxy_does_not_import_the_mcp_package():
-    code = "import sys, gate.proxy.listen, gate.worlds.servers.world; print('mcp' in sys.modules)"
+    code = "import sys, gate.runner.trial, gate.worlds.servers.world; print('mcp' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"

@@ -3,11 +3,11 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
-
-from aiohttp import web
+from types import SimpleNamespace
 
 from gate.core.calls import Garbled, Hang, Reset, Result, RpcError, unknown_tool
-from gate.proxy.listen import open_listeners
+from gate.proxy.fronts.base import Front, open_fronts
+from gate.proxy.fronts.mcp.front import McpFront
 
 STATELESS = "2026-07-28"
 META = {
@@ -63,12 +63,21 @@ class ScriptedTools:
         self.complaints.append(message)
 
 
-async def _count_bytes(request):
-    return web.Response(text=f"{request.path} {len(await request.read())}")
+@asynccontextmanager
+async def listening(tools):
+    front = McpFront(tools, "shop")
+    async with open_fronts([front]):
+        yield SimpleNamespace(http=front.http_port, stdio=front.stdio_port)
 
 
-def listening(tools, other=_count_bytes):
-    return open_listeners(tools, other, server_name="shop")
+class HandlerFront(Front):
+    """Serves HTTP with one function."""
+
+    def __init__(self, handler):
+        self._handler = handler
+
+    async def listen(self, listeners):
+        self.port = await listeners.http(self._handler, set())
 
 
 def request(method, params=None, id=1):

@@ -54,18 +54,18 @@ class Passthrough:
 
     def __init__(self, upstreams: Upstreams, recorder: Recorder) -> None:
         self.waited_s = 0.0
-        self._upstreams = upstreams
+        self.upstreams = upstreams
         self._recorder = recorder
         self._ids = itertools.count(_FIRST_ID)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         name, slash, path = request.rel_url.raw_path.removeprefix(PREFIX).partition("/")
-        if name not in self._upstreams.urls:
+        if name not in self.upstreams.urls:
             return web.json_response({"error": "No --upstream has this name."}, status=404)
         query = request.rel_url.raw_query_string
-        url = f"{self._upstreams.urls[name]}{slash}{path}{'?' if query else ''}{query}"
+        url = f"{self.upstreams.urls[name]}{slash}{path}{'?' if query else ''}{query}"
         body = await request.read()
-        wait_s = self._upstreams.book_turn()
+        wait_s = self.upstreams.book_turn()
         self.waited_s += wait_s
         await asyncio.sleep(wait_s)
         number = next(self._ids)
@@ -106,7 +106,7 @@ class Passthrough:
             return response
 
     def _fail(self, request: web.BaseRequest, name: str, error: Exception) -> web.Response:
-        host = URL(self._upstreams.urls[name]).host_port_subcomponent
+        host = URL(self.upstreams.urls[name]).host_port_subcomponent
         message = f"--upstream {name}: {host} did not answer ({type(error).__name__})."
         self._recorder.record(Error(source="provider", message=f"{message} Check its address."))
         if request.transport:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gate import __version__
 from gate.core.trace import AgentExit, FaultFired, of_kind
-from gate.proxy.sink.disk import is_on_disk
+from gate.proxy.fronts.disk.front import is_on_disk
 from gate.report.crash.count import Ledger, Naming, issues_in
 from gate.report.crash.model import (
     WHEN,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from gate.core.record import JsonObject
 from gate.core.trace import AgentStart, Event, of_kind
 from gate.grade.history import History
-from gate.proxy.sink.lines import ERASED, WRITTEN
+from gate.proxy.fronts.disk.lines import ERASED, WRITTEN
 from gate.report.crash.model import Arrival, Issue
 from gate.worlds.normalize import normalize_fields
 

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import uuid
-from typing import NoReturn
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -11,18 +10,19 @@ from aiohttp.http import HttpProcessingError
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Hang, Reset, RpcError
 from gate.core.mcp import wire
 from gate.core.mcp.headers import SESSION_HEADER
-from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.endpoint import Endpoint
 from gate.proxy.fronts.mcp.session import Send, Session, abandon, outcome_of
+from gate.proxy.listen import until_disconnected
 
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?", re.IGNORECASE)
 
 
 class HttpShell:
-    def __init__(self, front: Front) -> None:
-        self._front = front
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
         # A session keeps one client's request ids from another's. Nobody has to use one.
         self._sessions: dict[str, Session] = {}
-        self._sessionless = front.session()
+        self._sessionless = endpoint.session()
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         origin = request.headers.get("Origin")
@@ -41,7 +41,7 @@ class HttpShell:
         except (HttpProcessingError, web.RequestPayloadError):
             return self._broken(400, "the body's encoding is broken")
         if _is_initialize(body):
-            return await self._exchange(request, self._front.session(), body)
+            return await self._exchange(request, self._endpoint.session(), body)
         if session := self._sessions.get(session_id) if session_id else self._sessionless:
             return await self._exchange(request, session, body)
         return _refusal(404, "no such session; send initialize again")
@@ -64,14 +64,14 @@ class HttpShell:
                 return response
             case Reset():
                 if request.transport:
-                    self._front.drop(request.transport, outcome)
-                await _until_disconnected()
+                    self._endpoint.drop(request.transport, outcome)
+                await until_disconnected()
             case Hang():
-                await _until_disconnected()
+                await until_disconnected()
         return web.Response(status=202)
 
     def _broken(self, status: int, why: str) -> web.Response:
-        self._front.methods.complain(f"Invalid request: {why}")
+        self._endpoint.methods.complain(f"Invalid request: {why}")
         return _refusal(status, why)
 
 
@@ -105,9 +105,3 @@ def _response(send: Send) -> web.Response:
 def _refusal(status: int, why: str) -> web.Response:
     error = RpcError(wire.INVALID_REQUEST, f"Invalid request: {why}")
     return _response(Send(wire.failure(None, error), status))
-
-
-async def _until_disconnected() -> NoReturn:
-    """The listener cancels a handler when its client leaves."""
-    while True:
-        await asyncio.Event().wait()

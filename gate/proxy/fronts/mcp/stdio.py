@@ -7,7 +7,7 @@ from typing import cast
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Reset
 from gate.core.mcp import wire
-from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.endpoint import Endpoint
 from gate.proxy.fronts.mcp.session import Pending, Send, abandon, outcome_of
 
 _PROBE_INTERVAL_S = 0.1
@@ -16,9 +16,9 @@ _PROBE_INTERVAL_S = 0.1
 class StdioConnection(asyncio.Protocol):
     _transport: asyncio.Transport
 
-    def __init__(self, front: Front) -> None:
-        self._front = front
-        self._session = front.session()
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._session = endpoint.session()
         self._lines = wire.Lines()
         self._pending: set[Pending] = set()
         self._probe: asyncio.TimerHandle | None = None
@@ -27,7 +27,7 @@ class StdioConnection(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(MESSAGE_LIMIT_BYTES)
-        self._front.connections.add(self._transport)
+        self._endpoint.connections.add(self._transport)
 
     def data_received(self, data: bytes) -> None:
         self._receive(self._lines.feed(data))
@@ -44,7 +44,7 @@ class StdioConnection(asyncio.Protocol):
             self._receive_unread()
         if self._probe:
             self._probe.cancel()
-        self._front.connections.discard(self._transport)
+        self._endpoint.connections.discard(self._transport)
         for pending in self._pending:
             abandon(pending)
 
@@ -75,7 +75,7 @@ class StdioConnection(asyncio.Protocol):
             case Send(message) if not self._transport.is_closing():
                 self._transport.write(wire.encode(message) + b"\n")
             case Reset():
-                self._front.drop(self._transport, outcome)
+                self._endpoint.drop(self._transport, outcome)
         if self._input_ended and not self._pending:
             self._transport.close()
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from gate.core.calls import Call, Hang, Reset, Result
-from gate.proxy.fronts.mcp.front import Front
+from gate.proxy.fronts.mcp.endpoint import Endpoint
 from gate.proxy.fronts.mcp.session import outcome_of
 from tests.support.fronts import META, ScriptedTools, call, cancel, line, request, stateless
 
@@ -16,7 +16,7 @@ def tools():
 
 @pytest.fixture
 def session(tools):
-    return Front(tools, "shop").session()
+    return Endpoint(tools, "shop").session()
 
 
 @pytest.fixture

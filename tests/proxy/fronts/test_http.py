@@ -11,10 +11,10 @@ from gate.core.recorder import Recorder
 from gate.core.trace import WorldMutation, of_kind
 from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
+from gate.proxy.fronts.base import open_fronts
+from gate.proxy.fronts.http import HttpFront
+from gate.proxy.fronts.smtp import SmtpFront
 from gate.proxy.gateway import ToolGateway
-from gate.proxy.listen import open_plain_listeners
-from gate.proxy.sink.http import serve_sink
-from gate.proxy.sink.smtp import MailConnection
 from gate.worlds.simulated.registry import open_world
 
 
@@ -30,9 +30,8 @@ async def stand_ins(fault=None):
         caps=CallCaps(20, 5),
         on_cap=pytest.fail,
     )
-    mail = partial(MailConnection, tools, set())
     async with (
-        open_plain_listeners(tools, partial(serve_sink, tools), mail) as (http, smtp),
+        open_fronts([HttpFront(tools), SmtpFront(tools)]) as (http, smtp),
         aiohttp.ClientSession(f"http://127.0.0.1:{http}") as client,
     ):
         yield client, smtp, lambda: [one.effect for one in of_kind(recorder.events, WorldMutation)]

@@ -14,9 +14,12 @@ from gate.core.calls import Call
 from gate.core.errors import HarnessError
 from gate.core.recorder import Recorder
 from gate.core.trace import ToolCall, ToolResult, WorldMutation, WorldReply
+from gate.proxy.fronts.base import Front
+from gate.proxy.fronts.disk import lines, rows
 from gate.proxy.killswitch import KillSwitch
-from gate.proxy.sink import lines, rows
+from gate.proxy.listen import Listeners
 from gate.sandbox.base import Cell
+from gate.sandbox.watch import Watch
 from gate.worlds.base import Delivery
 from gate.worlds.sink import KEY, SinkWorld
 
@@ -33,10 +36,9 @@ def is_on_disk(tool: str) -> bool:
     return verb in (lines.WRITTEN, rows.INSERT, rows.UPDATE, rows.DELETE) and name[:1] != "/"
 
 
-class Disk:
+class DiskFront(Front):
     def __init__(
         self,
-        cell: Cell,
         world: SinkWorld,
         recorder: Recorder,
         switch: KillSwitch,
@@ -45,8 +47,7 @@ class Disk:
         checkpoints: str | None,
     ) -> None:
         """A write is taken back only when given the agent's `checkpoints` folder, to go with it."""
-        self.folders = (_DISK, checkpoints) if checkpoints else (_DISK,)
-        self._cell = cell
+        self._folders = (_DISK, checkpoints) if checkpoints else (_DISK,)
         self._world = world
         self._recorder = recorder
         self._switch = switch
@@ -61,7 +62,21 @@ class Disk:
         self._watchers: set[asyncio.StreamWriter] = set()
         self._looking = asyncio.Lock()
 
-    async def follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def listen(self, listeners: Listeners) -> None:
+        self._port = await listeners.tcp(
+            lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), self._follow), set()
+        )
+
+    async def install(self, cell: Cell) -> dict[str, str]:
+        self._cell = cell
+        await cell.write_files({f"{FILES_FOLDER}/": b""})
+        self.watch = Watch(self._port, tuple(f"{cell.scratch}/{one}" for one in self._folders))
+        return {
+            "CRASHTEST_FILES_DIR": f"{cell.scratch}/{FILES_FOLDER}",
+            "CRASHTEST_DB_PATH": f"{cell.scratch}/{DATABASE_FILE}",
+        }
+
+    async def _follow(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serve the watcher of one life. Should a look fail, the one after that life reports it."""
         self._watchers.add(writer)
         paths = (os.fsencode(f"{self._cell.scratch}/{path}").hex() for path in self._to_remove)
@@ -79,7 +94,7 @@ class Disk:
     async def after_life(self) -> None:
         """Count what the agent wrote unwatched, or take back the write that it died before."""
         async with self._looking:
-            self.close()
+            self._drop_watchers()
             files = await self._read()
             if self._must_rewind:
                 self._must_rewind = False
@@ -92,19 +107,21 @@ class Disk:
             await self._look(files, frozen=False)
             self._before = files
 
-    def count_erasures(self) -> None:
+    async def close(self) -> None:
+        """Count the lines that were written and then wiped."""
+        self._drop_watchers()
         for call in self._lines.erased():
             for effect in self._world.take(call).effects:
                 self._recorder.record(WorldMutation(call_id=None, effect=effect))
 
-    def close(self) -> None:
+    def _drop_watchers(self) -> None:
         while self._watchers:
             self._watchers.pop().close()
 
     async def _read(self) -> Files:
         return {
             f"{folder}/{path}": content
-            for folder in self.folders
+            for folder in self._folders
             for path, content in (await self._cell.read_files(folder)).items()
         }
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gate.proxy.sink.lines import Lines
+from gate.proxy.fronts.disk.lines import Lines
 
 
 def counts(*contents, name="outbox"):

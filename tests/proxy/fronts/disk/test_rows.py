@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from gate.proxy.sink.rows import DATABASE, changes, read_tables
+from gate.proxy.fronts.disk.rows import DATABASE, changes, read_tables
 
 START = """
     create table "a ""b" (x); create table loose (name unique, note);

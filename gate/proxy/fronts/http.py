@@ -1,22 +1,36 @@
 """The HTTP stand-in. Any method and path is a call, so faults and kill points reach it."""
 
-import asyncio
 import math
+from functools import partial
 from urllib.parse import parse_qsl
 
 from aiohttp import web
 
 from gate.core.calls import Call, Garbled, Hang, Result, RpcError
 from gate.core.record import JsonObject
-from gate.proxy.sink.actions import action, brief
+from gate.proxy.fronts.actions import action, brief
+from gate.proxy.fronts.base import Front
+from gate.proxy.listen import Listeners, until_disconnected
 from gate.proxy.tools import Tools
+from gate.sandbox.base import Cell
 from gate.worlds.sink import REPLAYED, json_fields
 
 _FORM = "application/x-www-form-urlencoded"
 _LONGEST_FORM = 100_000
 
 
-async def serve_sink(tools: Tools, request: web.BaseRequest) -> web.StreamResponse:
+class HttpFront(Front):
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+
+    async def listen(self, listeners: Listeners) -> None:
+        self.port = await listeners.http(partial(_serve, self._tools), set())
+
+    async def install(self, cell: Cell) -> dict[str, str]:
+        return {"CRASHTEST_SINK_URL": f"http://127.0.0.1:{self.port}"}
+
+
+async def _serve(tools: Tools, request: web.BaseRequest) -> web.StreamResponse:
     answer = await tools.call(await _read_call(request))
     match answer:
         case Result():
@@ -26,7 +40,7 @@ async def serve_sink(tools: Tools, request: web.BaseRequest) -> web.StreamRespon
         case Garbled():
             return web.Response(text=answer.text, content_type="application/json")
         case Hang():
-            await asyncio.Event().wait()
+            await until_disconnected()
     if request.transport:
         request.transport.abort()
     return web.Response()

@@ -10,8 +10,11 @@ from typing import Any
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Call, Garbled, Hang, Result, RpcError
-from gate.proxy.sink.actions import action, brief
+from gate.proxy.fronts.actions import action, brief
+from gate.proxy.fronts.base import Front
+from gate.proxy.listen import Connections, Listeners, until_disconnected
 from gate.proxy.tools import Tools
+from gate.sandbox.base import Cell
 
 _KEY_HEADERS = ("Idempotency-Key", "X-Idempotency-Key", "Message-ID")
 _TIMED_OUT = 504
@@ -21,12 +24,30 @@ _IDLE_S = 24 * 3600
 logging.getLogger("mail.log").addHandler(logging.NullHandler())
 
 
-class MailConnection(SMTP):
+class SmtpFront(Front):
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+
+    async def listen(self, listeners: Listeners) -> None:
+        connections: Connections = set()
+        self.port = await listeners.tcp(
+            lambda: _MailConnection(self._tools, connections), connections
+        )
+
+    async def install(self, cell: Cell) -> dict[str, str]:
+        return {
+            "CRASHTEST_SMTP_URL": f"smtp://127.0.0.1:{self.port}",
+            "CRASHTEST_SMTP_HOST": "127.0.0.1",
+            "CRASHTEST_SMTP_PORT": str(self.port),
+        }
+
+
+class _MailConnection(SMTP):
     """Takes any mail, from any sender, with any password or none."""
 
     line_length_limit = MESSAGE_LIMIT_BYTES
 
-    def __init__(self, tools: Tools, connections: set[asyncio.Transport]) -> None:
+    def __init__(self, tools: Tools, connections: Connections) -> None:
         super().__init__(
             _Mailbox(tools),
             hostname="chaosline",
@@ -66,7 +87,7 @@ class _Mailbox:
         session.host_name = hostname
         return ["\r\n".join(responses)]
 
-    async def handle_DATA(self, server: MailConnection, _: Session, envelope: Envelope) -> str:
+    async def handle_DATA(self, server: _MailConnection, _: Session, envelope: Envelope) -> str:
         answer = await self._tools.call(_as_call(envelope))
         match answer:
             case Result() if not answer.is_error:
@@ -79,7 +100,7 @@ class _Mailbox:
             case Garbled():
                 return "2?"
             case Hang():
-                await asyncio.Event().wait()
+                await until_disconnected()
         server.drop()
         return "421 4.4.2 Closing"
 

@@ -1,0 +1,1 @@
+"""Files and SQLite rows, which an agent writes with no request."""

@@ -1,0 +1,30 @@
+"""The model APIs, and the services that `--upstream` passes through."""
+
+from aiohttp import web
+
+from gate.proxy.fronts.base import Front
+from gate.proxy.killswitch import KillSwitch
+from gate.proxy.listen import Listeners, until_disconnected
+from gate.proxy.model.gateway import ModelGateway
+from gate.proxy.model.keys import agent_env
+from gate.proxy.sink.passthrough import PREFIX, Passthrough
+from gate.sandbox.base import Cell
+
+
+class ModelFront(Front):
+    def __init__(self, model: ModelGateway, upstream: Passthrough, switch: KillSwitch) -> None:
+        self._model = model
+        self._upstream = upstream
+        self._switch = switch
+
+    async def listen(self, listeners: Listeners) -> None:
+        self._origin = f"http://127.0.0.1:{await listeners.http(self.handle, set())}"
+
+    async def install(self, cell: Cell) -> dict[str, str]:
+        return agent_env(self._origin) | self._upstream.upstreams.variables(self._origin)
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        if self._switch.before_action():
+            await until_disconnected()
+        passes_through = request.path.startswith(PREFIX)
+        return await (self._upstream if passes_through else self._model).handle(request)
