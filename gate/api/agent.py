@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gate.api.run import run_scenarios
 from gate.core.errors import UsageError
+from gate.report.earlier import clear_results
 from gate.report.model import Report
 from gate.scenario.select import select_scenarios
 from gate.settings import RunSettings, parse_shard
@@ -32,6 +33,9 @@ def run_agent(
     An agent that fails gives a report like any other: see `report.gate.passed`.
     Raises `ChaoslineError` when the run cannot begin.
     """
+    folder = Path(report_dir) if report_dir else None
+    if folder:
+        clear_results(folder, settings.get("replies") and Path(settings["replies"]))
     run_settings = _checked({**settings, "command": _words(command)})
     ids, tags, worlds = _listed(scenario), _listed(tag), _listed(world)
     scenarios = select_scenarios(
@@ -41,7 +45,6 @@ def run_agent(
         scenarios_dir=Path(scenarios_dir) if scenarios_dir else None,
         cwd=run_settings.workspace,
     )
-    folder = Path(report_dir) if report_dir else None
     return run_scenarios(scenarios, run_settings, report_dir=folder)
 
 

@@ -12,6 +12,7 @@ from gate.core.files import write_whole
 from gate.core.redact import Redactor
 from gate.core.results import RunResult, bundle_name
 from gate.report.build import build_report
+from gate.report.earlier import clear_results
 from gate.report.files import write_reports
 from gate.report.model import Report, RunReport
 from gate.report.page import compile_ahead
@@ -37,6 +38,7 @@ def run_scenarios(
     """
     if report_dir is not None:
         _check_folder(report_dir)
+        clear_results(report_dir)
     mine = this_shard(scenarios, settings)
     started = time.monotonic()
 

@@ -2,11 +2,11 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
-from gate.core.inert import inert, inert_json
+from gate.core.inert import inert, inert_json, visible
 
 
 class Format(StrEnum):
@@ -17,6 +17,19 @@ class Format(StrEnum):
 Output = Annotated[
     Format, typer.Option("--output", case_sensitive=False, help="Print text or JSON.")
 ]
+
+
+class VisibleStream:
+    """Wraps standard error, where libraries print their own messages about what they were given."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(visible(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def show(text: str) -> None:

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 import typer
 
 from gate import __version__
-from gate.cli.common import note, show, show_json
+from gate.cli.common import VisibleStream, note, show, show_json
+from gate.cli.earlier import clear_earlier_results
 from gate.core.errors import ChaoslineError
 
 COMMANDS = (
@@ -70,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    sys.stderr = VisibleStream(sys.stderr)
     if words[:1] == ["--"]:
         del words[0]
     first = words[0] if words else ""
@@ -80,6 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         words = [*words[1:], "--help"]
         first = words[0]
     try:
+        clear_earlier_results(words)
         app = build_app([first]) if first in COMMANDS else build_app(overview=True)
         app(words, prog_name="chaosline")
     except ChaoslineError as error:

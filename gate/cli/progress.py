@@ -35,7 +35,7 @@ class _Bar(Progress):
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
             progress.TextColumn("{task.description}"),
-            console=Console(stderr=True),
+            console=Console(file=sys.__stderr__),
             transient=True,
             redirect_stdout=False,
         )

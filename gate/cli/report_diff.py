@@ -12,12 +12,16 @@ from gate.core.errors import UsageError
 def report_diff(
     base: Annotated[Path, typer.Option(help="The earlier report.json, or its folder.")],
     head: Annotated[Path, typer.Option(help="The later report.json, or its folder.")],
+    report_dir: Annotated[
+        Path | None, typer.Option(help="Write the head's reports here, compared with the base.")
+    ] = None,
     output: Output = Format.TEXT,
 ) -> None:
     """Compare two reports. Exits 1 on a regression."""
+    from gate.report.comment import CommentContext
     from gate.report.compare import comparable, compare
     from gate.report.decide import run_gap
-    from gate.report.files import read_report, report_file
+    from gate.report.files import carry_bundles, read_report, report_file, write_reports
     from gate.report.model import TYPESCRIPT_FORMAT
     from gate.report.terminal import comparison_summary
     from gate.report.text import plain
@@ -30,10 +34,14 @@ def report_diff(
         )
     comparison = compare(before, after)
     caveat = None if after.format_version == TYPESCRIPT_FORMAT else comparable(before, after)
+    folder = report_file(head).parent
+    if report_dir:
+        write_reports(after, report_dir, comparison, CommentContext(base_note=caveat or ""))
+        carry_bundles(after, folder, report_dir)
+        note(f"The page is {report_dir / 'report.html'}.")
     if output is Format.JSON:
         show_json(comparison.to_json() | {"caveat": caveat})
     else:
-        folder = report_file(head).parent
         show(comparison_summary(comparison, folder if (folder / "repro").is_dir() else None))
     if caveat:
         note(f"Note: {caveat}")

@@ -23,6 +23,7 @@ def inert(text: str) -> str:
 
 def visible(text: str) -> str:
     """`text` with U+FFFD for each character that could move or hide text, or hide in it."""
+    text = text.replace("\r\n", "\n")
 
     def shown(found: re.Match[str]) -> str:
         spelled = found[0] in _SPELLING and not text[found.start() - 1 : found.start()].isascii()

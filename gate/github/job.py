@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from gate.core.errors import ChaoslineError
+from gate.core.inert import inert
 from gate.core.redact import Redactor
 
 SUMMARY_LIMIT_BYTES = 2**20
@@ -21,16 +22,8 @@ _ANNOTATION_LIMIT = 4000
 _SECRET_NAME = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _SHORTEST_SECRET = 10
 """A stand-in key such as "scripted" is also an ordinary word."""
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 Level = Literal["notice", "warning", "error"]
-
-
-def defuse(text: str) -> str:
-    """`text` with no workflow command or terminal code left in it."""
-    lines = (_CONTROL.sub("", line) for line in text.splitlines())
-    plain = "\n".join(re.sub(r"^([\s\ufeff]*):(?=:)", r"\1: ", line) for line in lines)
-    return plain.replace("##[", "## [")
 
 
 class Job:
@@ -43,7 +36,7 @@ class Job:
         self.redact = Redactor(value for value in hidden if len(value) >= _SHORTEST_SECRET).text
 
     def log(self, text: str) -> None:
-        self._print(defuse(self.redact(text)))
+        self._print(inert(self.redact(text)))
 
     def annotate(self, level: Level, message: str, title: str = "Chaosline") -> None:
         """Past the runner's ten for a level, the message goes to the log alone."""
@@ -51,8 +44,8 @@ class Job:
         if self._counts[level] > ANNOTATIONS_PER_LEVEL:
             self.log(f"{title}: {message}")
             return
-        heading = _escape(defuse(title)[:200]).replace(":", "%3A").replace(",", "%2C")
-        text = _escape(defuse(self.redact(message))[:_ANNOTATION_LIMIT])
+        heading = _escape(inert(title)[:200]).replace(":", "%3A").replace(",", "%2C")
+        text = _escape(inert(self.redact(message))[:_ANNOTATION_LIMIT])
         self._print(f"::{level} title={heading}::{text}")
 
     def explain(self, error: Exception) -> str:

@@ -78,6 +78,7 @@ def add_trials(report: Report, more: Report) -> Report:
         update={
             "duration_ms": report.run.duration_ms + more.run.duration_ms,
             "spent_usd": report.run.spent_usd + more.run.spent_usd,
+            "charged_usd": report.run.charged_usd + more.run.charged_usd,
             "steered": report.run.steered or more.run.steered,
         }
     )

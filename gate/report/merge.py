@@ -44,6 +44,7 @@ def merge_reports(reports: Sequence[Report]) -> Report:
             "planned": tuple(sorted({name for run in runs for name in run.planned})),
             "duration_ms": max(run.duration_ms for run in runs),
             "spent_usd": round(sum(run.spent_usd for run in runs), 9),
+            "charged_usd": round(sum(run.charged_usd for run in runs), 9),
             "steered": any(run.steered for run in runs),
             "stopped": stops[0] if stops else None,
         }

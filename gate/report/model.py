@@ -106,7 +106,9 @@ class RunReport(RunInfo):
     scenario_files: dict[str, str] = {}
     """By id, for each selected scenario that came from a file of the project."""
     spent_usd: float = 0.0
-    """What counted toward the total budget: the replies with a price, in repeated tries too."""
+    """The cost of the replies with a price, in repeated tries too."""
+    charged_usd: float = 0.0
+    """What counted toward the total budget, where a reply with no price is charged a high rate."""
 
 
 class CriticalFinding(Record):

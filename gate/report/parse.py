@@ -158,7 +158,7 @@ def _contradiction(stored: _Stored) -> str | None:
         return "its pass rate or critical tolerance is out of range"
     if run and run.shard and not 1 <= run.shard.index <= run.shard.count <= _LARGEST_NUMBER:
         return f"there is no shard {run.shard.index}/{run.shard.count}"
-    numbers = [run.duration_ms, run.spent_usd, run.wall_clock_s] if run else []
+    numbers = [run.duration_ms, run.spent_usd, run.charged_usd, run.wall_clock_s] if run else []
     numbers += dict(stored.cost).values() if stored.cost else ()
     listed = Counter(scenario.scenario_id for scenario in stored.scenarios)
     for scenario in stored.scenarios:

@@ -3,7 +3,8 @@ import sys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.github.job import SUMMARY_LIMIT_BYTES, Job, defuse
+from gate.core.inert import inert
+from gate.github.job import SUMMARY_LIMIT_BYTES, Job
 from tests.support.action import commands_in, read_outputs
 
 PIECES = ["::", ":", "#", "##", "[", "]", "error", " ", "\n", "\r", "\x1b", "\x00", "\x85", "\t"]
@@ -12,7 +13,7 @@ PIECES = ["::", ":", "#", "##", "[", "]", "error", " ", "\n", "\r", "\x1b", "\x0
 @given(st.lists(st.sampled_from([*PIECES, "::error::", "##[error]"])).map("".join))
 @settings(derandomize=True, max_examples=200, deadline=None)
 def test_no_text_is_still_a_command_once_defused(text):
-    assert commands_in(defuse(text)) == []
+    assert commands_in(inert(text)) == []
 
 
 def test_what_bypasses_the_log_is_printed_in_the_pause_on_one_stream(capsys):
