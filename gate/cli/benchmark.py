@@ -6,65 +6,42 @@ import time
 
 import typer
 
-from gate.cli import options
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.options import Given, takes_settings
 from gate.core.errors import HarnessError, UsageError
+from gate.settings import RunSettings
 
 # `--agent NAME COMMAND...` takes any number of words, which no option can, so it is read by hand.
 CONTEXT_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 _EXAMPLE = "--agent naive python naive.py --agent fixed python fixed.py"
 
 
-def benchmark(
-    context: typer.Context,
-    scenario: options.Scenarios = None,
-    tag: options.Tags = None,
-    world: options.Worlds = None,
-    scenarios_dir: options.ScenariosDir = None,
-    trials: int = typer.Option(2, help="For each scenario."),
-    pass_rate: options.PassRate = 0.8,
-    budget_usd: options.Budget = 1.0,
-    report_dir: options.ReportDir = None,
-    jobs: options.Jobs = None,
-    seed: options.Seed = "0",
-    isolation: options.Isolation = None,
-    model_upstream: options.ModelUpstream = None,
-    output: Output = Format.TEXT,
-) -> None:
+@takes_settings("benchmark", trials=2)
+def benchmark(context: typer.Context, given: Given, output: Output = Format.TEXT) -> None:
     """Compare agents on the same scenarios and seeds, by default those tagged smoke.
 
     Give each as `--agent NAME COMMAND...`. Quote a command that has a flag of this command's.
     """
     from gate.api.progress import Progress
     from gate.api.run import run_scenarios
+    from gate.api.select import selected
     from gate.report.benchmark import build_benchmark, entries_of, table, write_benchmark
-    from gate.scenario.select import select_scenarios
-    from gate.settings import RunSettings
 
-    agents = {
-        name: options.run_settings(
-            command,
-            trials=trials,
-            pass_rate=pass_rate,
-            budget_usd=budget_usd,
-            jobs=jobs,
-            seed=seed,
-            isolation=isolation,
-            model_upstream=model_upstream,
-        )
-        for name, command in _agents(context.args).items()
-    }
-    tags = tag or ([] if scenario or world or scenarios_dir else ["smoke"])
-    scenarios = select_scenarios(
-        ids=scenario or (), tags=tags, worlds=world or (), scenarios_dir=scenarios_dir
-    )
-    folder = report_dir or RunSettings.state_dir / "benchmark" / str(time.time_ns() // 10**6)
-    entries = []
+    commands = _agents(context.args)
+    agents = {name: RunSettings.of(command, **given) for name, command in commands.items()}
+    shared = next(iter(agents.values()))
+    scenarios = selected(shared)
+    folder = shared.report_dir or shared.state_dir / "benchmark" / str(time.time_ns() // 10**6)
+    entries, spent_usd = [], 0.0
     for name, settings in agents.items():
         note(f"Running {name}.")
         report = run_scenarios(
-            scenarios, settings, report_dir=folder / name, observer=Progress(note)
+            scenarios,
+            settings.after_spending(spent_usd),
+            report_dir=folder / name,
+            observer=Progress(note),
         )
+        spent_usd += report.run.spent_usd
         if report.run.stopped:
             raise HarnessError(f"{report.run.stopped} The reports so far are in {folder}.")
         entries += entries_of(name, report)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from gate.cli import options
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import UsageError
 from gate.core.files import write_whole
 from gate.core.inert import inert_json
+from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.faults.kill import Moment
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
 _STANDARD_OUTPUT = Path("-")
 
 
+@takes_settings("crash-test")
 def crash_test(
-    agent: options.Agent = None,
+    *,
+    agent: Agent = None,
     scenario: Annotated[
         str | None, Option(help="Give the agent this scenario's task and MCP tools too.")
     ] = None,
@@ -59,14 +62,7 @@ def crash_test(
         float | None, Option(help="Seconds for each life of the agent. [default: 120]")
     ] = None,
     verbose: Annotated[bool, Option("--verbose", help="Show what the agent prints.")] = False,
-    jobs: options.Jobs = None,
-    isolation: options.Isolation = None,
-    image: options.Image = None,
-    dockerfile: options.Dockerfile = None,
-    env: options.Env = None,
-    mcp_config: options.McpConfig = "file",
-    model_upstream: options.ModelUpstream = None,
-    budget_usd: options.Budget = 1.0,
+    given: Given,
     # Other tools' scripts pass these. Traces are always kept, and nothing is promoted.
     keep: Annotated[bool, Option("--keep", "--no-promo", hidden=True)] = False,
     output: Output = Format.TEXT,
@@ -85,18 +81,8 @@ def crash_test(
 
     if timeout is not None and not 0 < timeout < float("inf"):
         raise UsageError(f"--timeout must be more than 0, not {timeout:g}.")
-    settings = options.run_settings(
-        _command(agent or [], cwd),
-        workspace=cwd and cwd.resolve(),
-        jobs=jobs,
-        isolation=isolation,
-        image=image,
-        dockerfile=dockerfile,
-        env=env,
-        mcp_config=mcp_config,
-        wall_clock_s=timeout,
-        model_upstream=model_upstream,
-        budget_usd=budget_usd,
+    settings = RunSettings.of(
+        _command(agent or [], cwd), workspace=cwd and cwd.resolve(), wall_clock_s=timeout, **given
     )
     crash = CrashSettings(
         dedupe=not no_dedupe,

@@ -1,31 +1,20 @@
 """`chaosline doctor`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from gate.cli import options
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.options import Agent, Given, takes_settings
 from gate.scenario.names import USUAL_SCENARIO
+from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.api.doctor import Check
 
 
-def doctor(
-    agent: options.Agent = None,
-    scenario: options.Scenarios = None,
-    tag: options.Tags = None,
-    scenarios_dir: options.ScenariosDir = None,
-    isolation: options.Isolation = None,
-    image: options.Image = None,
-    dockerfile: options.Dockerfile = None,
-    env: options.Env = None,
-    mcp_config: options.McpConfig = "file",
-    wall_clock: Annotated[float, typer.Option(help="The deadline in seconds.")] = 60,
-    model_upstream: options.ModelUpstream = None,
-    output: Output = Format.TEXT,
-) -> None:
+@takes_settings("doctor", wall_clock_s=60)
+def doctor(*, agent: Agent = None, given: Given, output: Output = Format.TEXT) -> None:
     """Check that an agent is wired up, with one run and no faults. Exits 1 on a failed check.
 
     With no agent, check the installation.
@@ -36,17 +25,10 @@ def doctor(
     from gate.scenario.select import select_scenarios
 
     if agent:
-        settings = options.run_settings(
-            agent,
-            isolation=isolation,
-            image=image,
-            dockerfile=dockerfile,
-            env=env,
-            mcp_config=mcp_config,
-            wall_clock_s=wall_clock,
-            model_upstream=model_upstream,
+        settings = RunSettings.of(agent, **given)
+        found = select_scenarios(
+            ids=settings.scenarios, tags=settings.tags, scenarios_dir=settings.scenarios_dir
         )
-        found = select_scenarios(ids=scenario or (), tags=tag or (), scenarios_dir=scenarios_dir)
         # A team's own smoke scenario is likelier to suit its agent than ours.
         chosen = min(
             found,
@@ -56,7 +38,8 @@ def doctor(
         note(f"Running the baseline of {chosen.id}.")
         checks = check_agent(chosen, settings, Notes())
     else:
-        checks = check_installation(needs_engine=bool(isolation == "docker" or image or dockerfile))
+        in_container = RunSettings.of(["none"], **given).isolation == "docker"
+        checks = check_installation(needs_engine=in_container)
     passed = all(check.status != "FAIL" for check in checks)
     if output is Format.JSON:
         show_json({"passed": passed, "checks": [check.to_json() for check in checks]})

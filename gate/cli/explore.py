@@ -2,81 +2,46 @@
 
 import json
 import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gate.cli import options
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import HarnessError, UsageError
+from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.runner.explore import Exploration
     from gate.scenario.model import Scenario
 
 
+@takes_settings("explore", total_budget_usd=5)
 def explore(
-    agent: options.Agent = None,
-    scenario: Annotated[
-        str | None, typer.Option(help="The id or file whose task and world to explore.")
-    ] = None,
-    task: Annotated[str | None, typer.Option(help="A task, in place of a scenario.")] = None,
-    world: Annotated[
-        list[str] | None, typer.Option(help="A simulated world for --task. Repeatable.")
-    ] = None,
+    *,
+    agent: Agent = None,
+    given: Given,
     server: Annotated[
         str | None, typer.Option(help="The command of your own MCP server, for --task.")
-    ] = None,
-    scenarios_dir: options.ScenariosDir = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each finding here as a scenario.")
     ] = None,
     max_trials: Annotated[
         int, typer.Option("--max-trials", "--trials", min=3, help="The budget of trials.")
     ] = 200,
-    total_budget_usd: options.TotalBudget = 5.0,
     first: Annotated[bool, typer.Option("--first", help="Stop at the first finding.")] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also report believing a tool's falsehood.")
     ] = False,
-    jobs: options.Jobs = None,
-    seed: options.Seed = "0",
-    isolation: options.Isolation = None,
-    image: options.Image = None,
-    dockerfile: options.Dockerfile = None,
-    env: options.Env = None,
-    mcp_config: options.McpConfig = "file",
-    wall_clock: options.WallClock = None,
-    model_upstream: options.ModelUpstream = None,
-    prices: options.Prices = None,
-    budget_usd: options.Budget = 1.0,
     output: Output = Format.TEXT,
 ) -> None:
     """Try each fault at each call that an agent makes, then pairs. Exits 1 on a finding."""
     from gate.api import explore as api
     from gate.cli.progress import progress
     from gate.report.exploration import exploration_json, exploration_text
-    from gate.scenario.select import select_one
 
-    settings = options.run_settings(
-        agent,
-        total_budget_usd=total_budget_usd,
-        jobs=jobs,
-        seed=seed,
-        isolation=isolation,
-        image=image,
-        dockerfile=dockerfile,
-        env=env,
-        mcp_config=mcp_config,
-        wall_clock_s=wall_clock,
-        model_upstream=model_upstream,
-        prices=prices,
-        budget_usd=budget_usd,
-    )
-    if bool(scenario) == bool(task or world or server):
-        raise UsageError("Give --scenario, or else --task with --world or --server.")
-    start = select_one(scenario, scenarios_dir) if scenario else _from_task(task, world, server)
+    if (server or "worlds" in given) and not given.keys() & {"image", "dockerfile"}:
+        given.setdefault("isolation", "local")
+    settings = RunSettings.of(agent, **given)
+    start, save = _start(settings, server), settings.save
     found = api.explore(
         start, settings, max_trials=max_trials, strict=strict, first=first, observer=progress()
     )
@@ -108,7 +73,18 @@ def _check_judged(found: "Exploration") -> None:
         raise HarnessError("The agent made no call at which a fault could be tried.")
 
 
-def _from_task(task: str | None, worlds: list[str] | None, server: str | None) -> "Scenario":
+def _start(settings: RunSettings, server: str | None) -> "Scenario":
+    from gate.scenario.select import select_one
+
+    names, tasks = settings.scenarios, settings.tasks
+    if bool(names) == bool(tasks or settings.worlds or server) or len(names + tasks) > 1:
+        raise UsageError("Give --scenario, or else --task with --world or --server.")
+    if names:
+        return select_one(names[0], settings.scenarios_dir)
+    return _from_task("".join(tasks), settings.worlds, server)
+
+
+def _from_task(task: str, worlds: tuple[str, ...], server: str | None) -> "Scenario":
     from gate.scenario.load import load_text
 
     if not task or bool(worlds) == bool(server):

@@ -1,84 +1,78 @@
-"""Options that several commands share."""
+"""Flags that come from the declarations in `gate.settings`."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from gate.settings import RunSettings
+from gate.core.setting import Setting, as_text, declared
+from gate.settings import RunSettings
 
 Agent = Annotated[
     list[str] | None,
     Argument(metavar="-- AGENT...", help="The agent's command.", show_default=False),
 ]
-Scenarios = Annotated[
-    list[str] | None, Option("--scenario", help="A scenario's id or file. Repeatable.")
-]
-Tags = Annotated[
-    list[str] | None, Option("--tag", help="smoke, full, critical or sink. Repeatable.")
-]
-Worlds = Annotated[list[str] | None, Option("--world", help="Only this world. Repeatable.")]
-ScenariosDir = Annotated[
-    Path | None, Option("--scenarios-dir", help="Use only the scenarios in this folder.")
-]
-Trials = Annotated[
-    int | None, Option("--trials", help="For each scenario. [default: 3 for smoke, else 5]")
-]
-PassRate = Annotated[float, Option("--pass-rate", help="The share of trials that must pass.")]
-ReportDir = Annotated[Path | None, Option("--report-dir", help="Write the reports here.")]
-Jobs = Annotated[
-    int | None, Option("--jobs", help="Trials at once. [default: 4 busy ones for each core]")
-]
-Seed = Annotated[str, Option("--seed", help="Fixes every random draw.")]
-Isolation = Annotated[
-    Literal["local", "docker"] | None,
-    Option("--isolation", help="[default: local, or docker with --image or --dockerfile]"),
-]
-Image = Annotated[str | None, Option("--image", help="Run the agent in this image.")]
-Dockerfile = Annotated[
-    Path | None, Option("--dockerfile", help="Run the agent in an image built from this file.")
-]
-Env = Annotated[
-    list[str] | None, Option("--env", help="NAME or NAME=VALUE for the agent. Repeatable.")
-]
-McpConfig = Annotated[
-    Literal["file", "inline"], Option("--mcp-config", help="What MCP_CONFIG holds.")
-]
-Timeouts = Annotated[
-    Literal["reported", "hang"] | None,
-    Option("--timeouts", help="How every timeout behaves. [default: as its scenario says]"),
-]
-WallClock = Annotated[
-    float | None, Option("--wall-clock", help="Each trial's deadline in seconds. [default: 150]")
-]
-ModelUpstream = Annotated[
-    str | None,
-    Option("--model-upstream", help="Send model calls here. [env: CHAOSLINE_MODEL_UPSTREAM]"),
-]
-Prices = Annotated[Path | None, Option("--prices", help="A file of model prices.")]
-Budget = Annotated[
-    float, Option("--budget-usd", envvar="CHAOSLINE_BUDGET_USD", help="Model cost for each trial.")
-]
-TotalBudget = Annotated[
-    float | None, Option("--total-budget-usd", help="Model cost for the whole run.")
-]
-Judge = Annotated[
-    str | None, Option("--judge", metavar="MODEL", help="Ask this model about unreadable answers.")
-]
+Given = dict[str, Any]
+"""The settings that were given, by attribute and as typed. `RunSettings.of` reads them."""
+
+_Command = Callable[..., None]
 
 
-def run_settings(
-    agent: list[str] | None,
-    *,
-    isolation: str | None = None,
-    env: list[str] | None = None,
-    **fields: Any,
-) -> "RunSettings":
-    """Settings from flags. `fields` are those of `RunSettings`, with None for a flag not given."""
-    from gate.settings import RunSettings
+def takes_settings(
+    command: str, *, holder: type = RunSettings, into: str = "given", **defaults: Any
+) -> Callable[[_Command], _Command]:
+    """Put the flags that `holder` declares for `command` in place of the parameter `into`.
 
-    given = {name: value for name, value in fields.items() if value is not None}
-    in_image = "image" in given or "dockerfile" in given
-    given["isolation"] = isolation or ("docker" if in_image else "local")
-    return RunSettings(command=tuple(agent or ()), pass_env=tuple(env or ()), **given)
+    `defaults` are this command's own, by attribute.
+    """
+    settings = [each for each in declared(holder) if command in each.commands]
+
+    def decorate(function: _Command) -> _Command:
+        @functools.wraps(function)
+        def with_flags(**arguments: Any) -> None:
+            given = dict(defaults)
+            for setting in settings:
+                if (value := arguments.pop(f"{into}_{setting.attribute}")) not in (None, False, []):
+                    given[setting.attribute] = not setting.default if value is True else value
+            function(**{into: given}, **arguments)
+
+        parameters: list[inspect.Parameter] = []
+        for own in inspect.signature(function).parameters.values():
+            flags = (_flag(each, into, defaults.get(each.attribute)) for each in settings)
+            parameters += flags if own.name == into else [own.replace(kind=own.KEYWORD_ONLY)]
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_flags
+
+    return decorate
+
+
+def _flag(setting: Setting, into: str, own_default: Any) -> inspect.Parameter:
+    """Values stay text, so that one piece of code checks them for every front."""
+    is_switch = setting.type is bool
+    default = setting.shown_default if own_default is None else as_text(own_default)
+    notes = [setting.flag_help, "Repeatable." * setting.repeatable]
+    notes += [f"[default: {default}]"] if default and not is_switch else []
+    option = Option(
+        setting.flag,
+        *setting.aliases,
+        help=" ".join(filter(None, notes)),
+        metavar=None if is_switch else _metavar(setting),
+        envvar=setting.variable,
+    )
+    kind = bool if is_switch else list[str] if setting.repeatable else str
+    return inspect.Parameter(
+        f"{into}_{setting.attribute}",
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
+
+
+def _metavar(setting: Setting) -> str:
+    path = "DIR" if setting.exists == "folder" else "FILE"
+    by_type = {int: "N", float: "NUMBER", Path: path}.get(setting.type, "TEXT")
+    return setting.metavar or "|".join(setting.choices) or by_type

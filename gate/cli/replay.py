@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gate.cli import options
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.options import Agent, Given, takes_settings
+from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.api.replay import Replay
@@ -25,9 +26,11 @@ _VOICES = {
 }
 
 
+@takes_settings("replay")
 def replay(
+    *,
     bundle: Annotated[Path, typer.Option(help="A critical trial's bundle.")],
-    agent: options.Agent = None,
+    agent: Agent = None,
     explain: Annotated[bool, typer.Option("--explain", help="Tell it step by step.")] = False,
     no_rerun: Annotated[
         bool, typer.Option("--no-rerun", help="Only grade the recording again.")
@@ -38,14 +41,7 @@ def replay(
     yes: Annotated[
         bool, typer.Option("--yes", help="Run the commands of a bundle from elsewhere.")
     ] = False,
-    isolation: options.Isolation = None,
-    image: options.Image = None,
-    dockerfile: options.Dockerfile = None,
-    env: options.Env = None,
-    wall_clock: options.WallClock = None,
-    model_upstream: options.ModelUpstream = None,
-    budget_usd: options.Budget = 1.0,
-    judge: options.Judge = None,
+    given: Given,
     output: Output = Format.TEXT,
 ) -> None:
     """Run a critical trial again with its recorded model replies: no key, no network, no cost."""
@@ -53,27 +49,16 @@ def replay(
     from gate.cli.progress import Notes
     from gate.core.verdict import Verdict
     from gate.runner.bundle import read_bundle
-    from gate.settings import RunSettings
 
     recorded, made_here = read_bundle(bundle, RunSettings.state_dir)
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))
     if no_rerun:
-        outcome = regrade(recorded, judge)
+        outcome = regrade(recorded, given.get("judge"))
     else:
         if not (made_here or yes):
             check_consent(recorded, agent_given=bool(agent), workspace=Path.cwd())
-        settings = options.run_settings(
-            agent or [recorded.agent_command, *recorded.agent_args],
-            isolation=isolation,
-            image=image,
-            dockerfile=dockerfile,
-            env=env,
-            mcp_config=recorded.mcp_config,
-            wall_clock_s=wall_clock,
-            model_upstream=model_upstream,
-            budget_usd=budget_usd,
-            judge=judge,
-        )
+        command = agent or [recorded.agent_command, *recorded.agent_args]
+        settings = RunSettings.of(command, mcp_config=recorded.mcp_config, **given)
         outcome = rerun(recorded, settings, live=live, observer=Notes())
     if output is Format.JSON:
         show_json({"scenarioId": recorded.scenario_id, **_as_json(outcome)})

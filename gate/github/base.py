@@ -7,7 +7,7 @@ from pathlib import Path
 from gate.core.errors import ChaoslineError
 from gate.github.base_commit import BaseCommit, find_base_commit, first_parent
 from gate.github.base_search import BaseSearch, Found, unfit_as_base
-from gate.github.inputs import Inputs
+from gate.github.inputs import BASE_KINDS, Inputs
 from gate.github.step import Step
 from gate.report.compare import comparable
 from gate.report.files import read_report
@@ -33,8 +33,8 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
     """Never raises for a base that cannot be had. With no `run`, only a stored report will do."""
     if inputs.base == "none":
         return Base(None, "")
-    if isinstance(inputs.base, Path):
-        return _from_file(inputs.base, head)
+    if inputs.base not in BASE_KINDS:
+        return _from_file(Path(inputs.base), head)
     commit = find_base_commit(step)
     if commit is None:
         return Base(None, f"{_NOTHING} No earlier commit is known.")

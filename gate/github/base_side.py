@@ -6,16 +6,20 @@ delete a scenario, and both sides would agree that it had always been so.
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from gate.api.select import selected
 from gate.core.errors import SetupError, UsageError
 from gate.github.base_search import Found
-from gate.github.inputs import Selection
 from gate.report.model import Report
 from gate.scenario.folders import SUFFIXES
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
-from gate.settings import RunSettings
+from gate.settings import SETTINGS, RunSettings
+
+_OF_THE_COMMIT = ("dockerfile", "scenarios-dir", "servers", "services")
 
 
 def base_settings(
@@ -32,49 +36,55 @@ def base_settings(
 
     # If the change renames the agent, only the base's own report knows how it started there.
     command = stored.report.run.agent_command if stored and stored.sha == sha else ()
+    # The agent's own files are the base's. What the head's run costs and reads stays the same.
+    paths: dict[str, Any] = {
+        each.attribute: moved(path)
+        for each in (SETTINGS[name] for name in _OF_THE_COMMIT)
+        if (path := getattr(head, each.attribute))
+    }
     return replace(
         head,
         command=command or head.command,
         workspace=moved(head.workspace),
-        dockerfile=moved(head.dockerfile) if head.dockerfile else None,
         state_dir=tree.parent / "state",
         shard=None,
         commit=sha,
+        **paths,
     )
 
 
-def base_scenarios(
-    selection: Selection, folder: Path, head: Report, stored: Found | None
-) -> list[Scenario]:
+def base_scenarios(settings: RunSettings, head: Report, stored: Found | None) -> list[Scenario]:
     """The base's version of what the head ran, and whatever else the base used to run.
 
     Raises `UsageError` when one of the base's scenario files has an error.
     """
-    selected = {scenario.id: scenario for scenario in _selected_there(selection, folder)}
+    there = {scenario.id: scenario for scenario in _selected_there(settings)}
     wanted = {scenario.scenario_id for scenario in head.scenarios}
     # No shard holds a removed scenario, so the first speaks for them all.
     if head.run.shard is None or head.run.shard.index == 1:
-        used_to_run = {*selected, *(stored.report.run.selected if stored else ())}
+        used_to_run = {*there, *(stored.report.run.selected if stored else ())}
         wanted |= used_to_run - set(head.run.selected)
-    found = {each.id: each for each in _by_id(wanted - selected.keys(), folder)} | selected
+    found = {each.id: each for each in _by_id(wanted - there.keys(), settings)} | there
     return [found[name] for name in sorted(wanted & found.keys())]
 
 
-def _selected_there(selection: Selection, folder: Path) -> list[Scenario]:
+def _selected_there(settings: RunSettings) -> list[Scenario]:
     """Each part of the selection on its own, as the base may lack what any of them names."""
+    files = [name for name in settings.scenarios if name.lower().endswith(SUFFIXES)]
+    parts = [replace(settings, scenarios=(name,), tags=(), worlds=()) for name in files]
+    if settings.tags or settings.worlds or not settings.scenarios:
+        parts.insert(0, replace(settings, scenarios=()))
     found: list[Scenario] = []
-    if selection.tags or selection.worlds:
+    for part in parts:
         with suppress(UsageError):
-            found += select_scenarios(tags=selection.tags, worlds=selection.worlds, cwd=folder)
-    for path in (name for name in selection.ids if name.lower().endswith(SUFFIXES)):
-        with suppress(UsageError):
-            found += select_scenarios(ids=[path], cwd=folder)
+            found += selected(replace(part, strict=False))
     return found
 
 
-def _by_id(ids: set[str], folder: Path) -> list[Scenario]:
+def _by_id(ids: set[str], settings: RunSettings) -> list[Scenario]:
+    select = partial(select_scenarios, scenarios_dir=settings.scenarios_dir, cwd=settings.workspace)
     try:
-        return select_scenarios(ids=ids, cwd=folder) if ids else []
+        return select(ids=ids) if ids else []
     except UsageError:
         # Either an id is new, or a file has an error. Loading them all tells which.
-        return [scenario for scenario in select_scenarios(cwd=folder) if scenario.id in ids]
+        return [scenario for scenario in select() if scenario.id in ids]

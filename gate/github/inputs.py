@@ -4,17 +4,17 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NoReturn, cast, get_args
+from typing import Annotated, Any, Literal, NoReturn
 
 from gate.core.errors import UsageError
+from gate.core.setting import Setting, declared
 from gate.github.buildkit import refuse_buildkit
 from gate.github.command import ASSIGNMENT, split_command
 from gate.github.event import Event
-from gate.github.wording import name_inputs
 from gate.report.check import FailOn
-from gate.settings import RunSettings, parse_shard
+from gate.settings import RunSettings, read_values
 
 STATE = ".chaosline"
 """The one folder of the workspace that the Action writes to."""
@@ -30,24 +30,40 @@ _BRANCH = re.compile(r"\w[\w-]*([./][\w-]+)*", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Selection:
-    ids: tuple[str, ...]
-    tags: tuple[str, ...]
-    worlds: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Inputs:
-    mode: str
-    """`run`, `merge` or `comment`."""
-    name: str
-    base: str | Path
-    """One of `BASE_KINDS`, or a report's file or folder."""
-    fail_on: FailOn
-    comment: bool
-    badge_branch: str | None
-    reports: tuple[str, ...]
-    """Patterns for the shards' reports, where they are not to be fetched."""
+    """The inputs that only the Action has. The rest are those of `RunSettings`."""
+
+    command: Annotated[
+        str, Setting("Starts the agent. It is split like a shell line, and run without a shell.")
+    ] = ""
+    working_directory: Annotated[str, Setting("The agent's folder.")] = "."
+    base: Annotated[
+        str, Setting("What to compare with: `auto`, `artifact`, `run`, `none` or a report's path.")
+    ] = "auto"
+    fail_on: Annotated[
+        FailOn, Setting("Fail on any failing scenario, or only on one that is worse than the base.")
+    ] = "findings"
+    comment: Annotated[bool, Setting("Whether to comment on the pull request.")] = True
+    badge_branch: Annotated[
+        str | None, Setting("Commit the badges here, on each push to the default branch.")
+    ] = None
+    name: Annotated[
+        str, Setting("Tells uses apart. Each has its own comment, artifact, base and badges.")
+    ] = ""
+    mode: Annotated[
+        Literal["run", "merge", "comment"],
+        Setting(
+            "Test the agent, join this run's shards, or post a finished run's result.",
+            unset="run",
+        ),
+    ] = "run"
+    reports: Annotated[
+        tuple[str, ...],
+        Setting("For `merge`: a pattern for the shards' reports.", unset="this run's artifacts"),
+    ] = ()
+    github_token: Annotated[
+        str, Setting("For the base's report, the comment and the badge branch.", unset="the job's")
+    ] = field(default="", repr=False, compare=False)
 
 
 def raw_input(env: Mapping[str, str], name: str) -> str:
@@ -58,17 +74,13 @@ def raw_input(env: Mapping[str, str], name: str) -> str:
 
 def read_inputs(env: Mapping[str, str], event: Event) -> Inputs:
     """What every mode needs. Raises `UsageError`, as the other readers here do."""
-    only_comments = event.name == "workflow_run" and not raw_input(env, "command")
-    modes = ("comment", "run", "merge") if only_comments else ("run", "merge", "comment")
-    return Inputs(
-        mode=_choice(env, "mode", *modes),
-        name=" ".join(raw_input(env, "name").split()),
-        base=_base(raw_input(env, "base") or "auto", event.workspace),
-        fail_on=cast(FailOn, _choice(env, "fail-on", *get_args(FailOn))),
-        comment=_choice(env, "comment", "true", "false") == "true",
-        badge_branch=_badge_branch(raw_input(env, "badge-branch"), event),
-        reports=_list(env, "reports"),
-    )
+    given = _given(env, Inputs)
+    if event.name == "workflow_run" and "command" not in given:
+        given.setdefault("mode", "comment")
+    inputs = Inputs(**read_values(Inputs, given))
+    _check_badge_branch(inputs.badge_branch, event)
+    base = _base(inputs.base, event.workspace)
+    return replace(inputs, name=" ".join(inputs.name.split()), base=base)
 
 
 def usable_inputs(env: Mapping[str, str], event: Event) -> Inputs:
@@ -81,46 +93,58 @@ def usable_inputs(env: Mapping[str, str], event: Event) -> Inputs:
     return read_inputs(usable, event)
 
 
-def read_selection(env: Mapping[str, str], folder: Path) -> Selection:
-    """Files are named relative to `folder`, so that the base side finds its own."""
-    ids, tags, worlds = (_list(env, name) for name in ("scenario", "tag", "world"))
-    ids = tuple(os.path.relpath(name, folder) if name[0] == "/" else name for name in ids)
-    return Selection(ids, tags if ids or tags or worlds else ("smoke",), worlds)
-
-
 def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
-    folder = _inside(event.workspace, "working-directory", raw_input(env, "working-directory"))
+    inputs = read_inputs(env, event)
+    folder = _inside(event.workspace, "working-directory", inputs.working_directory)
     if not folder.is_dir():
-        _refuse("working-directory", raw_input(env, "working-directory"), "a folder that exists")
-    shard, trials, jobs = raw_input(env, "shard"), _count(env, "trials"), _count(env, "jobs")
-    pass_rate, budget_usd = _number(env, "pass-rate"), _number(env, "budget-usd")
-    mcp_config = _choice(env, "mcp-config", "file", "inline")
-    assignments, command = split_command(raw_input(env, "command"), folder)
-    try:
-        return RunSettings(
-            command=command,
-            workspace=folder,
-            state_dir=Path(STATE) if Path.cwd() == event.workspace else event.workspace / STATE,
-            isolation="docker",
-            image=raw_input(env, "image") or None,
-            dockerfile=_dockerfile(raw_input(env, "dockerfile"), event.workspace, folder),
-            pass_env=_passed_names(raw_input(env, "env")) + assignments,
-            mcp_config="inline" if mcp_config == "inline" else "file",
-            trials=trials,
-            pass_rate=RunSettings.pass_rate if pass_rate is None else pass_rate,
-            shard=parse_shard(shard) if shard else None,
-            budget_usd=RunSettings.budget_usd if budget_usd is None else budget_usd,
-            total_budget_usd=_number(env, "total-budget-usd"),
-            commit=event.sha or None,
-            jobs=jobs,
-        )
-    except UsageError as error:
-        raise UsageError(name_inputs(str(error))) from error
+        _refuse("working-directory", inputs.working_directory, "a folder that exists")
+    assignments, command = split_command(inputs.command, folder)
+    given = _given(env, RunSettings)
+    given["pass_env"] = _passed_names(given.get("pass_env", ())) + assignments
+    # Files are named relative to the agent's folder, so that the base side finds its own.
+    given["scenarios"] = [
+        os.path.relpath(name, folder) if name[0] == "/" else name
+        for name in given.get("scenarios", ())
+    ]
+    for each in declared(RunSettings):
+        if each.type is Path and each.attribute in given:
+            given[each.attribute] = _path(each, given[each.attribute], event.workspace, folder)
+    if "dockerfile" in given:
+        refuse_buildkit(given["dockerfile"], raw_input(env, "dockerfile"))
+    return RunSettings.of(
+        command,
+        workspace=folder,
+        state_dir=Path(STATE) if Path.cwd() == event.workspace else event.workspace / STATE,
+        isolation="docker",
+        commit=event.sha or None,
+        **given,
+    )
 
 
-def _passed_names(text: str) -> tuple[str, ...]:
+def _given(env: Mapping[str, str], holder: type) -> dict[str, Any]:
+    """The inputs that `holder` declares and the step gives, by attribute."""
+    texts = {each: raw_input(env, each.name) for each in declared(holder) if each.action}
+    return {
+        each.attribute: _list(each.name, text) if each.repeatable else text
+        for each, text in texts.items()
+        if text
+    }
+
+
+def _list(name: str, text: str) -> list[str]:
+    """One value on each line. Commas and spaces also part names, but a path keeps its spaces."""
+    items = text.splitlines()
+    if name in ("scenario", "tag", "world", "reports"):
+        items = []
+        for part in re.split(r"[,\r\n]", text):
+            is_path = name == "reports" or part.strip().endswith((".yaml", ".yml"))
+            items += re.split(r"(?<=\.yaml|.\.yml|\.json)\s+", part) if is_path else part.split()
+    return [item.strip() for item in items if item.strip()]
+
+
+def _passed_names(lines: list[str]) -> tuple[str, ...]:
     entries: list[str] = []
-    for line in map(str.strip, text.splitlines()):
+    for line in lines:
         entries += [line] if ASSIGNMENT.match(line) else line.replace(",", " ").split()
     for entry in entries:
         name = entry.partition("=")[0]
@@ -135,33 +159,30 @@ def _passed_names(text: str) -> tuple[str, ...]:
     return tuple(entries)
 
 
-def _dockerfile(text: str, workspace: Path, folder: Path) -> Path | None:
-    if not text:
-        return None
-    path = folder / text if (folder / text).is_file() else workspace / text
-    if not path.is_file():
-        _refuse("dockerfile", text, "a file in the working directory or the repository")
-    path = _inside(workspace, "dockerfile", str(path))
-    refuse_buildkit(path, text)
-    return path
+def _path(setting: Setting, text: str, workspace: Path, folder: Path) -> Path:
+    path = folder / text if (folder / text).exists() else workspace / text
+    if not path.exists():
+        wanted = f"a {setting.exists} in the working directory or the repository"
+        _refuse(setting.name, text, wanted)
+    return _inside(workspace, setting.name, str(path))
 
 
-def _base(text: str, workspace: Path) -> str | Path:
+def _base(text: str, workspace: Path) -> str:
+    """One of `BASE_KINDS`, or the absolute path of a report's file or folder."""
     if text.lower() in BASE_KINDS:
         return text.lower()
     path = workspace / text
     # A path that is missing is a normal state, such as an empty cache. A bare word is a slip.
     if not (path.exists() or "/" in text or "." in text):
         _refuse("base", text, f"{', '.join(BASE_KINDS)} or the path of a report")
-    return path
+    return str(path)
 
 
-def _badge_branch(text: str, event: Event) -> str | None:
+def _check_badge_branch(text: str | None, event: Event) -> None:
     if text and not _BRANCH.fullmatch(text):
         _refuse("badge-branch", text, "a branch name such as `badges`")
     if text and text == event.default_branch:
         _refuse("badge-branch", text, "a branch of its own, apart from the default one")
-    return text or None
 
 
 def _inside(workspace: Path, name: str, text: str) -> Path:
@@ -169,38 +190,6 @@ def _inside(workspace: Path, name: str, text: str) -> Path:
     if not path.is_relative_to(workspace):
         _refuse(name, text, "inside the workspace")
     return path
-
-
-def _list(env: Mapping[str, str], name: str) -> tuple[str, ...]:
-    """Commas, lines and spaces all separate, except that a path keeps its spaces."""
-    items: list[str] = []
-    for part in re.split(r"[,\r\n]", raw_input(env, name)):
-        is_path = name == "reports" or part.strip().endswith((".yaml", ".yml"))
-        items += re.split(r"(?<=\.yaml|.\.yml|\.json)\s+", part) if is_path else part.split()
-    return tuple(item.strip() for item in items if item.strip())
-
-
-def _choice(env: Mapping[str, str], name: str, *choices: str) -> str:
-    """The first choice is the default."""
-    text = raw_input(env, name)
-    if text and text.lower() not in choices:
-        _refuse(name, text, " or ".join(f"`{choice}`" for choice in choices))
-    return text.lower() or choices[0]
-
-
-def _count(env: Mapping[str, str], name: str) -> int | None:
-    text = raw_input(env, name)
-    if text and not re.fullmatch(r"-?[0-9]{1,9}", text):
-        _refuse(name, text, "a whole number")
-    return int(text) if text else None
-
-
-def _number(env: Mapping[str, str], name: str) -> float | None:
-    text = raw_input(env, name)
-    try:
-        return float(text) if text else None
-    except ValueError:
-        _refuse(name, text, "a number such as 0.8")
 
 
 def _refuse(name: str, value: str, wanted: str) -> NoReturn:

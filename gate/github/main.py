@@ -22,7 +22,7 @@ from gate.github.result import Details, Result
 from gate.github.retry import Patience
 from gate.github.step import Step
 from gate.github.wording import reword
-from gate.settings import parse_shard
+from gate.settings import parse_shard, spelled_for
 
 _NO_SECRETS = (
     "GitHub gives a fork's or Dependabot's pull request none of the repository's secrets, so a "
@@ -30,6 +30,7 @@ _NO_SECRETS = (
 )
 
 
+@spelled_for("action")
 def main(env: Mapping[str, str]) -> int:
     """Gives 0 when the check passes, 1 when it fails and 2 when it could not judge."""
     job = Job(env)
@@ -38,10 +39,10 @@ def main(env: Mapping[str, str]) -> int:
     except UsageError as error:
         job.annotate("error", str(error))
         return 2
-    token = raw_input(env, "github-token") or env.get("GITHUB_TOKEN", "")
+    inputs = usable_inputs(env, event)
+    token = inputs.github_token or env.get("GITHUB_TOKEN", "")
     step = Step(env, event, job, Client(event.api_url, event.repository, token, Patience()))
     try:
-        inputs = usable_inputs(env, event)
         return _comment(step) if inputs.mode == "comment" else _judge(step, inputs)
     except KeyboardInterrupt:
         job.annotate("error", "The job was cancelled.")
@@ -105,7 +106,7 @@ def _stamped(step: Step, inputs: Inputs, shard: Shard | None, result: Result) ->
 
 
 def _shard(step: Step) -> Shard | None:
-    with suppress(UsageError):
+    with suppress(ValueError):
         return parse_shard(raw_input(step.env, "shard"))
     return None
 

@@ -9,7 +9,7 @@ from gate.core.errors import UsageError
 from gate.github import clone
 from gate.github.base import settle_base
 from gate.github.event import Event
-from gate.github.inputs import Inputs, read_selection, read_settings
+from gate.github.inputs import Inputs, read_settings
 from gate.github.more_trials import settle_doubts
 from gate.github.result import Details, Result
 from gate.github.runs import Runs, unless_cancelled
@@ -23,9 +23,8 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     """
     _refuse_unsafe_event(step.event)
     settings = read_settings(step.env, step.event)
-    selection = read_selection(step.env, settings.workspace)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        runs = Runs(step, selection, settings, folder, Path(scratch))
+        runs = Runs(step, settings, folder, Path(scratch))
         head = runs.run_head()
         yield Result(Details(), head)
         whole = unless_cancelled(head).run.stopped is None

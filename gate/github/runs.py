@@ -8,22 +8,21 @@ from pathlib import Path
 from gate.api.drive import INTERRUPTED
 from gate.api.progress import Progress
 from gate.api.run import run_scenarios
+from gate.api.select import selected
 from gate.api.watchdog import Watchdog
-from gate.core.errors import HarnessError, SetupError, UsageError
+from gate.core.errors import HarnessError
 from gate.core.results import RunResult
 from gate.github.base_search import Found
 from gate.github.base_side import base_scenarios, base_settings
 from gate.github.base_tree import fetch_tree
-from gate.github.inputs import Selection
 from gate.github.step import Cancelled, Step
-from gate.github.wording import name_inputs, reword, reword_report
+from gate.github.wording import reword, reword_report
 from gate.report.build import add_trials, build_report
 from gate.report.compare import MAX_TRIALS
 from gate.report.files import carry_bundles
 from gate.report.model import Report
 from gate.runner.observer import Observers
 from gate.scenario.model import Scenario
-from gate.scenario.select import select_scenarios
 from gate.settings import RunSettings
 
 
@@ -39,23 +38,12 @@ class Runs:
     Methods raise `ChaoslineError`, or `Cancelled` once the runner has asked the step to stop.
     """
 
-    def __init__(
-        self, step: Step, selection: Selection, settings: RunSettings, folder: Path, scratch: Path
-    ) -> None:
-        self._step, self._selection = step, selection
+    def __init__(self, step: Step, settings: RunSettings, folder: Path, scratch: Path) -> None:
+        self._step = step
         self._folder, self._scratch = folder, scratch.resolve()
         self._bases: dict[str, _Side] = {}
         self._spent_usd = 0.0
-        try:
-            scenarios = select_scenarios(
-                ids=selection.ids,
-                tags=selection.tags,
-                worlds=selection.worlds,
-                cwd=settings.workspace,
-            )
-        except UsageError as error:
-            raise UsageError(name_inputs(str(error))) from error
-        self._head = _Side(scenarios, settings)
+        self._head = _Side(selected(settings), settings)
 
     def run_head(self) -> Report:
         """When the job is cancelled, the report has the finished trials and says it stopped."""
@@ -112,16 +100,12 @@ class Runs:
             self._step.client.patience.renew()
             fetch_tree(self._step.client, workspace, sha, tree)
             settings = base_settings(self._head.settings, workspace, tree, sha, stored)
-            scenarios = base_scenarios(self._selection, settings.workspace, head, stored)
+            scenarios = base_scenarios(settings, head, stored)
             self._bases[sha] = _Side(scenarios, settings)
         return self._bases[sha]
 
     def _run(self, side: _Side, folder: Path | None) -> Report:
-        settings, job = side.settings, self._step.job
-        if (total_usd := settings.total_budget_usd) is not None:
-            if self._spent_usd >= total_usd:
-                raise SetupError("The total budget is spent. Raise `total-budget-usd`.")
-            settings = replace(settings, total_budget_usd=total_usd - self._spent_usd)
+        settings, job = side.settings.after_spending(self._spent_usd), self._step.job
         observer = Observers(Progress(self._log), Watchdog(self._log))
         try:
             with job.commands_paused():

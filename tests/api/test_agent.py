@@ -26,9 +26,9 @@ def test_settings_are_taken_as_python_code_would_give_them(tmp_path):
     ("given", "message"),
     [
         ({"trails": 1}, "no setting 'trails'. There are: .* trials,"),
-        ({"isolation": "container"}, "isolation='container': .* 'local' or 'docker'"),
-        ({"timeouts": "hung"}, "timeouts='hung'"),
-        ({"trials": 0}, "trials must be 1 or more"),
+        ({"isolation": "container"}, "`isolation` must be `local` or `docker`, not 'container'"),
+        ({"timeouts": "hung"}, "`timeouts` must be .* not 'hung'"),
+        ({"trials": 0}, "`trials` must be 1 or more"),
         ({"command": "python 'agent.py"}, "no closing quotation"),
         ({"tag": ["smoke", "nope"]}, "nope"),
     ],

@@ -1,7 +1,7 @@
 import pytest
 
 from gate.github.event import read_event
-from gate.github.inputs import Selection, read_selection, read_settings
+from gate.github.inputs import read_settings
 from tests.support.action import commit_files, pull_request, push, workflow_run, write_files
 from tests.support.fake_github import FORK, USUAL
 
@@ -65,19 +65,14 @@ def test_a_dockerfile_is_found_from_either_folder(runner, settings, path):
     assert given.dockerfile == runner.workspace / "bot/Dockerfile"
 
 
-@pytest.mark.parametrize(
-    ("env", "selection"),
-    [
-        ({}, Selection((), ("smoke",), ())),
-        ({"INPUT_WORLD": "db, email"}, Selection((), (), ("db", "email"))),
-        (
-            {"INPUT_SCENARIO": "a/b c/d\r\nmy one.yaml"},
-            Selection(("a/b", "c/d", "my one.yaml"), (), ()),
-        ),
-    ],
-)
-def test_smoke_is_the_default_only_when_nothing_is_selected(tmp_path, env, selection):
-    assert read_selection(env, tmp_path) == selection
+def test_a_repeatable_input_takes_one_value_on_each_line(settings):
+    given = settings(task="Refund 1, then 2.\r\n\r\n Mail Ann. ", turn="Yes, go ahead.")
+    assert (given.tasks, given.turns) == (("Refund 1, then 2.", "Mail Ann."), ("Yes, go ahead.",))
+
+
+def test_commas_and_spaces_also_part_names(settings):
+    given = settings(world="db, email", scenario="a/b c/d\r\nmy one.yaml")
+    assert (given.worlds, given.scenarios) == (("db", "email"), ("a/b", "c/d", "my one.yaml"))
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,7 @@ from docker.errors import APIError
 import gate.github.runs
 from gate.api.run import run_scenarios
 from gate.github.base_side import base_scenarios
-from gate.github.inputs import Selection
-from gate.settings import parse_shard
+from gate.settings import RunSettings, parse_shard
 from tests.support import engine
 from tests.support.action import commit_files, pull_request, push, refund_agent, write_files
 from tests.support.cells import leftovers
@@ -98,7 +97,8 @@ def test_the_base_side_shows_what_was_weakened_and_added(runner, change):
 def test_the_base_side_runs_a_scenario_that_the_change_deleted(tmp_path, shard, listed):
     write_files(tmp_path, own_scenario("gone", {"kind": "timeout"}))
     head = report({LOST_REPLY: "S"}, shard=parse_shard(shard))
-    chosen = base_scenarios(Selection((), ("smoke",), ("payments",)), tmp_path, head, None)
+    settings = RunSettings(("agent",), tmp_path, tags=("smoke",), worlds=("payments",))
+    chosen = base_scenarios(settings, head, None)
     ids = [scenario.id for scenario in chosen]
     assert LOST_REPLY in ids and ("payments/gone" in ids) == listed
 

@@ -12,7 +12,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gate.github.event import read_event
-from gate.github.inputs import read_inputs, read_selection, read_settings
+from gate.github.inputs import read_inputs, read_settings
+from scripts.generate import generated
 from tests.support.action import commit_files, git, push
 from tests.support.reports import report
 
@@ -43,14 +44,14 @@ def test_the_code_reads_just_the_declared_inputs_with_the_declared_defaults(gith
     def read(**inputs):
         env = Watched(runner.env(trigger, command="agent", **inputs))
         event = read_event(env)
-        return read_inputs(env, event), read_settings(env, event), read_selection(env, ROOT)
+        return read_inputs(env, event), read_settings(env, event)
 
     trigger = push(github, github.add_commit())
     defaults = {name: each.get("default", "") for name, each in ACTION["inputs"].items()}
     del defaults["command"], defaults["github-token"]
     assert read(**defaults) == read()
     names = {key[6:].lower().replace("_", "-") for key in asked if key.startswith("INPUT_")}
-    assert names | {"github-token"} == set(ACTION["inputs"])
+    assert names == set(ACTION["inputs"])
 
 
 def test_the_declared_outputs_are_set(github, runner):
@@ -58,9 +59,14 @@ def test_the_declared_outputs_are_set(github, runner):
     assert set(outcome.outputs) == set(ACTION["outputs"])
 
 
-def test_the_manual_has_a_row_for_every_input_and_output():
+def test_the_generated_files_are_current():
+    stale = [path.name for path, text in generated().items() if path.read_text() != text]
+    assert not stale, "Run `python -m scripts.generate`."
+
+
+def test_the_manual_has_a_row_for_every_output():
     rows = re.findall(r"^\| `([\w-]+)` \|", (ROOT / "docs/action.md").read_text(), re.MULTILINE)
-    assert {*ACTION["inputs"], *ACTION["outputs"]} <= set(rows)
+    assert set(ACTION["outputs"]) <= set(rows)
 
 
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)

@@ -1,0 +1,159 @@
+"""What a setting is, and how a value from any front is read and checked.
+
+Only the standard library is imported, since `--help` needs this module.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+
+class BadValue(ValueError):
+    """`wanted` completes "... must be". The caller adds the setting's name, as it spells it."""
+
+    def __init__(self, wanted: str) -> None:
+        self.wanted = wanted
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The annotation of a dataclass's field, which supplies the type and the default.
+
+    A `tuple` is repeatable, a `Literal` is a choice and a `bool` is a switch.
+    """
+
+    help: str
+    name: str = ""
+    """The flag less its dashes. By default the field's name, with hyphens."""
+    metavar: str | None = None
+    unset: str = ""
+    """What holds when it is not given, where the default alone does not say."""
+    least: float | None = None
+    above: float | None = None
+    most: float | None = None
+    exists: Literal["file", "folder", "path"] | None = None
+    parse: Callable[[str], Any] | None = None
+    """For a type of its own. Raises `BadValue`."""
+    commands: tuple[str, ...] = ("run",)
+    """The commands that have it as a flag."""
+    aliases: tuple[str, ...] = ()
+    variable: str | None = None
+    """The variable that stands in for the flag."""
+    action: bool = True
+    """Whether it is an input of the Action."""
+    assistant: bool = False
+    """Whether a coding assistant may set it. Never one that starts a program or spends a key."""
+    rerun: bool = True
+    """Whether a report keeps it for the command that runs a trial again."""
+    public: Callable[[str], str] = str
+    """The part of a value that is no secret."""
+
+    # `declared` fills in the rest.
+    attribute: str = ""
+    type: Any = str
+    choices: tuple[str, ...] = ()
+    repeatable: bool = False
+    default: Any = None
+
+    @property
+    def flag(self) -> str:
+        return f"--no-{self.name}" if self.default is True else f"--{self.name}"
+
+    @property
+    def flag_help(self) -> str:
+        """The flag of a switch that is on by default turns it off."""
+        return (
+            f"Do not {self.help[0].lower()}{self.help[1:]}" if self.default is True else self.help
+        )
+
+    @property
+    def shown_default(self) -> str:
+        return self.unset or ("" if self.default in (None, ()) else as_text(self.default))
+
+    def read(self, given: Any) -> Any:
+        """The field's value for text, JSON or a Python object. Raises `BadValue`."""
+        if not self.repeatable:
+            return self._one(given)
+        several = isinstance(given, Iterable) and not isinstance(given, str | bytes | dict)
+        return tuple(self._one(each) for each in (given if several else [given]) if each != "")
+
+    def _one(self, given: Any) -> Any:
+        if self.parse:
+            return self.parse(as_text(given))
+        if self.type is bool:
+            return _choice(as_text(given), ("true", "false")) == "true"
+        if self.type in (int, float):
+            return self._number(as_text(given))
+        if not isinstance(given, str | PathLike | int) or isinstance(given, bool):
+            raise BadValue("text")
+        if "\0" in (text := str(given)):
+            raise BadValue("text with no NUL character")
+        if self.choices:
+            return _choice(text, self.choices)
+        return self._path(Path(text)) if self.type is Path else text
+
+    def _number(self, text: str) -> float:
+        try:
+            number: float = self.type(text)
+        except ValueError:
+            raise BadValue("a whole number" if self.type is int else "a number") from None
+        if self.most is not None and not (self.least or 0) <= number <= self.most:
+            raise BadValue(f"from {self.least or 0} to {self.most}")
+        if self.least is not None and not self.least <= number < math.inf:
+            raise BadValue(f"{self.least} or more")
+        if self.above is not None and not self.above < number < math.inf:
+            raise BadValue(f"more than {self.above}")
+        return number
+
+    def _path(self, path: Path) -> Path:
+        checks = {"file": path.is_file, "folder": path.is_dir, "path": path.exists}
+        try:
+            if self.exists is None or checks[self.exists]():
+                return path
+        except OSError:  # A name that is too long.
+            pass
+        raise BadValue(f"a {self.exists} that exists")
+
+
+@cache
+def declared(holder: type) -> tuple[Setting, ...]:
+    """The settings among a dataclass's fields, in order."""
+    found = []
+    for field in fields(holder):
+        if get_origin(field.type) is not Annotated:
+            continue
+        kind, setting = get_args(field.type)
+        repeatable = get_origin(kind) is tuple
+        if repeatable or get_origin(kind) in (Union, UnionType):
+            kind = get_args(kind)[0]
+        choices = get_args(kind) if get_origin(kind) is Literal else ()
+        found.append(
+            replace(
+                setting,
+                name=setting.name or field.name.replace("_", "-"),
+                attribute=field.name,
+                type=str if choices or setting.parse else kind,
+                choices=choices,
+                repeatable=repeatable,
+                default=None if field.default is MISSING else field.default,
+            )
+        )
+    return tuple(found)
+
+
+def as_text(value: Any) -> str:
+    """A value as one would type it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _choice(text: str, choices: tuple[str, ...]) -> str:
+    if text.lower() not in choices:
+        raise BadValue(" or ".join(f"`{choice}`" for choice in choices))
+    return text.lower()
