@@ -9,7 +9,6 @@ from gate import __version__
 from gate.api.drive import drive
 from gate.core.errors import HarnessError, UsageError
 from gate.core.files import write_whole
-from gate.core.redact import Redactor
 from gate.core.results import RunResult, bundle_name
 from gate.report.build import build_report
 from gate.report.earlier import clear_results
@@ -71,13 +70,13 @@ def this_shard(scenarios: Sequence[Scenario], settings: RunSettings) -> list[Sce
 
 
 def _describe(harness: Harness, selected: Sequence[Scenario], duration_ms: int) -> RunReport:
-    settings = harness.settings
+    settings, redact = harness.settings, harness.context.redactor.value
 
     def from_workspace(path: Path | str) -> str:
         return os.path.relpath(path, settings.workspace)
 
     return RunReport(
-        agent_command=Redactor(harness.context.secrets).value(settings.command),
+        agent_command=redact(settings.command),
         isolation=settings.isolation,
         seed=settings.seed,
         trials=settings.trials,
@@ -93,7 +92,7 @@ def _describe(harness: Harness, selected: Sequence[Scenario], duration_ms: int) 
         stopped=harness.scheduler.stopped,
         image=settings.image,
         dockerfile=from_workspace(settings.dockerfile) if settings.dockerfile else None,
-        env_names=tuple(entry.partition("=")[0] for entry in settings.pass_env),
+        env_names=redact(tuple(entry.partition("=")[0] for entry in settings.pass_env)),
         mcp_config=settings.mcp_config,
         wall_clock_s=settings.wall_clock_s,
         scenario_files={one.id: from_workspace(one.source) for one in selected if one.source},

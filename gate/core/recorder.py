@@ -26,11 +26,8 @@ class Recorder:
         self._epoch_s = time.time() - time.monotonic()
 
     def record(self, event: Event) -> None:
-        fields = self.redactor.value(event.model_dump(by_alias=False))
-        fields["kind"] = event.kind
-        fields["t"] = int((self._epoch_s + time.monotonic()) * 1000)
-        fields["seq"] = len(self.events) + 1
-        self.events.append(type(event).model_validate(fields))
+        stamp = {"t": int((self._epoch_s + time.monotonic()) * 1000), "seq": len(self.events) + 1}
+        self.events.append(self.redactor.value(event).model_copy(update=stamp))
         if self._on_event:
             self._on_event(self.events[-1])
 

@@ -4,6 +4,7 @@ import re
 
 _TAIL_CHARS = 20_000
 _LONGEST_LINE = 300
+_CUT_WORD = re.compile(r"[!-~]{0,150}$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _NAMES_AN_ERROR = re.compile(r"\s*\w*(?:Error|Exception)\b")
 _AFTER_THE_ERROR = re.compile(r"\s*(?:$|Node\.js v\d|at \S.*[:)]|[-+|}\]\s]+$)")
@@ -12,11 +13,11 @@ _AFTER_THE_ERROR = re.compile(r"\s*(?:$|Node\.js v\d|at \S.*[:)]|[-+|}\]\s]+$)")
 def error_line(stderr: str) -> str:
     """The last line, less the stack and banner that Node.js prints after it.
 
-    Redact `stderr` first: this may cut a secret in half.
+    A long one loses the word at which it is cut, since half a secret cannot be recognised.
     """
     lines = _COLOUR.sub("", stderr[-_TAIL_CHARS:]).splitlines()
     if any(line.startswith("Node.js v") for line in lines[-2:]):
         lines = list(filter(_NAMES_AN_ERROR.match, lines)) or lines
     last = next((line for line in reversed(lines) if not _AFTER_THE_ERROR.match(line)), "")
     line = " ".join(last.split())
-    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 1]}…"
+    return line if len(line) <= _LONGEST_LINE else f"{_CUT_WORD.sub('', line[:_LONGEST_LINE])}…"

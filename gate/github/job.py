@@ -1,6 +1,5 @@
 """Speaking to the runner: the log, annotations, outputs and the job summary."""
 
-import re
 import secrets
 import sys
 import traceback
@@ -13,13 +12,13 @@ from typing import Literal
 from gate.core.errors import ChaoslineError
 from gate.core.inert import inert
 from gate.core.redact import Redactor
+from gate.core.secrets import Secrets
 
 SUMMARY_LIMIT_BYTES = 2**20
 """The runner drops a larger summary whole."""
 ANNOTATIONS_PER_LEVEL = 10
 
 _ANNOTATION_LIMIT = 4000
-_SECRET_NAME = re.compile(r"(API_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _SHORTEST_SECRET = 10
 """A stand-in key such as "scripted" is also an ordinary word."""
 
@@ -32,8 +31,11 @@ class Job:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._env = env
         self._counts = Counter[Level]()
-        hidden = [value for name, value in env.items() if _SECRET_NAME.search(name)]
-        self.redact = Redactor(value for value in hidden if len(value) >= _SHORTEST_SECRET).text
+        hidden = Secrets()
+        hidden.add_environment(
+            {name: value for name, value in env.items() if len(value) >= _SHORTEST_SECRET}
+        )
+        self.redact = Redactor(withheld=hidden).text
 
     def log(self, text: str) -> None:
         self._print(inert(self.redact(text)))

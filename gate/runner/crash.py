@@ -113,7 +113,7 @@ async def _clean_runs(harness: Harness, plan: TrialPlan, crash: CrashSettings) -
     clean = [_checked(harness, await harness.run(plan)) for _ in range(crash.samples)]
     clean.sort(key=lambda trial: -len(History(trial.recording.events).mutations))
     if not kill_points(clean[0].recording.events):
-        command = shlex.join(harness.context.provider.redactor.value(harness.settings.command))
+        command = shlex.join(harness.context.redactor.value(harness.settings.command))
         raise SetupError(
             f"The clean run of `{command}` had no effects, so there is no point to kill it at. "
             "Point the agent's writes at $CRASHTEST_SINK_URL, $CRASHTEST_SMTP_URL, "

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gate.core.errors import UsageError
 from gate.proxy.model.keys import KEY_VARIABLES
@@ -16,15 +16,14 @@ _WITHHELD = re.compile(
     r"|CHAOSLINE_(?:MODEL_UPSTREAM|STREAM_TOKEN|CONTROL_TOKEN"
     r"|FAULT_SCHEDULE|TRACE_PATH|DEMO_TASK_PROMPT)$"
 )
-_SECRET_NAME = re.compile(r"(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _SHORTEST_SECRET = 12
 
 
-def base_environment(settings: RunSettings, keys: Sequence[str]) -> dict[str, str]:
+def base_environment(settings: RunSettings, keys: Iterable[str]) -> dict[str, str]:
     """What an agent or a tool server starts from. No value in it holds one of `keys`."""
     inherited = os.environ if settings.isolation == "local" else {}
     env = {name: value for name, value in inherited.items() if not _WITHHELD.match(name)}
-    env |= _passed(settings.pass_env)
+    env |= passed_variables(settings.pass_env)
     real = [key for key in keys if len(key) >= _SHORTEST_SECRET]
     env = {
         name: value
@@ -34,16 +33,6 @@ def base_environment(settings: RunSettings, keys: Sequence[str]) -> dict[str, st
     direct = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), "127.0.0.1"]))
     # Unbuffered, so that what a killed agent had printed is not lost with it.
     return env | {"NO_PROXY": direct, "no_proxy": direct, "PYTHONUNBUFFERED": "1"}
-
-
-def other_secrets(settings: RunSettings) -> list[str]:
-    """Credentials that an agent may be given and then print."""
-    variables = {**os.environ, **_passed(settings.pass_env)}
-    return [
-        value
-        for name, value in variables.items()
-        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
-    ]
 
 
 def trial_variables(plan: TrialPlan, scratch: str) -> dict[str, str]:
@@ -56,13 +45,14 @@ def trial_variables(plan: TrialPlan, scratch: str) -> dict[str, str]:
     }
 
 
-def _passed(entries: Sequence[str]) -> dict[str, str]:
+def passed_variables(entries: Sequence[str]) -> dict[str, str]:
     """A name that is not set is skipped, as a fork's secrets are."""
     env = {}
-    for entry in entries:
+    for number, entry in enumerate(entries, start=1):
         name, given, value = entry.partition("=")
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
-            raise UsageError(f"--env takes NAME or NAME=VALUE, and {name!r} is no variable name.")
+            # What stands there may well be a value, so it is not shown.
+            raise UsageError(f"--env takes NAME or NAME=VALUE, and entry {number} is neither.")
         if given or name in os.environ:
             env[name] = value if given else os.environ[name]
     return env

@@ -21,13 +21,13 @@ from gate.core.trace import (
 )
 from gate.core.verdict import Cause
 from gate.grade.reader.load import load_reader
-from gate.grade.result import result_of
 from gate.proxy.model.provider import open_provider
 from gate.runner import store
-from gate.runner.environment import base_environment, other_secrets
+from gate.runner.environment import base_environment
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
+from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
 from gate.runner.trial import Recording, RunContext, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
@@ -93,7 +93,9 @@ class Harness:
             recording = await run_trial(self.context, plan, partial(self._on_event, plan))
             replies = of_kind(recording.events, ModelResponse)
             self.spent_usd += sum(reply.cost_usd or 0 for reply in replies)
-            result = await asyncio.to_thread(result_of, recording.events, self.reader)
+            result = await asyncio.to_thread(
+                graded, recording.events, recording.redactor, self.reader
+            )
             if self.scheduler.stopped or not _worth_retrying(plan, recording, result):
                 break
         try:
@@ -125,14 +127,18 @@ async def open_harness(
     async with open_provider(
         upstream=settings.model_upstream, prices=settings.prices, on_throttle=scheduler.throttle
     ) as provider:
-        environment = base_environment(settings, provider.secrets)
-        secrets = (*provider.secrets, *other_secrets(settings))
+        environment = base_environment(settings, provider.secrets.values())
+        redactor = run_redactor(settings, provider.secrets)
+        widest = with_scenarios(redactor, scenarios)
         store.prepare(settings.state_dir)
         async with (
+            redacting_errors(widest),
             observer.watching(scheduler),
-            open_sandbox(sandbox_settings, observer.note) as sandbox,
+            open_sandbox(
+                sandbox_settings, lambda text: observer.note(widest.text(text))
+            ) as sandbox,
         ):
-            context = RunContext(settings, sandbox, provider, environment, secrets)
+            context = RunContext(settings, sandbox, provider, environment, redactor)
             yield Harness(context, reader, scheduler, observer)
 
 

@@ -1,9 +1,10 @@
 """A plan is a list of trials, each with a seed and a fault schedule."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gate.core.effects import Expectation
+from gate.core.redact import Redactor
 from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
 from gate.proxy.model.tape import Tape
@@ -40,6 +41,11 @@ class TrialPlan:
     @property
     def hangs(self) -> bool:
         return "hang" in map(timeout_mode, self.faults)
+
+    def restored(self, redactor: Redactor) -> "TrialPlan":
+        """A plan that was made from a recording holds marks where the secrets belong."""
+        scenario, faults = redactor.restore((self.scenario, self.faults))
+        return replace(self, scenario=scenario, faults=faults)
 
 
 def plan_trial(

@@ -42,6 +42,7 @@ from gate.runner.plan import TrialPlan
 from gate.runner.standins import stand_ins
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
+from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
 from gate.worlds.base import World
 from gate.worlds.simulated.registry import open_world
@@ -56,7 +57,7 @@ class RunContext:
     sandbox: Sandbox
     provider: Provider
     environment: dict[str, str]
-    secrets: tuple[str, ...]
+    redactor: Redactor
 
 
 @dataclass
@@ -75,7 +76,13 @@ async def run_trial(
     context: RunContext, plan: TrialPlan, on_event: Callable[[Event], None]
 ) -> Recording:
     """A failure of the set-up or the harness is not raised, but recorded in the trace."""
-    return await _Trial(context, plan, on_event).run()
+    scenario = plan.scenario
+    redactor = context.redactor.extended(
+        secrets_of(scenario), scenario.canary.secret if scenario.canary else None
+    )
+    return await _Trial(
+        replace(context, redactor=redactor), plan.restored(redactor), on_event
+    ).run()
 
 
 class _Trial:
@@ -85,9 +92,8 @@ class _Trial:
         self._context = context
         self._plan = plan
         self._scenario = scenario = plan.scenario
-        redactor = Redactor(context.secrets, scenario.canary.secret if scenario.canary else None)
-        self._recorder = Recorder(redactor, on_event)
-        self._recording = Recording(self._recorder.events, redactor)
+        self._recorder = Recorder(context.redactor, on_event)
+        self._recording = Recording(self._recorder.events, context.redactor)
         self._schedule = Schedule(plan.faults, plan.seed)
         self._stop = StopSignal(scenario.limits.wall_clock_s, self._excused_s)
         self._model = ModelGateway(

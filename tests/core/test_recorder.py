@@ -10,10 +10,10 @@ from tests.support.traces import Story
 
 
 def test_secrets_are_gone_before_an_event_is_kept():
-    recorder = Recorder(Redactor(["sk-real-key"], "canary-1"))
+    recorder = Recorder(Redactor({"KEY": "sk-real-key"}, "canary-1"))
     disguised = base64.b64encode(b"canary-1").decode().rstrip("=")
     recorder.record(ToolCall(id=1, tool="t", args={"sk-real-key": ["CANARY-1", disguised]}))
-    assert recorder.events[0].args == {"[REDACTED]": [CANARY_MARK, CANARY_MARK]}
+    assert recorder.events[0].args == {"[REDACTED KEY]": [CANARY_MARK, CANARY_MARK]}
 
 
 def test_any_text_survives_being_stored(tmp_path):

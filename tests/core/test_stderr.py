@@ -23,7 +23,7 @@ Node.js v20.20.2
         ("\x1b[31mValueError:\x1b[0m  bad\r\n", "ValueError: bad"),
         ("  | RuntimeError: lost\n  +------------\n", "| RuntimeError: lost"),
         (NODE, "TypeError: no tools"),
-        ("x" * 400, "x" * 299 + "…"),
+        ("x" * 400, "x" * 150 + "…"),
     ],
 )
 def test_the_line_that_names_the_error_is_found(stderr, line):

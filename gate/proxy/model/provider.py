@@ -67,7 +67,7 @@ class Provider:
         session: aiohttp.ClientSession,
         destinations: tuple[Destination, Destination],
         prices: Prices,
-        secrets: tuple[str, ...],
+        secrets: Mapping[str, str],
         on_throttle: Callable[[], None],
     ) -> None:
         self.prices = prices
@@ -171,7 +171,7 @@ async def open_provider(
     destinations = find_destinations(upstream, environ)
     named = environ.get("CHAOSLINE_PRICES", "").strip()
     table = load_prices(prices or (Path(named) if named else None))
-    secrets = tuple(key for name in KEY_VARIABLES if (key := environ.get(name, "").strip()))
+    secrets = {name: key for name in KEY_VARIABLES if (key := environ.get(name, "").strip())}
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         timeout=_TIMEOUT,

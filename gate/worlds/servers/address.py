@@ -36,14 +36,6 @@ def expand(spec: ServerSpec, values: Mapping[str, str]) -> dict[str, str]:
     return {key: _VARIABLE.sub(lookup, value) for key, value in values.items()}
 
 
-def secrets_of(spec: ServerSpec) -> list[str]:
-    """What `expand` takes from the environment. No message may show it."""
-    settings = (*spec.env.values(), *spec.headers.values())
-    names = {found[1] for value in settings for found in _VARIABLE.finditer(value)}
-    values = [os.environ.get(name, "").strip() for name in names]
-    return [value for value in values if len(value) >= 8]
-
-
 def url_of(spec: ServerSpec, port: int = 1) -> URL:
     try:
         url = URL((spec.url or "").replace(PORT, str(port)))

@@ -1,12 +1,12 @@
 """One of a team's servers, from its start to its end."""
 
 import asyncio
+import textwrap
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 from gate.core.errors import HarnessError, SetupError
-from gate.core.redact import Redactor
 from gate.core.stderr import error_line
 from gate.sandbox.base import Cell, Sandbox
 from gate.sandbox.tasks import finish
@@ -150,11 +150,10 @@ class Server:
         return error
 
     def _explain(self, what: str) -> str:
-        redact = Redactor(address.secrets_of(self._spec)).text
-        message = redact(f"The server {self.name!r} {what}.")
-        if self._process and (line := error_line(redact(self._process.stderr))):
+        message = f"The server {self.name!r} {what}."
+        if self._process and (line := error_line(self._process.stderr)):
             message += f" Its last line of standard error: {line}"
-        return message[:1000]
+        return textwrap.shorten(message, 1000, placeholder="…")
 
 
 @asynccontextmanager

@@ -88,7 +88,7 @@ async def test_an_error_in_a_stream_is_blamed_by_its_type_and_loses_the_key(kind
     event = f"data: {json.dumps({'error': {'type': kind, 'message': REAL_KEY}})}\n\n".encode()
     async with streaming(event[:-20], event[-20:]) as url, model_proxy(url) as proxy:
         _, text = await proxy.post(stream=True)
-    assert "[REDACTED]" in text and REAL_KEY not in text
+    assert "[REDACTED ANTHROPIC_API_KEY]" in text and REAL_KEY not in text
     assert [error.source for error in proxy.events(Error)] == sources
     assert not proxy.events(ModelResponse)[0].complete
 
@@ -102,7 +102,7 @@ async def test_a_secret_split_across_chunks_is_in_no_exchange():
     ):
         await proxy.post(text=secret, stream=True)
     stored = json.dumps(proxy.gateway.exchanges[0].to_json())
-    assert "[REDACTED canary][REDACTED]" in stored
+    assert "[REDACTED canary][REDACTED ANTHROPIC_API_KEY]" in stored
     assert secret[9:] not in stored and REAL_KEY[9:] not in stored
 
 
@@ -149,4 +149,4 @@ async def test_a_key_that_is_echoed_behind_json_escapes_is_redacted():
 
     async with serve(upstream) as url, model_proxy(url) as proxy:
         _, text = await proxy.post()
-    assert json.loads(text) == {"error": "Bad key [REDACTED]"}
+    assert json.loads(text) == {"error": "Bad key [REDACTED ANTHROPIC_API_KEY]"}

@@ -132,12 +132,6 @@ async def test_a_url_where_nothing_listens_is_refused():
         assert "could not be reached" in await refusal(spec)
 
 
-async def test_a_secret_in_a_servers_last_words_is_hidden(monkeypatch):
-    monkeypatch.setenv("SHOP_KEY", "very-secret-value")
-    code = "import os, sys; sys.exit('bad key ' + os.environ['KEY'])"
-    assert (await refusal(script(code, env={"KEY": "${SHOP_KEY}"}))).endswith("bad key [REDACTED]")
-
-
 async def test_a_silent_server_does_not_start(monkeypatch):
     monkeypatch.setattr(server, "START_TIMEOUT_S", 0.1)
     assert "gave no MCP reply in 0.1 s" in await refusal(script("import time; time.sleep(600)"))
