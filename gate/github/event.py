@@ -10,7 +10,7 @@ from typing import Any
 from gate.core.errors import UsageError
 from gate.core.files import read_text
 from gate.core.record import JsonObject
-from gate.github.client import dig
+from gate.github.api.client import dig
 
 
 @dataclass(frozen=True, order=True)

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from gate.core.errors import SetupError, UsageError
 from gate.core.results import Shard
-from gate.github.client import Client
+from gate.github.api.client import Client
+from gate.github.api.retry import RetryBudget
 from gate.github.event import read_event
 from gate.github.inputs import STATE, Inputs, raw_input, read_inputs, usable_inputs
 from gate.github.job import Job
-from gate.github.mode_comment import comment_for_run
-from gate.github.mode_merge import merge_shards
-from gate.github.mode_run import run_agent
+from gate.github.modes.comment import comment_for_run
+from gate.github.modes.merge import merge_shards
+from gate.github.modes.run import run_agent
 from gate.github.names import result_name
 from gate.github.ownership import give_to_workspace_owner
 from gate.github.publish import Publisher
 from gate.github.result import Details, Result
-from gate.github.retry import Patience
 from gate.github.step import Step
 from gate.github.wording import reword
 from gate.settings import parse_shard, spelled_for
@@ -41,7 +41,7 @@ def main(env: Mapping[str, str]) -> int:
         return 2
     inputs = usable_inputs(env, event)
     token = inputs.github_token or env.get("GITHUB_TOKEN", "")
-    step = Step(env, event, job, Client(event.api_url, event.repository, token, Patience()))
+    step = Step(env, event, job, Client(event.api_url, event.repository, token, RetryBudget()))
     try:
         return _comment(step) if inputs.mode == "comment" else _judge(step, inputs)
     except KeyboardInterrupt:

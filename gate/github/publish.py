@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gate.github.badge_branch import badge_url, commit_badges
-from gate.github.comment import BODY_LIMIT, Comment
+from gate.github.api.badge_branch import badge_url, commit_badges
+from gate.github.api.comment import BODY_LIMIT, Comment
+from gate.github.api.retry import GitHubError
 from gate.github.inputs import Inputs
 from gate.github.job import SUMMARY_LIMIT_BYTES
 from gate.github.names import artifact_name, artifact_names, slug
 from gate.github.result import REPORT, Result, pack, write_details
-from gate.github.retry import GitHubError
 from gate.github.step import Step
 from gate.github.view import View
 from gate.report.files import write_reports
@@ -43,7 +43,7 @@ class Publisher:
 
     def send(self) -> None:
         """All that needs the network. The comment follows the upload, which it links to."""
-        self._step.client.patience.renew()
+        self._step.client.retries.renew()
         if self._folder and self._saved:
             self._upload(self._folder)
         if self._view.result.details.shard is None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gate.github.artifacts import ArtifactService
-from gate.github.client import Client
+from gate.github.api.artifacts import ArtifactService
+from gate.github.api.client import Client
+from gate.github.api.retry import RetryBudget
 from gate.github.event import Event
 from gate.github.job import Job
-from gate.github.retry import Patience
 
 
 class Cancelled(KeyboardInterrupt):
@@ -23,4 +23,4 @@ class Step:
 
     def artifacts(self) -> ArtifactService:
         """Raises `SetupError` on a runner that has no artifact service."""
-        return ArtifactService(self.env, Patience(), self.job.mask)
+        return ArtifactService(self.env, RetryBudget(), self.job.mask)

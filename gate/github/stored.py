@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from gate.core.record import JsonObject
-from gate.github.client import Client
+from gate.github.api.client import Client
 from gate.github.event import whole_number
 from gate.github.result import ARTIFACT_LIMIT_BYTES, Result, unpack
 

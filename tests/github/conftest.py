@@ -24,5 +24,5 @@ def waits(monkeypatch):
     """The waits between retries, which are recorded and not slept."""
     waited = []
     clock = SimpleNamespace(sleep=waited.append, monotonic=lambda: sum(waited), time=time.time)
-    monkeypatch.setattr("gate.github.retry.time", clock)
+    monkeypatch.setattr("gate.github.api.retry.time", clock)
     return waited

@@ -17,7 +17,9 @@ def settings(github, runner):
 
 @pytest.fixture(autouse=True)
 def nothing_starts(monkeypatch):
-    monkeypatch.setattr("gate.github.runs.run_scenarios", lambda *_, **__: pytest.fail("It ran."))
+    monkeypatch.setattr(
+        "gate.github.modes.runs.run_scenarios", lambda *_, **__: pytest.fail("It ran.")
+    )
 
 
 @pytest.mark.parametrize(

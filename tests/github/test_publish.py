@@ -40,7 +40,7 @@ def test_the_upload_addresss_signature_is_masked(github, runner, pushed):
 
 
 def test_an_upload_of_many_blocks_survives_a_resend(github, runner, pushed, monkeypatch):
-    monkeypatch.setattr("gate.github.artifacts._BLOCK_BYTES", 2000)
+    monkeypatch.setattr("gate.github.api.artifacts._BLOCK_BYTES", 2000)
     bundle = random.Random(0).randbytes(20_000).hex()
     write_files(runner.workspace, {"made/repro/payments_a/trial_0.json": bundle})
     github.artifacts.blobs.fail("PUT", 503, times=1, lands=True)

@@ -45,7 +45,7 @@ def test_a_run_that_cannot_begin_names_an_input(github, runner, monkeypatch):
     def refuse(*_, **__):
         raise SetupError("The image lacks node; name one that has it with --image.")
 
-    monkeypatch.setattr("gate.github.runs.run_scenarios", refuse)
+    monkeypatch.setattr("gate.github.modes.runs.run_scenarios", refuse)
     outcome = runner.run(push(github, github.add_commit()), command="node a.js")
     assert "has it with `image`." in outcome.annotations("error")
     assert "--image" not in outcome.summary

@@ -8,11 +8,11 @@ from typing import Any
 
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
-from gate.github.base_commit import BaseCommit, ancestry
-from gate.github.client import dig
+from gate.github.api.client import dig
+from gate.github.api.retry import GitHubError
+from gate.github.base.commit import BaseCommit, ancestry
 from gate.github.event import commit_id, whole_number
 from gate.github.names import artifact_name, is_whole_result
-from gate.github.retry import GitHubError
 from gate.github.step import Step
 from gate.github.stored import fetch_result, is_available, run_artifacts
 from gate.report.model import Report

@@ -15,7 +15,7 @@ TIMEOUT_S = 15
 """For one request to connect, and for each read."""
 
 _BACKOFF_S = (0.5, 1.0, 2.0, 4.0)
-_PATIENCE_S = 15.0
+_BUDGET_S = 15.0
 _UNSTATED_LIMIT_S = 60.0
 
 
@@ -59,21 +59,21 @@ def checked(response: requests.Response) -> requests.Response:
 
 
 @dataclass
-class Patience:
+class RetryBudget:
     """One allowance of lost time for all the requests to a service."""
 
-    left_s: float = _PATIENCE_S
+    left_s: float = _BUDGET_S
     _limit: tuple[float, GitHubError] | None = None
-    _silence: GitHubError | None = None
+    _timeout: GitHubError | None = None
 
     def renew(self) -> None:
         """Start a new allowance, for a stage that an earlier one's bad luck should not cost."""
-        self.left_s, self._silence = _PATIENCE_S, None
+        self.left_s, self._timeout = _BUDGET_S, None
 
     def check(self) -> None:
         """Raises the last `GitHubError` again during a long rate limit, or after a timeout."""
-        if self._silence:
-            raise self._silence
+        if self._timeout:
+            raise self._timeout
         if self._limit and time.monotonic() < self._limit[0]:
             raise self._limit[1]
 
@@ -95,7 +95,7 @@ class Patience:
                     if error.limited_for_s:
                         self._limit = (time.monotonic() + error.limited_for_s, error)
                     elif error.status is None and self.left_s <= 0:
-                        self._silence = error
+                        self._timeout = error
                     raise
             self.left_s -= wait_s
             time.sleep(wait_s)

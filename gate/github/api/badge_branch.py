@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gate.github.client import Client, dig
+from gate.github.api.client import Client, dig
+from gate.github.api.retry import GitHubError
 from gate.github.event import Event
-from gate.github.retry import GitHubError
 
 _ATTEMPTS = 4
 _LOST_RACE = (409, 422)

@@ -6,12 +6,12 @@ which pull request it belongs to, and the comment is rendered afresh from the ch
 
 from gate.core.errors import HarnessError, UsageError
 from gate.core.record import JsonObject
-from gate.github.client import Client, dig
-from gate.github.comment import BODY_LIMIT, Comment
+from gate.github.api.client import Client, dig
+from gate.github.api.comment import BODY_LIMIT, Comment
+from gate.github.api.retry import GitHubError
 from gate.github.event import commit_id, run_id
 from gate.github.inputs import Inputs
 from gate.github.names import artifact_name, is_whole_result
-from gate.github.retry import GitHubError
 from gate.github.step import Step
 from gate.github.stored import fetch_result, run_artifacts
 from gate.github.view import View

@@ -1,6 +1,6 @@
 import pytest
 
-from gate.github.retry import TIMEOUT_S, GitHubError, Patience
+from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget
 
 
 def test_a_service_that_times_out_is_not_asked_again_until_the_next_stage(waits):
@@ -8,13 +8,13 @@ def test_a_service_that_times_out_is_not_asked_again_until_the_next_stage(waits)
         waits.append(TIMEOUT_S)
         raise GitHubError(None, "no usable answer")
 
-    patience = Patience()
+    retries = RetryBudget()
     for _ in range(3):
         with pytest.raises(GitHubError, match="no usable answer"):
-            patience.call(hang)
+            retries.call(hang)
     assert waits == [TIMEOUT_S]
-    patience.renew()
-    assert patience.call(lambda: "answer") == "answer"
+    retries.renew()
+    assert retries.call(lambda: "answer") == "answer"
 
 
 @pytest.mark.parametrize("status", [401, 403, 404, 409, 422])
@@ -23,5 +23,5 @@ def test_a_refusal_is_not_retried(waits, status):
         raise GitHubError(status, "No.")
 
     with pytest.raises(GitHubError, match=f"HTTP {status}: No"):
-        Patience().call(refuse)
+        RetryBudget().call(refuse)
     assert not waits

@@ -6,9 +6,9 @@ import pytest
 
 from gate.core.errors import SetupError
 from gate.github import clone
-from gate.github.base_tree import fetch_tree
-from gate.github.client import Client
-from gate.github.retry import Patience
+from gate.github.api.client import Client
+from gate.github.api.retry import RetryBudget
+from gate.github.base.tree import fetch_tree
 from tests.support.action import commit_files, git, write_files
 
 SHA = "a" * 40
@@ -17,7 +17,7 @@ SHA = "a" * 40
 @pytest.fixture
 def fetch(github, runner, tmp_path):
     def fetch(sha, workspace=runner.workspace, token=None):
-        client = Client(github.url, "acme/shop", token or github.token(), Patience())
+        client = Client(github.url, "acme/shop", token or github.token(), RetryBudget())
         fetch_tree(client, workspace, sha, tmp_path / "inner" / "tree")
         return tmp_path / "inner" / "tree"
 
@@ -86,7 +86,7 @@ def test_only_plain_files_and_links_are_unpacked(github, fetch):
 
 
 def test_an_oversized_tarball_names_the_limit(github, fetch, monkeypatch):
-    monkeypatch.setattr("gate.github.base_tree._LIMIT_BYTES", 5000)
+    monkeypatch.setattr("gate.github.base.tree._LIMIT_BYTES", 5000)
     serve(github, ("one", tarfile.REGTYPE, "x" * 3000), ("two", tarfile.REGTYPE, "x" * 3000))
     with pytest.raises(SetupError, match="the limit is"):
         fetch(SHA)

@@ -12,8 +12,8 @@ from typing import IO
 
 from gate.core.errors import SetupError
 from gate.github import clone
-from gate.github.client import Client
-from gate.github.retry import GitHubError
+from gate.github.api.client import Client
+from gate.github.api.retry import GitHubError
 
 _LIMIT_BYTES = 2 * 2**30
 _LIMIT_FILES = 500_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gate.github import clone
-from gate.github.client import dig
+from gate.github.api.client import dig
+from gate.github.api.retry import GitHubError
 from gate.github.event import branch_name, commit_id
-from gate.github.retry import GitHubError
 from gate.github.step import Step
 
 _ANCESTORS = 100

@@ -12,9 +12,9 @@ from gate.api.select import selected
 from gate.api.watchdog import Watchdog
 from gate.core.errors import HarnessError
 from gate.core.results import RunResult
-from gate.github.base_search import Found
-from gate.github.base_side import base_scenarios, base_settings
-from gate.github.base_tree import fetch_tree
+from gate.github.base.search import Found
+from gate.github.base.side import base_scenarios, base_settings
+from gate.github.base.tree import fetch_tree
 from gate.github.step import Cancelled, Step
 from gate.github.wording import reword, reword_report
 from gate.report.build import add_trials, build_report
@@ -97,7 +97,7 @@ class Runs:
         if sha not in self._bases:
             workspace = self._step.event.workspace
             tree = Path(tempfile.mkdtemp(dir=self._scratch), "base")
-            self._step.client.patience.renew()
+            self._step.client.retries.renew()
             fetch_tree(self._step.client, workspace, sha, tree)
             settings = base_settings(self._head.settings, workspace, tree, sha, stored)
             scenarios = base_scenarios(settings, head, stored)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gate.core.errors import ChaoslineError
-from gate.github.base_commit import BaseCommit, find_base_commit, first_parent
-from gate.github.base_search import BaseSearch, Found, unfit_as_base
+from gate.github.base.commit import BaseCommit, find_base_commit, first_parent
+from gate.github.base.search import BaseSearch, Found, unfit_as_base
 from gate.github.inputs import BASE_KINDS, Inputs
 from gate.github.step import Step
 from gate.report.compare import comparable

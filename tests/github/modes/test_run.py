@@ -13,9 +13,9 @@ from subprocess import PIPE
 import pytest
 from docker.errors import APIError
 
-import gate.github.runs
+import gate.github.modes.runs
 from gate.api.run import run_scenarios
-from gate.github.base_side import base_scenarios
+from gate.github.base.side import base_scenarios
 from gate.settings import RunSettings, parse_shard
 from tests.support import engine
 from tests.support.action import commit_files, pull_request, push, refund_agent, write_files
@@ -53,7 +53,7 @@ def runs(monkeypatch):
         made.append(settings)
         return run_scenarios(scenarios, replace(settings, isolation="local"), **options)
 
-    monkeypatch.setattr("gate.github.runs.run_scenarios", as_processes)
+    monkeypatch.setattr("gate.github.modes.runs.run_scenarios", as_processes)
     return made
 
 
@@ -180,8 +180,10 @@ def test_one_total_budget_covers_every_run_of_the_step(runner, runs, hasty_once,
     def costly(report):
         return report.model_copy(update={"run": report.run.model_copy(update={"spent_usd": 0.6})})
 
-    run = gate.github.runs.run_scenarios
-    monkeypatch.setattr(gate.github.runs, "run_scenarios", lambda *a, **k: costly(run(*a, **k)))
+    run = gate.github.modes.runs.run_scenarios
+    monkeypatch.setattr(
+        gate.github.modes.runs, "run_scenarios", lambda *a, **k: costly(run(*a, **k))
+    )
     outcome = runner.run(hasty_once, **THRICE, total_budget_usd=1)
     assert [run.total_budget_usd for run in runs] == [1, pytest.approx(0.4)]
     assert outcome.code == 1 and "total budget is spent" in outcome.annotations("warning")
@@ -211,7 +213,7 @@ def test_an_agent_that_cannot_start_shows_its_last_line(github, runner, change):
 
 
 def test_a_bug_after_the_run_keeps_the_verdict(runner, change, monkeypatch):
-    monkeypatch.setattr("gate.github.mode_run.settle_base", lambda *_: 1 / 0)
+    monkeypatch.setattr("gate.github.modes.run.settle_base", lambda *_: 1 / 0)
     outcome = runner.run(change({}, refund_agent("blind")), **AGENT, scenario=LOST_REPLY)
     assert outcome.code == 1 and "ZeroDivisionError" in outcome.summary
 

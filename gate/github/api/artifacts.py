@@ -15,8 +15,8 @@ from pydantic.alias_generators import to_camel
 
 from gate.core.errors import SetupError
 from gate.core.record import JsonObject
-from gate.github.client import dig, fetch
-from gate.github.retry import TIMEOUT_S, GitHubError, Patience, checked, no_answer
+from gate.github.api.client import dig, fetch
+from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, checked, no_answer
 
 _ROUTE = "/twirp/github.actions.results.api.v1.ArtifactService"
 _BLOCK_BYTES = 4 * 2**20
@@ -26,7 +26,7 @@ class ArtifactService:
     """Methods raise `GitHubError`. `mask` hides a signature from the job's log."""
 
     def __init__(
-        self, env: Mapping[str, str], patience: Patience, mask: Callable[[str], None]
+        self, env: Mapping[str, str], retries: RetryBudget, mask: Callable[[str], None]
     ) -> None:
         """Raises `SetupError` on a runner that has no such service."""
         address = urlsplit(env.get("ACTIONS_RESULTS_URL", ""))
@@ -36,7 +36,7 @@ class ArtifactService:
             raise SetupError("this runner offers no artifact service")
         self._ids = ids
         self._url = f"{address.scheme}://{address.netloc}{_ROUTE}"
-        self._patience = patience
+        self._retries = retries
         self._mask = mask
 
     def upload(self, names: Iterable[str], archive: IO[bytes]) -> tuple[str, str]:
@@ -54,12 +54,12 @@ class ArtifactService:
         listing = f'<?xml version="1.0" encoding="utf-8"?><BlockList>{latest}</BlockList>'
         self._put(url, listing.encode(), comp="blocklist")
         facts = {"name": name, "size": str(archive.tell()), "hash": f"sha256:{digest.hexdigest()}"}
-        answer = self._patience.call(lambda: self._call("FinalizeArtifact", facts))
+        answer = self._retries.call(lambda: self._call("FinalizeArtifact", facts))
         return name, str(_required(answer, "artifact_id"))
 
     def listing(self) -> list[JsonObject]:
         """This run's artifacts, from all of its jobs. Each has a `name`, and fits `download`."""
-        listed = dig(self._patience.call(lambda: self._call("ListArtifacts", {})), "artifacts")
+        listed = dig(self._retries.call(lambda: self._call("ListArtifacts", {})), "artifacts")
         found = [item for item in listed or () if isinstance(dig(item, "name"), str)]
         return sorted(found, key=lambda item: int(_field(item, "database_id") or 0))
 
@@ -67,9 +67,9 @@ class ArtifactService:
         # The address is signed for the job that made the artifact.
         owner = {key: _field(artifact, key) or ours for key, ours in self._ids.items()}
         request = {**owner, "name": artifact["name"]}
-        answer = self._patience.call(lambda: self._call("GetSignedArtifactURL", request))
+        answer = self._retries.call(lambda: self._call("GetSignedArtifactURL", request))
         url = str(_required(answer, "signed_url"))
-        self._patience.call(lambda: fetch(url, file, limit_bytes))
+        self._retries.call(lambda: fetch(url, file, limit_bytes))
 
     def _create(self, names: Iterable[str]) -> tuple[str, str]:
         for name in names:
@@ -96,7 +96,7 @@ class ArtifactService:
                 may_be_ours |= error.uncertain
                 raise
 
-        return str(_required(self._patience.call(attempt), "signed_upload_url"))
+        return str(_required(self._retries.call(attempt), "signed_upload_url"))
 
     def _is_unlisted(self, name: str) -> bool:
         return all(artifact["name"] != name for artifact in self.listing())
@@ -122,7 +122,7 @@ class ArtifactService:
             except requests.RequestException as error:
                 raise no_answer(error) from error
 
-        self._patience.call(attempt)
+        self._retries.call(attempt)
 
 
 def _backend_ids(token: str) -> dict[str, str] | None:

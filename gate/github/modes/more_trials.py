@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 
 from gate.core.errors import ChaoslineError
+from gate.github.modes.runs import Runs
 from gate.github.result import Result
-from gate.github.runs import Runs
 from gate.report.compare import MAX_TRIALS
 from gate.report.model import Report
 from gate.report.text import some

@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gate.github.client import Client, dig
+from gate.github.api.client import Client, dig
+from gate.github.api.retry import GitHubError
 from gate.github.event import RunId, run_id
 from gate.github.names import slug
-from gate.github.retry import GitHubError
 
 BODY_LIMIT = 65_536 - 200
 """GitHub's limit in characters, less room for the marker."""
@@ -39,7 +39,7 @@ class Comment:
         body = f"{marker}attempt:{self._run.attempt} -->\n{markdown[:BODY_LIMIT]}"
         author = self._own_login()
         # A POST that failed may have landed, so every attempt begins by looking again.
-        return self._client.patience.call(lambda: self._attempt(author, body))
+        return self._client.retries.call(lambda: self._attempt(author, body))
 
     def _attempt(self, author: str, body: str) -> bool:
         marked = self._marked()

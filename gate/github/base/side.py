@@ -12,7 +12,7 @@ from typing import Any
 
 from gate.api.select import selected
 from gate.core.errors import SetupError, UsageError
-from gate.github.base_search import Found
+from gate.github.base.search import Found
 from gate.report.model import Report
 from gate.scenario.folders import SUFFIXES
 from gate.scenario.model import Scenario

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from gate.core.errors import ChaoslineError, SetupError, UsageError
 from gate.core.results import RunResult, ScenarioRun
-from gate.github.base import Base, settle_base
+from gate.github.api.retry import GitHubError
+from gate.github.base.choose import Base, settle_base
 from gate.github.inputs import Inputs
 from gate.github.names import is_shard_result
 from gate.github.result import (
@@ -21,7 +22,6 @@ from gate.github.result import (
     read_folder,
     unpack,
 )
-from gate.github.retry import GitHubError
 from gate.github.step import Step
 from gate.github.stored import fetch_result, run_artifacts
 from gate.github.wording import name_inputs

@@ -12,7 +12,7 @@ from github import Auth, Github, GithubException
 
 from gate import __version__
 from gate.core.record import JsonObject
-from gate.github.retry import TIMEOUT_S, GitHubError, Patience, checked, no_answer
+from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, checked, no_answer
 
 _PAGE_SIZE = 100
 
@@ -27,8 +27,8 @@ def dig(value: Any, *keys: str) -> Any:
 class Client:
     """Every method raises `GitHubError`. A path with no leading slash is under the repository."""
 
-    def __init__(self, api_url: str, repository: str, token: str, patience: Patience) -> None:
-        self.patience = patience
+    def __init__(self, api_url: str, repository: str, token: str, retries: RetryBudget) -> None:
+        self.retries = retries
         self._api_url = api_url
         self._repository = repository
         self._token = token
@@ -44,15 +44,15 @@ class Client:
         ).requester
 
     def get(self, path: str, **query: str | int) -> Any:
-        return self.patience.call(lambda: self._request("GET", path, query)[1])
+        return self.retries.call(lambda: self._request("GET", path, query)[1])
 
     def send(self, verb: str, path: str, body: JsonObject | None = None) -> Any:
         """A write that is safe to repeat."""
-        return self.patience.call(lambda: self.once(verb, path, body))
+        return self.retries.call(lambda: self.once(verb, path, body))
 
     def once(self, verb: str, path: str, body: JsonObject | None = None) -> Any:
         """One request with no retry."""
-        self.patience.check()
+        self.retries.check()
         return self._request(verb, path, {}, body)[1]
 
     def items(
@@ -71,13 +71,13 @@ class Client:
 
     def download(self, path: str, file: IO[bytes], limit_bytes: int) -> None:
         url = self._api_url + self._whole(path)
-        self.patience.call(lambda: fetch(url, file, limit_bytes, token=self._token))
+        self.retries.call(lambda: fetch(url, file, limit_bytes, token=self._token))
 
     def _page(
         self, path: str, key: str | None, query: JsonObject, number: int
     ) -> tuple[JsonObject, list[Any]]:
         query = {**query, "per_page": _PAGE_SIZE, "page": number}
-        headers, answer = self.patience.call(lambda: self._request("GET", path, query))
+        headers, answer = self.retries.call(lambda: self._request("GET", path, query))
         listed = dig(answer, key) if key else answer
         if not isinstance(listed, list):
             raise GitHubError(None, "the answer was not a list")

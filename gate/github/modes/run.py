@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gate.core.errors import UsageError
 from gate.github import clone
-from gate.github.base import settle_base
+from gate.github.base.choose import settle_base
 from gate.github.event import Event
 from gate.github.inputs import Inputs, read_settings
-from gate.github.more_trials import settle_doubts
+from gate.github.modes.more_trials import settle_doubts
+from gate.github.modes.runs import Runs, unless_cancelled
 from gate.github.result import Details, Result
-from gate.github.runs import Runs, unless_cancelled
 from gate.github.step import Step
 
 

@@ -1,0 +1,1 @@
+"""What the step does for each value of `mode`."""
