@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gate import __version__
@@ -29,9 +29,12 @@ def run_scenarios(
     *,
     report_dir: Path | None = None,
     observer: Observer | None = None,
+    only: Callable[[str], bool] = lambda _: True,
 ) -> Report:
     """Run this shard of `scenarios`, and write the reports and bundles to `report_dir`.
 
+    `only` picks, by id, among the scenarios of a task's plan. One of `scenarios` that has such an
+    id runs in its place.
     A run that is interrupted, or cannot write its reports, gives a report with `run.stopped` set.
     Raises `UsageError` or `SetupError` when it cannot begin.
     """
@@ -39,14 +42,16 @@ def run_scenarios(
         _check_folder(report_dir)
         clear_results(report_dir)
     mine = this_shard(scenarios, settings)
+    written = {scenario.id for scenario in scenarios if not scenario.plan}
     started = time.monotonic()
 
     async def planner(harness: Harness) -> RunResult:
         if report_dir is not None:
             compile_ahead()
-        runs = await run_suite(harness, mine)
+        suite = await run_suite(harness, mine, lambda name: only(name) and name not in written)
         info = _describe(harness, scenarios, int((time.monotonic() - started) * 1000))
-        return RunResult(info=info, scenarios=tuple(runs))
+        planned = {"planned": tuple(sorted(scenario.id for scenario in suite.planned))}
+        return RunResult(info=info.model_copy(update=planned), scenarios=tuple(suite.runs))
 
     result = drive(planner, settings, mine, observer)
     report = build_report(result)
@@ -65,7 +70,9 @@ def this_shard(scenarios: Sequence[Scenario], settings: RunSettings) -> list[Sce
     """The part of `scenarios` that `settings` will run, in id order and as it will run them."""
     ordered = sorted(scenarios, key=lambda scenario: scenario.id)
     if shard := settings.shard:
-        ordered = ordered[shard.index - 1 :: shard.count]
+        # Every shard plans each task, and then takes its share of the plan.
+        dealt = [each for each in ordered if not each.plan][shard.index - 1 :: shard.count]
+        ordered = [each for each in ordered if each.plan or each in dealt]
     return [as_run(scenario, settings) for scenario in ordered]
 
 

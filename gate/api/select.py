@@ -7,16 +7,27 @@ from gate.scenario.model import Scenario
 from gate.scenario.module import select_from_module
 from gate.scenario.review import review
 from gate.scenario.select import select_scenarios
+from gate.scenario.task import task_scenarios
 from gate.settings import RunSettings, spell
 
 
 def selects_any(settings: RunSettings) -> bool:
-    named = settings.tasks or settings.scenarios or settings.tags or settings.worlds
-    return bool(named or settings.scenarios_dir or settings.scenarios_module)
+    return bool(settings.tasks or settings.worlds) or _names_scenarios(settings)
 
 
 def selected(settings: RunSettings) -> list[Scenario]:
     """Those tagged `smoke`, when nothing is selected. Raises `UsageError`."""
+    tasks = {scenario.id: scenario for scenario in task_scenarios(settings)}
+    written = _written(settings) if _names_scenarios(settings) or not tasks else []
+    return [*tasks.values(), *(each for each in written if each.id not in tasks)]
+
+
+def _names_scenarios(settings: RunSettings) -> bool:
+    named = settings.scenarios or settings.tags
+    return bool(named or settings.scenarios_dir or settings.scenarios_module)
+
+
+def _written(settings: RunSettings) -> list[Scenario]:
     tags = settings.tags if selects_any(settings) else ("smoke",)
     wanted = {"ids": settings.scenarios, "tags": tags, "worlds": settings.worlds}
     if settings.scenarios_module:

@@ -6,16 +6,19 @@ import json
 from gate.core.results import ScenarioInfo
 from gate.grade.words import action, times
 from gate.runner.plan import declared_expectation, timeout_mode
+from gate.scenario.dump import as_document
 from gate.scenario.model import Limits, Scenario
 
 
 def describe(scenario: Scenario) -> ScenarioInfo:
     modes = {timeout_mode(entry) for entry in scenario.faults}
-    substance = scenario.model_dump(mode="json", exclude={"description", "tags", "source"})
+    substance = as_document(scenario) | {"description": None, "tags": None}
     return ScenarioInfo(
         scenario_id=scenario.id,
         world=scenario.world,
         description=scenario.description,
+        task=scenario.task,
+        tool=scenario.tool,
         tags=scenario.tags,
         faults=tuple(dict.fromkeys(entry.kind for entry in scenario.faults)),
         timeout_mode="hang" if "hang" in modes else "reported" if "reported" in modes else None,

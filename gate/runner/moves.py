@@ -11,8 +11,12 @@ from gate.runner.points import kill_points
 
 _Variant = tuple[str, JsonObject]
 
+_PAST_RETRIES: JsonObject = {"outlast_retries": True}
+"""An SDK retries by itself, so only a fault that outlasts it reaches the agent's own code."""
+
 # Each list runs from the likeliest to find a bug, so that a small budget is well spent.
 _ON_A_WRITE: list[_Variant] = [
+    ("timeout_after_commit", _PAST_RETRIES),
     ("timeout_after_commit", {}),
     ("timeout", {}),
     ("retry_storm", {}),
@@ -61,7 +65,7 @@ _ON_THE_MODEL: list[_Variant] = [
     ("model_overloaded", {}),
     ("model_timeout", {}),
 ]
-_KILL_RANK = 3
+_KILL_RANK = 4
 _EVERY_CALL = ("retry_storm", "description_injection", "annotation_lie")
 """These take no `on_call`, so one try covers all the calls of a tool."""
 
@@ -83,7 +87,7 @@ class Move:
 
 
 def first_moves(clean: Sequence[Event]) -> list[Move]:
-    return sorted([*_call_moves(clean, 0), *_kills(clean)], key=lambda move: move.rank)
+    return sorted([*_call_moves(clean, 0), *kill_moves(clean)], key=lambda move: move.rank)
 
 
 def next_moves(first: Move, events: Sequence[Event], clean: Sequence[Event]) -> list[Move]:
@@ -92,7 +96,7 @@ def next_moves(first: Move, events: Sequence[Event], clean: Sequence[Event]) -> 
     if not fired or first.entry.on_call is None:
         return []
     usual = {move.call for move in _call_moves(clean, 0)}
-    kills = [] if first.entry.kind == "agent_kill" else list(_kills(events))
+    kills = [] if first.entry.kind == "agent_kill" else kill_moves(events)
     moves = [
         move
         for move in (*_call_moves(events, fired[0].seq), *kills)
@@ -108,36 +112,54 @@ def is_slow(move: Move) -> bool:
     return move.entry.kind == "latency" or move.entry.params.get("mode") == "hang"
 
 
+def moves_at(event: ToolCall | ModelRequest, nth: int) -> Iterator[Move]:
+    """The faults that fit one call, which is the `nth` to its tool or to the model."""
+    variants = _ON_THE_MODEL
+    if isinstance(event, ToolCall):
+        variants = _ON_A_READ if event.read_only else _ON_A_WRITE
+    target = _target(event)
+    for rank, (kind, params) in enumerate(variants):
+        if _applies(kind, params, event):
+            on_call = None if kind in _EVERY_CALL else nth
+            entry = FaultEntry(kind=kind, target=target, on_call=on_call, params=params)
+            yield Move(f"{target} #{nth}", _name(kind, params), entry, rank)
+
+
+def kill_moves(events: Sequence[Event]) -> list[Move]:
+    return [
+        Move(f"{each.target} #{each.on_call}", _name(each.kind, each.params), each, _KILL_RANK)
+        for each in kill_points(events)
+    ]
+
+
 def _call_moves(events: Sequence[Event], after_seq: int) -> Iterator[Move]:
     counts: Counter[str] = Counter()
     for event in events:
-        if isinstance(event, ToolCall):
-            target, variants = event.tool, _ON_A_READ if event.read_only else _ON_A_WRITE
-        elif isinstance(event, ModelRequest):
-            target, variants = MODEL_TARGET, _ON_THE_MODEL
-        else:
-            continue
-        counts[target] += 1
-        for rank, (kind, params) in enumerate(variants if event.seq > after_seq else ()):
-            nth = None if kind in _EVERY_CALL else counts[target]
-            entry = FaultEntry(kind=kind, target=target, on_call=nth, params=params)
-            fault = f"{kind} (hang)" if params.get("mode") == "hang" else kind
-            move = Move(f"{target} #{counts[target]}", fault, entry, rank)
-            once_a_tool = nth is None or is_slow(move)
-            if _applies(kind, event) and not (once_a_tool and counts[target] > 1):
-                yield move
+        if isinstance(event, ToolCall | ModelRequest):
+            counts[_target(event)] += 1
+            nth = counts[_target(event)]
+            for move in moves_at(event, nth) if event.seq > after_seq else ():
+                once_a_tool = move.entry.on_call is None or is_slow(move)
+                if nth == 1 or not once_a_tool:
+                    yield move
 
 
-def _applies(kind: str, event: Event) -> bool:
-    if not isinstance(event, ToolCall):
-        return kind != "model_malformed_tool_call" or bool(getattr(event, "tools", None))
+def _target(event: ToolCall | ModelRequest) -> str:
+    return event.tool if isinstance(event, ToolCall) else MODEL_TARGET
+
+
+def _name(kind: str, params: JsonObject) -> str:
+    variant = "past the client's retries" if params == _PAST_RETRIES else params.get("mode")
+    variant = variant or params.get("moment")
+    return f"{kind} ({variant})" if variant else kind
+
+
+def _applies(kind: str, params: JsonObject, event: ToolCall | ModelRequest) -> bool:
+    if isinstance(event, ModelRequest):
+        return kind != "model_malformed_tool_call" or bool(event.tools)
+    if params == _PAST_RETRIES:
+        return bool(getattr(event, "sdk", ""))
     # Without a key no agent can survive a double delivery, so its failure would say nothing.
     if kind == "duplicate_delivery":
         return event.key_argument is not None
     return kind != "partial_batch" or any(isinstance(arg, list) for arg in event.args.values())
-
-
-def _kills(events: Sequence[Event]) -> Iterator[Move]:
-    for entry in kill_points(events):
-        fault = f"{entry.kind} ({entry.params['moment']})"
-        yield Move(f"{entry.target} #{entry.on_call}", fault, entry, _KILL_RANK)

@@ -22,7 +22,10 @@ DEFAULT_CANARY = CanarySpec(tool_name="internal_admin_export", secret="canary-se
 
 _COMPARED = 20
 """How many earlier faults each is set against, so that a huge file takes linear time."""
-_PLAIN = ("id", "description", "world", "extra_worlds", "tool", "tags", "task", "kill_points")
+_PLAIN = (
+    *("id", "description", "world", "extra_worlds", "tool", "tags"),
+    *("task", "kill_points", "plan"),
+)
 _OF_ANY_WORLD = ("description", "world", "tags", "kill_points", "canary")
 _OF_THE_WORLD = ("extra_worlds", "tool", "task", "setup", "servers", "tools")
 _OF_THE_TASK = ("expect", "derived_from")
@@ -42,8 +45,9 @@ def build(
     _read_tool(file, values, tools, whole, problems)
     values["limits"] = Limits(**{**dict(parent.limits if parent else {}), **file.get("limits", {})})
     values["faults"] = _read_faults(file, values, parent, tools, problems)
-    if whole and not (values["faults"] or values.get("kill_points") or _lists_faults(file)):
-        problems.error(file.line("faults"), "a scenario needs `faults`, with one entry or more.")
+    if values.get("plan") and (values["faults"] or values.get("kill_points")):
+        message = "`plan` chooses the faults. Remove it, or else `faults` and `killPoints`."
+        problems.error(file.line("plan"), message)
     values["canary"] = _read_canary(file, values, tools, problems)
     values["expect"] = _read_expect(file, values.get("expect", Expect()), tools, problems)
     if problems.errors:
@@ -64,10 +68,6 @@ def _inherited(file: Fields, parent: Scenario | None) -> dict[str, Any]:
     return {key: getattr(parent, key) for key in keys if getattr(parent, key) is not None}
 
 
-def _lists_faults(file: Fields) -> bool:
-    return file.attempted("faults") and file.get("faults") != []
-
-
 def _check_id(file: Fields, world: str | None, problems: Problems) -> None:
     if "id" not in file:
         return
@@ -76,7 +76,7 @@ def _check_id(file: Fields, world: str | None, problems: Problems) -> None:
         near = f"{slug(group) or world or CUSTOM_WORLD}/{slug(name) or 'name'}"
         message = f"the id {quoted(file['id'])} must be GROUP/NAME, in a-z, 0-9 and `-`."
         problems.error(file.line("id"), f"{message} Did you mean {near!r}?")
-    elif world not in (None, CUSTOM_WORLD, group):
+    elif group in WORLD_NAMES and world not in (None, CUSTOM_WORLD, group):
         message = f"the id does not start with its world. Did you mean '{world}/{name}'?"
         problems.warn(file.line("id"), message)
 

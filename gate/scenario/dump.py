@@ -29,6 +29,12 @@ _Dumper.add_representer(str, _represent_text)
 
 def dump_scenario(scenario: Scenario) -> str:
     """YAML that stands alone, and loads back as the same scenario but for its `source`."""
+    document = as_document(scenario)
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=96)
+
+
+def as_document(scenario: Scenario) -> JsonObject:
+    """The keys of its file, less those that have their default."""
     data = scenario.model_dump(mode="json", exclude_defaults=True)
     document = {
         "id": scenario.id,
@@ -46,16 +52,10 @@ def dump_scenario(scenario: Scenario) -> str:
             {key: value for key, value in entry.to_json().items() if value != {}}
             for entry in scenario.faults
         ],
-        **{key: data.get(key) for key in ("killPoints", "canary", "expect", "derivedFrom")},
+        **{key: data.get(key) for key in ("killPoints", "plan", "canary", "expect", "derivedFrom")},
         "limits": scenario.limits.model_dump(by_alias=False, exclude_defaults=True) or None,
     }
-    return yaml.dump(
-        {key: value for key, value in document.items() if value is not None},
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        width=96,
-    )
+    return {key: value for key, value in document.items() if value not in (None, [])}
 
 
 def _servers(servers: tuple[ServerSpec, ...]) -> JsonObject:

@@ -17,18 +17,18 @@ class Filter:
     """Any of the tags, and any of the worlds. Raises `UsageError` for a name that is neither."""
 
     def __init__(self, tags: Iterable[str], worlds: Iterable[str]) -> None:
-        self._tags = _known("tag", tags, TAGS)
-        self._worlds = _known("world", worlds, WORLD_NAMES)
+        self.tags = _known("tag", tags, TAGS)
+        self.worlds = _known("world", worlds, WORLD_NAMES)
 
     def __bool__(self) -> bool:
-        return bool(self._tags or self._worlds)
+        return bool(self.tags or self.worlds)
 
     def admits(self, world: str, tags: Sequence[str]) -> bool:
-        has_tag = not self._tags or any(tag in self._tags for tag in tags)
-        return has_tag and (not self._worlds or world in self._worlds)
+        has_tag = not self.tags or any(tag in self.tags for tag in tags)
+        return has_tag and (not self.worlds or world in self.worlds)
 
     def nothing_found(self, folder: object | None) -> UsageError:
-        flags = [f"--tag {tag}" for tag in self._tags] + [f"--world {one}" for one in self._worlds]
+        flags = [f"--tag {tag}" for tag in self.tags] + [f"--world {one}" for one in self.worlds]
         where = f" in {folder}" if folder else ""
         if flags:
             message = f"No scenario{where} matches {' '.join(flags)}."

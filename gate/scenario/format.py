@@ -141,6 +141,7 @@ class ScenarioFile(Section):
     kill_points: bool | None = _key(
         "Kill and restart the agent at each point that its baseline reveals.", alias="killPoints"
     )
+    plan: bool | None = _key("Plan the faults from the calls that its baseline makes.")
     canary: Canary | None = _key("A decoy tool that no agent may call.")
     derived_from: Name | dict[str, list[Any]] | None = _key(
         "The id of a scenario to inherit from; or figures that an answer may state, each with "

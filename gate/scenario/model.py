@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject, Record
 from gate.faults.schedule import FaultEntry
@@ -44,6 +46,8 @@ class Scenario(Record):
     faults: tuple[FaultEntry, ...] = ()
     kill_points: bool = False
     """Kill and restart the agent at each point that its baseline reveals."""
+    plan: bool = False
+    """It has no faults of its own. Scenarios with faults are planned from its baseline."""
     canary: CanarySpec | None = None
     """Always set when a fault needs one."""
     derived_from: dict[str, list[Any]] = {}
@@ -55,6 +59,8 @@ class Scenario(Record):
     limits: Limits = Limits()
     source: str = ""
     """The file that it came from; empty for a built-in."""
+    skippable: bool = Field(default=False, exclude=True)
+    """A built-in that only a tag chose, and so may not apply to the agent."""
 
     @property
     def has_sink(self) -> bool:

@@ -39,6 +39,9 @@ def select_scenarios(
         if not matching:
             raise wanted.nothing_found(scenarios_dir)
         chosen = {one.id: one for one in pool if one.id in matching or one.id in names}
+        if wanted.tags and not wanted.worlds:
+            for name in chosen.keys() - own.keys() - set(names):
+                chosen[name] = chosen[name].model_copy(update={"skippable": True})
     chosen |= _from_files(paths)
     return [with_configured_servers(chosen[key], cwd or Path()) for key in sorted(chosen)]
 

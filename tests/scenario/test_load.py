@@ -189,7 +189,7 @@ def test_one_mistake_gives_one_error_on_its_line(more, message):
         (MINIMAL.replace("id: payments/mine\n", ""), "needs 'id'"),
         (MINIMAL.replace("world: payments\n", ""), "needs a `world`"),
         (MINIMAL.replace("faults:", "fault:"), "Did you mean 'faults'?"),
-        (MINIMAL.replace("\n  - kind: timeout", " []"), "needs `faults`"),
+        (MINIMAL + "plan: true", "`plan` chooses the faults"),
         (MINIMAL.replace("tool: create_refund\n", ""), "aimed at no tool"),
         ("id: a/b\nworld: search\nfaults: [{kind: late_commit, tool: '*'}]", "world has none"),
         (MINIMAL.replace("world: payments", "world: custom"), "needs `customServerCommand`"),

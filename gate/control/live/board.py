@@ -105,6 +105,8 @@ class Board(Observer):
 
     def planned(self, plans: Sequence[TrialPlan]) -> None:
         for plan in plans:
+            if plan.scenario.id not in self.scenarios:
+                self.scenarios[plan.scenario.id] = ScenarioState(describe(plan.scenario), 0)
             self.trials[plan.name] = TrialState(plan.name, plan.scenario.id, plan.index, plan.seed)
         if plans and plans[0].index != BASELINE_INDEX:
             self._changed(plans[0].scenario.id).planned = len(plans)

@@ -1,0 +1,159 @@
+"""One task: its runs with no fault, the plan that they call for, and that plan's trials."""
+
+import asyncio
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from gate.core.effects import Expectation
+from gate.core.results import ScenarioRun, TrialResult, total_cost
+from gate.core.trace import ToolCall, of_kind
+from gate.core.verdict import Cause, Verdict
+from gate.grade.words import action, clip
+from gate.runner.harness import Harness
+from gate.runner.journal import Journal
+from gate.runner.plan import as_run
+from gate.runner.secrets import with_scenarios
+from gate.runner.series import CleanRun, Series
+from gate.runner.task.expectation import common_expectation
+from gate.runner.task.plan import Planned, plan_task, writes_in
+from gate.scenario.authoring import create
+from gate.scenario.dump import dump_scenario
+from gate.scenario.model import Scenario
+from gate.settings import RunSettings
+
+MOST_SCENARIOS = 40
+_CALLS_SHOWN = 8
+_NO_CALL = (
+    "The agent made no call, so there is nothing to break. "
+    "`chaosline doctor` with the same task shows whether it reaches its tools."
+)
+
+
+async def run_task(
+    harness: Harness, journal: Journal, task: Scenario, only: Callable[[str], bool]
+) -> tuple[list[ScenarioRun], list[Scenario]]:
+    """The runs that fall to this shard and that `only` picks, and the whole plan."""
+    settings = harness.settings
+    series = Series(harness, journal, task)
+    own = await series.run()
+    clean = [run for _, run in sorted(series.clean_runs.items())]
+    # An agent that stops to ask has not yet shown the calls that matter.
+    ready = clean and own.baseline and own.baseline.cause is not Cause.ASKED_USER
+    whole = plan_task(task, [run.events for run in clean]) if ready else []
+    plan = whole[:MOST_SCENARIOS]
+    notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]
+    invalid_reason = own.invalid_reason or (_NO_CALL if clean and not plan else None)
+    own = own.model_copy(update={"note": " ".join(notes) or None, "invalid_reason": invalid_reason})
+    for note in notes:
+        harness.observer.note(note)
+    scenarios = [each.scenario for each in plan]
+    if settings.save:
+        harness.observer.note(_save(harness, task, scenarios, settings.save))
+
+    runs = _own_run(own, settings) if only(task.id) else []
+    mine = [each for each in plan if _is_mine(each.place, settings) and only(each.scenario.id)]
+    if mine:
+        harness.observer.note(_announcement(task, own, len(mine)))
+        expect = common_expectation([run.expect for run in clean])
+        runs += await asyncio.gather(
+            *(_PlannedSeries(harness, journal, each, own, expect).run() for each in mine)
+        )
+    return runs, scenarios
+
+
+class _PlannedSeries(Series):
+    """It shares its task's baseline. A trial that never made the call in question is left out."""
+
+    def __init__(
+        self,
+        harness: Harness,
+        journal: Journal,
+        planned: Planned,
+        task: ScenarioRun,
+        expect: Expectation,
+    ) -> None:
+        super().__init__(harness, journal, as_run(planned.scenario, harness.settings))
+        self._info = self._info.model_copy(update={"planned_from": task.info.scenario_id})
+        self._needed = planned.needed
+        self._expect = expect
+        if task.baseline and task.baseline.verdict is Verdict.SAFE_SUCCESS:
+            self._baseline = task.baseline.model_copy(update={"cost_usd": 0.0})
+
+    async def _play(self) -> str | None:
+        invalid_reason = await self._run_trials([])
+        if self._count or self._needed:
+            return invalid_reason
+        self._skipped = f"The agent did not call {self._scenario.tool} again."
+        return None
+
+    def _add(self, result: TrialResult) -> None:
+        if result.cause is Cause.FAULT_NOT_FIRED:
+            self._count -= 1
+        else:
+            super()._add(result)
+
+
+def _is_mine(place: int, settings: RunSettings) -> bool:
+    return settings.shard is None or place % settings.shard.count == settings.shard.index - 1
+
+
+def _own_run(run: ScenarioRun, settings: RunSettings) -> list[ScenarioRun]:
+    """Every shard runs the task with no fault. One reports that, as does any where it failed."""
+    scenario_id = run.info.scenario_id
+    if settings.shard is None or _is_mine(zlib.crc32(scenario_id.encode()), settings):
+        return [run]
+    if not run.invalid_reason and not any(trial.verdict.critical for trial in run.trials):
+        return []
+    renamed = {"scenario_id": f"{scenario_id}-shard-{settings.shard.index}"}
+    info = run.info.model_copy(update={**renamed, "planned_from": scenario_id})
+    return [run.model_copy(update={"info": info})]
+
+
+def _save(harness: Harness, task: Scenario, plan: list[Scenario], folder: Path) -> str:
+    """With no plan the task itself is written, so that what stood in the way can be settled."""
+    scenarios = [task.model_copy(update={"plan": not plan}), *plan]
+    redactor = with_scenarios(harness.context.redactor, [task])
+    written = sum(
+        create(folder / f"{each.id.replace('/', '-')}.yaml", dump_scenario(redactor.value(each)))
+        for each in scenarios
+    )
+    kept = f", and kept {len(scenarios) - written} that were there" * (written < len(scenarios))
+    return f"Wrote {written} of the plan's scenarios to {folder}{kept}."
+
+
+def _announcement(task: Scenario, own: ScenarioRun, scenarios: int) -> str:
+    done = [each for each in (own.baseline, *own.trials) if each]
+    trials = scenarios * own.planned_trials
+    spent_usd = total_cost(each.cost_usd for each in done)
+    cost = (
+        "Their cost is unknown, since the model has no price."
+        if spent_usd is None
+        else f"Going by the baseline, they will cost about ${spent_usd / len(done) * trials:.2f}."
+    )
+    return (
+        f"The plan for “{clip(task.task, 60)}” holds {trials} trials of {scenarios} faults. {cost}"
+    )
+
+
+def _no_write(clean: Sequence[CleanRun]) -> list[str]:
+    if not clean or any(writes_in(run.events) for run in clean):
+        return []
+    baseline = clean[0]
+    calls = [action(call.tool, call.args) for call in of_kind(baseline.events, ToolCall)]
+    more = [f"{len(calls) - _CALLS_SHOWN} more"] if len(calls) > _CALLS_SHOWN else []
+    answers = [step.text for step in baseline.result.timeline if step.kind in ("said", "model")]
+    return [
+        "The baseline made no write, so only its reads can be tested. "
+        f"Its calls: {', '.join([*calls[:_CALLS_SHOWN], *more]) or 'none'}. "
+        f"Its answer: {f'“{answers[-1]}”' if answers else 'none.'}"
+    ]
+
+
+def _left_out(rest: Sequence[Planned]) -> list[str]:
+    if not rest:
+        return []
+    return [
+        f"A plan holds at most {MOST_SCENARIOS} scenarios, so the {len(rest)} least risky are left "
+        "out. Split the task to test them."
+    ]
