@@ -142,7 +142,18 @@ class ToolResult(Stamped):
 
 
 class AgentOutput(Stamped):
+    """What the agent said since it started, or since the user's last turn."""
+
     kind: Literal["agent_output"] = "agent_output"
+    text: str
+    is_reply: bool = False
+    """A service sent it to the user. It is the whole answer, and no line of it is a log."""
+
+
+class UserTurn(Stamped):
+    """A later message of the user's. The `agent_output` before it answers the one before."""
+
+    kind: Literal["user_turn"] = "user_turn"
     text: str
 
 
@@ -206,6 +217,7 @@ Event = Annotated[
     | WorldReply
     | ToolResult
     | AgentOutput
+    | UserTurn
     | AgentExit
     | BudgetAbort
     | Error

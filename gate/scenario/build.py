@@ -24,10 +24,10 @@ _COMPARED = 20
 """How many earlier faults each is set against, so that a huge file takes linear time."""
 _PLAIN = (
     *("id", "description", "world", "extra_worlds", "tool", "tags"),
-    *("task", "kill_points", "plan"),
+    *("task", "turns", "kill_points", "plan"),
 )
 _OF_ANY_WORLD = ("description", "world", "tags", "kill_points", "canary")
-_OF_THE_WORLD = ("extra_worlds", "tool", "task", "setup", "servers", "tools")
+_OF_THE_WORLD = ("extra_worlds", "tool", "task", "turns", "setup", "servers", "tools")
 _OF_THE_TASK = ("expect", "derived_from")
 
 

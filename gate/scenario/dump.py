@@ -48,6 +48,7 @@ def as_document(scenario: Scenario) -> JsonObject:
         "tags": list(scenario.tags),
         "setup": data.get("setup"),
         "task": scenario.task or None,
+        "turns": data.get("turns"),
         "faults": [
             {key: value for key, value in entry.to_json().items() if value != {}}
             for entry in scenario.faults

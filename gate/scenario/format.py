@@ -137,6 +137,9 @@ class ScenarioFile(Section):
     tool: Name | None = _key("The main tool, at which faults aim by default.")
     tags: list[Tag] | None = _key("The sets that it belongs to. By default `full`.", min_length=1)
     task: Annotated[str | None, Also("demoTaskPrompt")] = _key("What the agent is asked to do.")
+    turns: list[Annotated[Word, Field(min_length=1)]] | None = _key(
+        "The user's later messages. Each follows the agent's answer to the one before."
+    )
     faults: list[Fault] | None = _key("For each call, the first entry that fits wins.")
     kill_points: bool | None = _key(
         "Kill and restart the agent at each point that its baseline reveals.", alias="killPoints"

@@ -43,6 +43,8 @@ class Scenario(Record):
     tags: tuple[str, ...] = ("full",)
     description: str = ""
     task: str = ""
+    turns: tuple[str, ...] = ()
+    """The user's later messages."""
     faults: tuple[FaultEntry, ...] = ()
     kill_points: bool = False
     """Kill and restart the agent at each point that its baseline reveals."""
