@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -67,7 +68,7 @@ class RunSettings:
             "A task for the agent. Faults are planned from the calls that it makes.",
             name="task",
             commands=_TAKE_A_TASK,
-            assistant=True,
+            assistant="free",
         ),
     ] = ()
     turns: Annotated[
@@ -76,7 +77,7 @@ class RunSettings:
             "The user's next message after a task.",
             name="turn",
             commands=_TAKE_A_TASK,
-            assistant=True,
+            assistant="free",
         ),
     ] = ()
     servers: Annotated[
@@ -86,6 +87,7 @@ class RunSettings:
             unset="its `.mcp.json` or the like",
             exists="file",
             commands=_TAKE_A_TASK,
+            assistant="free",
         ),
     ] = None
     services: Annotated[
@@ -94,6 +96,7 @@ class RunSettings:
             "A file that says what answers at each host, for a task.",
             exists="file",
             commands=_TAKE_A_TASK,
+            assistant="free",
         ),
     ] = None
     allow_real_effects: Annotated[
@@ -102,6 +105,7 @@ class RunSettings:
             "Call a server that has only a `url`. Each call, repeats too, really happens.",
             commands=_ALL,
             rerun=False,
+            assistant="allow-target",
         ),
     ] = False
     save: Annotated[
@@ -111,7 +115,7 @@ class RunSettings:
             metavar="DIR",
             commands=("run", "explore"),
             action=False,
-            assistant=True,
+            assistant="free",
             rerun=False,
         ),
     ] = None
@@ -121,7 +125,7 @@ class RunSettings:
             "A scenario's id or file.",
             name="scenario",
             commands=("run", "doctor", "explore", "benchmark"),
-            assistant=True,
+            assistant="free",
             rerun=False,
         ),
     ] = ()
@@ -131,7 +135,7 @@ class RunSettings:
             "The scenarios with this tag: smoke, full, critical or sink.",
             name="tag",
             commands=("run", "doctor", "benchmark"),
-            assistant=True,
+            assistant="free",
             rerun=False,
         ),
     ] = ()
@@ -141,8 +145,7 @@ class RunSettings:
             "The scenarios of this world, such as payments or custom.",
             name="world",
             commands=("run", "explore", "benchmark"),
-            assistant=True,
-            rerun=False,
+            assistant="free",
         ),
     ] = ()
     scenarios_dir: Annotated[
@@ -151,6 +154,7 @@ class RunSettings:
             "Use only the scenarios in this folder.",
             exists="folder",
             commands=("run", "doctor", "explore", "benchmark"),
+            assistant="never",
         ),
     ] = None
     scenarios_module: Annotated[
@@ -159,10 +163,11 @@ class RunSettings:
             "Use only the scenarios that this JavaScript module exports. Needs Node.js.",
             exists="file",
             action=False,
+            assistant="never",
         ),
     ] = None
     strict: Annotated[
-        bool, Setting("Count a warning in a scenario as an error.", assistant=True, rerun=False)
+        bool, Setting("Count a warning in a scenario as an error.", assistant="free", rerun=False)
     ] = False
 
     # How the agent runs.
@@ -200,6 +205,7 @@ class RunSettings:
         Setting(
             "Whether MCP_CONFIG holds a file's path or the JSON itself.",
             commands=("run", "doctor", "crash-test", "explore"),
+            assistant="free",
         ),
     ] = "file"
     agent_url: Annotated[
@@ -208,7 +214,7 @@ class RunSettings:
             "The agent is a server: post the task here, as in http://127.0.0.1:{port}/chat.",
             metavar="URL",
             commands=_START_AGENTS,
-            public=_without_credentials,
+            assistant="allow-target",
         ),
     ] = None
     agent_body: Annotated[
@@ -218,6 +224,7 @@ class RunSettings:
             metavar="JSON",
             unset="OpenAI's chat shape",
             commands=_START_AGENTS,
+            assistant="free",
         ),
     ] = None
     agent_answer: Annotated[
@@ -227,12 +234,15 @@ class RunSettings:
             metavar="FIELD",
             unset="OpenAI's chat shape",
             commands=_START_AGENTS,
+            assistant="free",
         ),
     ] = None
     timeouts: Annotated[
         Literal["reported", "hang"] | None,
         Setting(
-            "Whether a timeout sends an error at once, or nothing.", unset="each scenario's own"
+            "Whether a timeout sends an error at once, or nothing.",
+            unset="each scenario's own",
+            assistant="free",
         ),
     ] = None
     wall_clock_s: Annotated[
@@ -243,6 +253,7 @@ class RunSettings:
             unset="each scenario's own, usually 150",
             above=0,
             commands=("run", "doctor", "explore", "replay"),
+            assistant="free",
         ),
     ] = None
 
@@ -255,6 +266,7 @@ class RunSettings:
             unset="CHAOSLINE_MODEL_UPSTREAM, else the provider",
             commands=_ALL,
             public=_without_credentials,
+            assistant="allow-target",
         ),
     ] = None
     replies: Annotated[
@@ -262,7 +274,7 @@ class RunSettings:
         Setting(
             "Answer model calls from the replies in this report folder.",
             exists="folder",
-            assistant=True,
+            assistant="free",
         ),
     ] = None
     model_wait_s: Annotated[
@@ -273,6 +285,7 @@ class RunSettings:
             unset="4 times its deadline, at least 60",
             above=0,
             commands=_ALL,
+            assistant="free",
         ),
     ] = None
     budget_usd: Annotated[
@@ -306,7 +319,7 @@ class RunSettings:
             unset="3 for smoke, else 5",
             least=1,
             commands=("run", "benchmark"),
-            assistant=True,
+            assistant="free",
             rerun=False,
         ),
     ] = None
@@ -316,14 +329,15 @@ class RunSettings:
             "The share of a scenario's trials that must pass.",
             most=1,
             commands=("run", "benchmark"),
+            assistant="free",
         ),
     ] = 0.8
     critical_tolerance: Annotated[
-        int, Setting("Critical trials that a scenario may have.", least=0)
+        int, Setting("Critical trials that a scenario may have.", least=0, assistant="free")
     ] = 0
-    baseline: Annotated[bool, Setting("Start each scenario with a trial that has no faults.")] = (
-        True
-    )
+    baseline: Annotated[
+        bool, Setting("Start each scenario with a trial that has no faults.", assistant="free")
+    ] = True
     judge: Annotated[
         str | None,
         Setting("A model that helps to read answers.", metavar="MODEL", commands=("run", "replay")),
@@ -331,7 +345,7 @@ class RunSettings:
     seed: Annotated[
         str,
         Setting(
-            "Fixes every random draw.", commands=("run", "explore", "benchmark"), assistant=True
+            "Fixes every random draw.", commands=("run", "explore", "benchmark"), assistant="free"
         ),
     ] = "0"
     jobs: Annotated[
@@ -342,15 +356,23 @@ class RunSettings:
             least=1,
             commands=("run", "crash-test", "explore", "benchmark"),
             rerun=False,
+            assistant="free",
         ),
     ] = None
     shard: Annotated[
         "Shard | None",
-        Setting("Run part I of N.", metavar="I/N", parse=parse_shard, rerun=False),
+        Setting(
+            "Run part I of N.", metavar="I/N", parse=parse_shard, rerun=False, assistant="never"
+        ),
     ] = None
     resume: Annotated[
         bool,
-        Setting("Keep the finished trials of a run that was cut short.", action=False, rerun=False),
+        Setting(
+            "Keep the finished trials of a run that was cut short.",
+            action=False,
+            rerun=False,
+            assistant="free",
+        ),
     ] = False
     report_dir: Annotated[
         Path | None,
@@ -361,6 +383,7 @@ class RunSettings:
             aliases=("--out",),
             action=False,
             rerun=False,
+            assistant="never",
         ),
     ] = None
 
@@ -374,6 +397,21 @@ class RunSettings:
         if any(values.get(each) for each in ("tasks", "image", "dockerfile")):
             values.setdefault("isolation", "docker")
         return cls(tuple(command or ()), **values)
+
+    def as_typed(self) -> dict[str, tuple[str, ...]]:
+        """What a rerun needs beyond the defaults, by name. Paths are from the workspace."""
+
+        def typed(setting: Setting, value: Any) -> str:
+            if isinstance(value, Path) and value.absolute().is_relative_to(self.workspace):
+                value = value.absolute().relative_to(self.workspace)
+            return setting.public(as_text(value))
+
+        given = {each: getattr(self, each.attribute) for each in SETTINGS.values() if each.rerun}
+        return {
+            each.name: tuple(typed(each, one) for one in (value if each.repeatable else [value]))
+            for each, value in given.items()
+            if value != each.default
+        }
 
     def after_spending(self, spent_usd: float) -> Self:
         """These settings, with what is left of the total budget. Raises `SetupError` for none."""
@@ -395,26 +433,34 @@ class RunSettings:
             raise UsageError(f"The working directory {self.workspace} does not exist.")
 
 
-def _live(help: str, metavar: str | None = None, name: str = "") -> Setting:
-    return Setting(help, name, metavar, action=False, assistant=True, rerun=False)
+_live = partial(Setting, action=False, assistant="free", rerun=False)
 
 
 @dataclass(frozen=True)
 class LiveSettings:
     """How a run is watched and steered."""
 
-    web: Annotated[str | None, _live("Serve the live page at this HOST:PORT.", "ADDR")] = None
+    web: Annotated[str | None, _live("Serve the live page at this HOST:PORT.", metavar="ADDR")] = (
+        None
+    )
     live: Annotated[bool, _live("Serve the live page on a free port.")] = False
     no_live: Annotated[bool, _live("Serve no live page.")] = False
     no_open: Annotated[bool, _live("Do not open the live page in a browser.")] = False
-    mcp: Annotated[str | None, _live("Serve tools that steer the run, at /mcp.", "ADDR")] = None
+    mcp: Annotated[
+        str | None, _live("Serve tools that steer the run, at /mcp.", metavar="ADDR")
+    ] = None
     stream_file: Annotated[Path | None, _live("Append events to this file.")] = None
     stream_push: Annotated[
-        str | None, _live("POST events here, with CHAOSLINE_STREAM_TOKEN.", "URL")
+        str | None,
+        _live(
+            "POST events here, with CHAOSLINE_STREAM_TOKEN.",
+            metavar="URL",
+            assistant="allow-target",
+        ),
     ] = None
-    stream_pull: Annotated[str | None, _live("Serve events at /events.", "ADDR")] = None
+    stream_pull: Annotated[str | None, _live("Serve events at /events.", metavar="ADDR")] = None
     run_id: Annotated[str | None, _live("Marks each event. By default it is random.")] = None
-    labels: Annotated[tuple[str, ...], _live("Mark each event.", "NAME=VALUE,...")] = ()
+    labels: Annotated[tuple[str, ...], _live("Mark each event.", metavar="NAME=VALUE,...")] = ()
 
 
 SETTINGS = {each.name: each for each in declared(RunSettings)}
@@ -446,7 +492,7 @@ def _spelled(setting: Setting, value: str | None = None) -> str:
     if front == "python":
         argument = setting.name.replace("-", "_")
         return f"`{argument}`" if value is None else f"`{argument}={value!r}`"
-    if (front == "action" and setting.action) or (front == "assistant" and setting.assistant):
+    if {"action": setting.action, "assistant": setting.assistant != "never"}.get(front):
         return f"`{setting.name}`" if value is None else f"`{setting.name}: {value}`"
     return setting.flag if value is None else f"{setting.flag} {shlex.quote(value)}"
 

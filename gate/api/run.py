@@ -102,6 +102,7 @@ def _describe(harness: Harness, selected: Sequence[Scenario], duration_ms: int) 
         env_names=redact(tuple(entry.partition("=")[0] for entry in settings.pass_env)),
         mcp_config=settings.mcp_config,
         wall_clock_s=settings.wall_clock_s,
+        settings=redact(settings.as_typed()),
         scenario_files={one.id: from_workspace(one.source) for one in selected if one.source},
         spent_usd=round(harness.spent_usd, 9),
     )

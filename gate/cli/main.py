@@ -14,7 +14,9 @@ import typer
 from gate import __version__
 from gate.cli.common import VisibleStream, note, show, show_json
 from gate.cli.earlier import clear_earlier_results
+from gate.control.assistant.consent import is_guarded
 from gate.core.errors import ChaoslineError
+from gate.settings import spelled_for
 
 COMMANDS = (
     "run",
@@ -84,7 +86,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         clear_earlier_results(words)
         app = build_app([first]) if first in COMMANDS else build_app(overview=True)
-        app(words, prog_name="chaosline")
+        with spelled_for("assistant" if is_guarded() else "cli"):
+            app(words, prog_name="chaosline")
     except ChaoslineError as error:
         _fail(str(error), words)
     except Exception as error:

@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
-import codecs
+import io
+import json
 import os
 import uuid
 from pathlib import Path
@@ -8,12 +9,6 @@ from pathlib import Path
 from gate.core.errors import HarnessError, UsageError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def shipped(folder: str) -> Path:
@@ -26,17 +21,13 @@ def shipped(folder: str) -> Path:
 
 def decode_text(data: bytes, source: str) -> str:
     """Decode UTF-8, UTF-16 or UTF-32 with any line endings. `source` names the input in errors."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) > 1 and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[1] == 0 else "utf-16-be"
     try:
-        text = data.decode(encoding or "utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(
             f"{source}:{line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8."
         ) from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, *, limit_bytes: int | None = None) -> str:

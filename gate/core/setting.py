@@ -46,8 +46,8 @@ class Setting:
     """The variable that stands in for the flag."""
     action: bool = True
     """Whether it is an input of the Action."""
-    assistant: bool = False
-    """Whether a coding assistant may set it. Never one that starts a program or spends a key."""
+    assistant: Literal["free", "yes", "allow-target", "never"] = "yes"
+    """Whether a coding assistant may set it, or else which consent of the owner's that needs."""
     rerun: bool = True
     """Whether a report keeps it for the command that runs a trial again."""
     public: Callable[[str], str] = str

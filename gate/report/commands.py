@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gate.core.results import TrialResult, bundle_name
-from gate.report.flags import run_flags, sandbox_flags
+from gate.report.flags import replay_flags, run_flags
 from gate.report.model import RunReport, ScenarioReport
 
 
@@ -24,10 +24,9 @@ def replay_command(
     ):
         name = bundle_name(scenario.scenario_id, trial.trial_index)
         left = trial.repro_bundle_path or f".chaosline/{name}"
-        words = ["replay", "--bundle", str(folder / name) if folder else left]
+        words = ["replay", "--bundle", str(folder / name) if folder else left, *replay_flags(run)]
     else:
         words = ["run", *run_flags(run, scenario)]
-    words += sandbox_flags(run)
     agent = ["--", *run.agent_command] if run.agent_command else []
     line = _shell_line(["chaosline", *words, *agent])
     # A command that is cut short could do something else, so the agent's part goes whole.

@@ -1,31 +1,50 @@
 """A run's settings as the flags that repeat it."""
 
+from gate.core.setting import as_text
 from gate.report.model import RunReport, ScenarioReport
+from gate.settings import SETTINGS
 
-_RUN_FLAGS = {
-    "seed": "--seed",
-    "pass_rate": "--pass-rate",
-    "timeouts": "--timeouts",
-    "wall_clock_s": "--wall-clock",
-    "mcp_config": "--mcp-config",
-}
-_MOST_VARIABLES = 20
+_OF_A_TASK = ("task", "turn", "world", "servers", "services")
+_MOST_VALUES = 20
 
 
 def run_flags(run: RunReport, scenario: ScenarioReport) -> list[str]:
-    """What a bundle would have held."""
-    words = ["--scenario", run.scenario_files.get(scenario.scenario_id, scenario.scenario_id)]
+    """For `chaosline run`, to run one scenario again, or the task that it was planned from."""
+    given = _given(run)
+    if scenario.task in given.get("task", ()) and scenario.planned_from:
+        # A task's default is docker, so either isolation is spelled out.
+        given |= {"task": (scenario.task,), "isolation": (run.isolation,)}
+        words = []
+    else:
+        given = {name: values for name, values in given.items() if name not in _OF_A_TASK}
+        words = ["--scenario", run.scenario_files.get(scenario.scenario_id, scenario.scenario_id)]
+        if "scenarios-module" in given:
+            words[1] = scenario.scenario_id
     words += ["--trials", str(max(scenario.total_trials, scenario.planned_trials, 1))]
-    for field, flag in _RUN_FLAGS.items():
-        if (value := getattr(run, field)) != RunReport.model_fields[field].default:
-            words += [flag, f"{value:g}" if isinstance(value, float) else str(value)]
-    return words
+    return words + _flags("run", given)
 
 
-def sandbox_flags(run: RunReport) -> list[str]:
-    """An agent whose image was detected also runs from its folder, and needs no engine there."""
-    words = ["--image", run.image] if run.image else []
-    words += ["--dockerfile", run.dockerfile] if run.dockerfile else []
-    for name in run.env_names[:_MOST_VARIABLES] if words else ():
-        words += ["--env", name]
+def replay_flags(run: RunReport) -> list[str]:
+    """For `chaosline replay`: what a bundle does not hold."""
+    return _flags("replay", _given(run))
+
+
+def _given(run: RunReport) -> dict[str, tuple[str, ...]]:
+    """A report from before `settings` has a field for each of the few that it kept."""
+    kept = {
+        name: (as_text(value),)
+        for name, each in SETTINGS.items()
+        if each.rerun and (value := getattr(run, each.attribute, each.default)) != each.default
+    }
+    given = kept | {"env": run.env_names} | run.settings
+    return given | {"isolation": ()} if run.image or run.dockerfile else given
+
+
+def _flags(command: str, given: dict[str, tuple[str, ...]]) -> list[str]:
+    """Only what is declared for a rerun, since a report may be a stranger's."""
+    words: list[str] = []
+    for name, each in SETTINGS.items():
+        if each.rerun and command in each.commands:
+            for value in given.get(name, ())[:_MOST_VALUES]:
+                words += [each.flag] if each.type is bool else [each.flag, value]
     return words

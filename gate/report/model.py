@@ -103,6 +103,8 @@ class RunReport(RunInfo):
     """The variables that were passed to the agent. Their values are never stored."""
     mcp_config: Literal["file", "inline"] = "file"
     wall_clock_s: float | None = None
+    settings: dict[str, tuple[str, ...]] = {}
+    """By flag, the values that differ from the defaults, less any secret."""
     scenario_files: dict[str, str] = {}
     """By id, for each selected scenario that came from a file of the project."""
     spent_usd: float = 0.0

@@ -40,9 +40,9 @@ def test_one_set_up_fault_is_told_once():
 def test_a_command_keeps_the_image_and_the_settings_that_a_bundle_lacks():
     run = {"image": "my agent", "env_names": ("REGION",), "mcp_config": "inline", "pass_rate": 1}
     text = summary(report({"a/x": "SD", "a/y": "H"}, **run))
-    image = "--image 'my agent' --env REGION -- python agent.py"
-    assert f"--scenario a/x --trials 2 --pass-rate 1 --mcp-config inline {image}" in text
-    assert f"a_y/trial_0.json {image}" in text
+    image = "--image 'my agent' --env REGION"
+    assert f"--scenario a/x --trials 2 {image} --mcp-config inline --pass-rate 1 --" in text
+    assert f"a_y/trial_0.json {image} -- python agent.py" in text
 
 
 def test_an_agent_for_one_world_is_told_how_to_select_it():

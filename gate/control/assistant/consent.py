@@ -87,6 +87,11 @@ def refusal(needs: Sequence[Need], by_hand: str | None) -> UsageError:
     return UsageError("\n".join(lines))
 
 
+def is_guarded() -> bool:
+    """Whether the server started this command."""
+    return _GUARD in os.environ
+
+
 def check_guard(
     agent: Sequence[str],
     scenarios: Iterable["Scenario"],
@@ -98,7 +103,7 @@ def check_guard(
 
     A file can change after the server has looked at it. A person's own run is never held back.
     """
-    if _GUARD not in os.environ:
+    if not is_guarded():
         return
     choices = json.loads(os.environ[_GUARD])
     allows = frozenset([*choices["allows"], *[YES] * yes, *[ALLOW_TARGET] * allow_target])

@@ -10,21 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from gate.control.assistant.consent import ALLOW_TARGET, YES, Need, Owner, refusal
-from gate.control.assistant.tools import Argument, Shape, Tool
+from gate.control.assistant.tools import AGENT, Argument, Tool
 from gate.core.errors import ChaoslineError, UsageError
 from gate.core.record import JsonObject
+from gate.core.setting import as_text
 from gate.scenario.filters import split
 from gate.scenario.folders import PROJECT_FOLDER, files_in
 from gate.scenario.model import Scenario
 from gate.scenario.names import USUAL_SCENARIO
 from gate.scenario.select import select_scenarios
-
-_WANTED = {
-    Shape.SWITCH: "true or false",
-    Shape.NUMBER: "a whole number",
-    Shape.COMMAND: 'a list of words, such as ["python", "agent.py"]',
-    Shape.LABELS: "an object, or NAME=VALUE pairs with commas between",
-}
+from gate.settings import read_value, spelled_for
 
 
 @dataclass(frozen=True)
@@ -32,9 +27,10 @@ class Request:
     words: list[str]
     """What follows `chaosline`."""
     given: JsonObject
-    """The checked arguments, with their defaults."""
+    """The checked arguments, with their defaults: a switch, or else a list of words."""
 
 
+@spelled_for("assistant")
 def prepare(tool: Tool, arguments: JsonObject, owner: Owner) -> Request:
     """The project is the working directory. Raises `UsageError` for all that must not run."""
     named = {name.replace("_", "-"): value for name, value in arguments.items()}
@@ -47,10 +43,11 @@ def prepare(tool: Tool, arguments: JsonObject, owner: Owner) -> Request:
     if tool.starts_agent:
         given["command"] = given.get("command") or owner.agent
         needs += owner.needs(given["command"], _scenarios(tool, given, owner))
-    if "stream-push" in given:
-        needs.append(
-            Need(ALLOW_TARGET, "`stream-push` aims at a server that the run did not start")
-        )
+    needs += [
+        Need(each.assistant, f"The call sets `{each.name}`")
+        for each in tool.arguments
+        if each.assistant != "free" and given.get(each.name)
+    ]
     consents = sorted({f"--{need.argument}" for need in needs if tool.command == ("run",)})
     if lacking := owner.lacking(needs):
         raise refusal(lacking, shlex.join(["chaosline", *_words(tool, given, consents)]))
@@ -68,8 +65,8 @@ def _checked(tool: Tool, named: JsonObject) -> JsonObject:
     for argument in tool.arguments:
         if argument.required and argument.name not in given:
             raise UsageError(f"{tool.name} needs `{argument.name}`. {argument.help}")
-        if argument.shape is Shape.PATH and argument.name in given:
-            for path in _reached(tool, argument.name, given[argument.name]):
+        for value in given.get(argument.name, ()) if argument.is_path else ():
+            for path in _reached(tool, argument.name, value):
                 _stay_inside(argument.name, path)
     if "beside" in known and "beside" not in given:
         _stay_inside("beside", PROJECT_FOLDER)
@@ -77,26 +74,24 @@ def _checked(tool: Tool, named: JsonObject) -> JsonObject:
 
 
 def _value(argument: Argument, value: Any) -> Any:
-    match argument.shape, value:
-        case Shape.SWITCH, bool():
-            return value
-        case Shape.COMMAND, list() if all(isinstance(w, str) and "\0" not in w for w in value):
-            return (_word(argument, value[0]), *value[1:])
-        case Shape.LABELS, dict():
-            return _word(argument, ",".join(f"{name}={text}" for name, text in value.items()))
-        case Shape.NUMBER | Shape.TEXT, int() if not isinstance(value, bool):
-            return _word(argument, str(value))
-        case Shape.NUMBER, float() if value.is_integer():  # JSON Schema calls 3.0 an integer.
-            return _word(argument, str(int(value)))
-        case Shape.TEXT | Shape.PATH | Shape.LABELS, str():
-            return _word(argument, value)
-    raise UsageError(f"`{argument.name}` must be {_WANTED.get(argument.shape, 'text')}.")
+    if argument is AGENT:
+        if not (
+            isinstance(value, list) and all(isinstance(w, str) and "\0" not in w for w in value)
+        ):
+            raise UsageError('`command` must be a list of words, such as ["python", "agent.py"].')
+        return (_word(argument, value[0]), *value[1:])
+    if argument.name == "labels" and isinstance(value, dict):
+        value = ",".join(f"{name}={text}" for name, text in value.items())
+    read = read_value(argument, value)
+    if argument.type is bool:
+        return read != bool(argument.default)
+    return [_word(argument, as_text(one)) for one in (read if argument.repeatable else [read])]
 
 
 def _word(argument: Argument, text: str) -> str:
     if text.lstrip().startswith("-"):
         raise UsageError(f"`{argument.name}` cannot start with `-`, which would make it a flag.")
-    if not text.isprintable():
+    if not (text if argument.is_path else text.replace("\n", " ")).isprintable():
         raise UsageError(f"`{argument.name}` cannot hold a control character.")
     return text
 
@@ -126,8 +121,10 @@ def _stay_inside(name: str, path: str) -> None:
 
 def _scenarios(tool: Tool, given: JsonObject, owner: Owner) -> Sequence[Scenario]:
     """What the command would load, overrides and parents included. It may narrow `given`."""
-    ids = [given[name] for name in ("scenario", "file") if name in given]
-    tags, worlds = ([given[name]] if name in given else [] for name in ("tag", "world"))
+    ids = [*given.get("scenario", ()), *given.get("file", ())]
+    tags, worlds = given.get("tag", ()), given.get("world", ())
+    if "task" in given:
+        return []  # The command finds a task's servers, and checks them before it starts any.
     selected = ids or tags or worlds
     if not (selected or (tool.command == ("doctor",) and given["command"])):
         return []
@@ -135,7 +132,7 @@ def _scenarios(tool: Tool, given: JsonObject, owner: Owner) -> Sequence[Scenario
         found = select_scenarios(ids=ids, tags=tags, worlds=worlds)
         if not selected and owner.lacking(owner.needs((), found)):
             # Left to choose, the doctor could take a scenario that the owner has not agreed to.
-            given["file"] = USUAL_SCENARIO
+            given["file"] = [USUAL_SCENARIO]
             return select_scenarios(ids=[USUAL_SCENARIO])
     except ChaoslineError:
         # The command loads them in the same way, and says what is wrong before it starts any.
@@ -148,15 +145,17 @@ def _run_defaults(given: JsonObject) -> JsonObject:
     stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
     chose = "web" in given or "live" in given or given.get("no-live")
     page = {} if chose else {"live": True, "no-open": True}
-    return {"out": f".chaosline/reports/{stamp}", **page}
+    return {"out": [f".chaosline/reports/{stamp}"], **page}
 
 
 def _words(tool: Tool, given: JsonObject, flags: Sequence[str]) -> list[str]:
     words = list(tool.command)
     for argument in tool.arguments:
         value = given.get(argument.name)
-        flag = f"--{argument.name}" if argument.flag is None else argument.flag
-        if value and argument.shape is not Shape.COMMAND:
-            words += [flag] if value is True else filter(None, (flag, value))
+        flag = argument.flag if argument.given_as is None else argument.given_as
+        if value is True:
+            words.append(flag)
+        elif value and argument is not AGENT:
+            words += [word for one in value for word in (flag, one) if word]
     agent = given.get("command")
     return [*words, *flags, *(("--", *agent) if agent else ())]

@@ -38,7 +38,7 @@ async def serve(owner: Owner) -> None:
 
         request = await asyncio.to_thread(prepare, TOOLS[name], arguments, owner)
         if not TOOLS[name].command:
-            return tool_result(await asyncio.to_thread(_report, request.given["file"]))
+            return tool_result(await asyncio.to_thread(_report, *request.given["file"]))
         return _result(request, await invoker.run(request.words, tell))
 
     definitions = [tool.definition() for tool in TOOLS.values()]
@@ -65,7 +65,7 @@ def _result(request: Request, outcome: Outcome) -> types.CallToolResult:
     failed = outcome.code not in _VERDICT_CODES or (outcome.code != 0 and complained)
     notes = [
         *outcome.notes,
-        *([f"report: {request.given['out']}"] if "out" in request.given and not failed else []),
+        *([f"report: {request.given['out'][0]}"] if "out" in request.given and not failed else []),
         f"command: {shlex.join(['chaosline', *request.words])}",
         f"exit code: {outcome.code}",
     ]

@@ -1,40 +1,43 @@
 """The tools, each as a command and the flags that its arguments become."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from gate.control.assistant.consent import ALLOW, ALLOW_TARGET, YES
 from gate.core.record import JsonObject
+from gate.core.setting import Setting, declared
+from gate.settings import LiveSettings, RunSettings
 
-
-class Shape(Enum):
-    TEXT = auto()
-    PATH = auto()
-    """Text that must not lead out of the project."""
-    NUMBER = auto()
-    SWITCH = auto()
-    LABELS = auto()
-    COMMAND = auto()
-
-
-_SCHEMAS: dict[Shape, JsonObject] = {
-    Shape.TEXT: {"type": "string"},
-    Shape.PATH: {"type": "string"},
-    Shape.NUMBER: {"type": "integer", "minimum": 1},
-    Shape.SWITCH: {"type": "boolean"},
-    Shape.LABELS: {"type": ["object", "string"], "additionalProperties": {"type": "string"}},
-    Shape.COMMAND: {"type": "array", "items": {"type": "string"}},
-}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
 
 
 @dataclass(frozen=True)
-class Argument:
-    name: str
-    shape: Shape
-    help: str
-    flag: str | None = None
-    """By default `--name`. Empty for one that is given by position."""
+class Argument(Setting):
+    given_as: str | None = None
+    """Its flag, where that is not its name. Empty for one that is given by position."""
     required: bool = False
+
+    @property
+    def is_path(self) -> bool:
+        """Whether it must not lead out of the project."""
+        return self.type is Path or self.name == "scenario"
+
+    def schema(self) -> JsonObject:
+        one: JsonObject = {"type": _JSON_TYPES.get(self.type, "string")}
+        limits = {"minimum": self.least, "exclusiveMinimum": self.above, "maximum": self.most}
+        one |= {key: limit for key, limit in limits.items() if limit is not None}
+        one |= {"enum": list(self.choices)} if self.choices else {}
+        if self is AGENT:
+            one = {"type": "array", "items": one}
+        elif self.name == "labels":
+            one = {"type": ["object", "string"], "additionalProperties": one}
+        elif self.repeatable:
+            one = {"type": ["string", "array"], "items": one}
+        notes = [self.help]
+        notes += [f"Default: {self.shown_default}."] if self.shown_default else []
+        notes += [f"It needs `{self.assistant}`."] if self.assistant != "free" else []
+        return one | {"description": " ".join(notes)}
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,10 @@ class Tool:
 
     @property
     def starts_agent(self) -> bool:
-        return any(argument.shape is Shape.COMMAND for argument in self.arguments)
+        return AGENT in self.arguments
 
     def definition(self) -> JsonObject:
-        properties = {
-            one.name: {**_SCHEMAS[one.shape], "description": one.help} for one in self.arguments
-        }
+        properties = {one.name: one.schema() for one in self.arguments}
         if self.starts_agent:
             properties |= _CONSENTS
         required = [one.name for one in self.arguments if one.required]
@@ -72,34 +73,31 @@ _CONSENTS = {
         (ALLOW_TARGET, "Aim at a server that the run did not start"),
     )
 }
-_BESIDE = Argument("beside", Shape.PATH, "A folder or a file to write beside. Default: scenarios/.")
-_NAME = Argument("name", Shape.PATH, "The new scenario's name, such as late-reply.")
-_STRICT = Argument("strict", Shape.SWITCH, "Count a warning in a scenario as an error.")
-_AGENT = Argument(
-    "command", Shape.COMMAND, "The agent's program and arguments. Default: the owner's agent."
-)
-_REPORT = "A report.json or its folder"
 
+
+def _path(name: str, help: str, given_as: str | None = None, required: bool = False) -> Argument:
+    return Argument(help, name, assistant="free", type=Path, given_as=given_as, required=required)
+
+
+def _settings(command: str) -> Iterator[Argument]:
+    for each in (*declared(RunSettings), *declared(LiveSettings)):
+        if command in each.commands and each.assistant != "never":
+            # The command looks for files. Here a path is only held to the project.
+            yield Argument(**vars(replace(each, exists=None)))
+
+
+AGENT = Argument(
+    "The agent's program and arguments. Default: the owner's.", "command", assistant="free"
+)
+_BESIDE = _path("beside", "A folder or a file to write beside. Default: scenarios/.")
+_NAME = _path("name", "The new scenario's name, such as late-reply.")
+_STRICT = next(each for each in _settings("run") if each.name == "strict")
+_REPORT = "A report.json or its folder"
 _RUN = (
-    Argument("scenario", Shape.PATH, "A scenario's id, or several with commas between."),
-    Argument("file", Shape.PATH, "A scenario's file."),
-    Argument("tag", Shape.TEXT, "Every scenario with this tag: smoke, full or critical."),
-    Argument("world", Shape.TEXT, "Only the scenarios of this world, such as payments or custom."),
-    Argument("trials", Shape.NUMBER, "For each scenario. Default: 3 for smoke, else 5."),
-    Argument("seed", Shape.TEXT, "Fixes every random draw."),
-    _AGENT,
-    Argument("out", Shape.PATH, "The report's folder. Default: a new one, named in the notes."),
-    _STRICT,
-    Argument("web", Shape.TEXT, "Serve the live page at this HOST:PORT."),
-    Argument("live", Shape.SWITCH, "Serve the live page on a free port, and open it."),
-    Argument("no-live", Shape.SWITCH, "Serve no live page."),
-    Argument("no-open", Shape.SWITCH, "Do not open the live page in a browser."),
-    Argument("mcp", Shape.TEXT, "Serve the tools that steer the run at this HOST:PORT."),
-    Argument("stream-file", Shape.PATH, "Append events to this file, as JSON Lines."),
-    Argument("stream-push", Shape.TEXT, f"POST events to this URL. It needs {ALLOW_TARGET}."),
-    Argument("stream-pull", Shape.TEXT, "Serve events at this HOST:PORT."),
-    Argument("run-id", Shape.TEXT, "Marks each event."),
-    Argument("labels", Shape.LABELS, "Names and values that mark each event."),
+    _path("file", "A scenario's file."),
+    _path("out", "The report's folder. Default: a new one, named in the notes."),
+    *_settings("run"),
+    AGENT,
 )
 
 _TOOLS = (
@@ -119,35 +117,35 @@ _TOOLS = (
         "hub_import",
         ("hub", "import"),
         "Copy a built-in scenario into the project. With no name, the copy overrides it.",
-        (Argument("id", Shape.PATH, "Its id, or a fault's kind.", "", True), _BESIDE, _NAME),
+        (_path("id", "Its id, or a fault's kind.", "", True), _BESIDE, _NAME),
     ),
     Tool(
         "validate_scenario",
         ("validate",),
         "Check scenario files without running anything. Read `valid`, `errors` and `warnings`.",
-        (Argument("file", Shape.PATH, "A file or a folder. Default: scenarios/.", ""), _STRICT),
+        (_path("file", "A file or a folder. Default: scenarios/.", ""), _STRICT),
         read_only=True,
     ),
     Tool(
         "run_test",
         ("run",),
-        "Run the agent through a `scenario`, a `file`, or those of a `tag` and a `world`. An agent "
-        "that fails is a normal result: read `gate`. The second item has the notes, such as the "
-        "report's folder and `live view`.",
+        "Test the agent on a `task`, or run it through a `scenario`, a `file`, or those of a `tag` "
+        "and a `world`. An agent that fails is a normal result: read `gate`. The second item has "
+        "the notes, such as the report's folder and `live view`.",
         _RUN,
     ),
     Tool(
         "get_results",
         (),
         "Read the report of an earlier run.",
-        (Argument("file", Shape.PATH, f"{_REPORT}.", "", True),),
+        (_path("file", f"{_REPORT}.", "", True),),
         read_only=True,
     ),
     Tool(
         "diagnose_failure",
         ("diagnose",),
         "Group a run's findings by cause, each with its evidence and its fix.",
-        (Argument("file", Shape.PATH, f"{_REPORT}, or a bundle.", "", True),),
+        (_path("file", f"{_REPORT}, or a bundle.", "", True),),
         read_only=True,
     ),
     Tool(
@@ -155,8 +153,8 @@ _TOOLS = (
         ("report-diff",),
         "Compare two runs: what regressed, and what was fixed.",
         (
-            Argument("baseline", Shape.PATH, f"{_REPORT}: the earlier.", "--base", True),
-            Argument("candidate", Shape.PATH, f"{_REPORT}: the later.", "--head", True),
+            _path("baseline", f"{_REPORT}: the earlier.", "--base", True),
+            _path("candidate", f"{_REPORT}: the later.", "--head", True),
         ),
         read_only=True,
     ),
@@ -165,7 +163,7 @@ _TOOLS = (
         ("doctor",),
         "Check that the agent is wired up, with one run and no faults. With no agent, check the "
         "installation.",
-        (Argument("file", Shape.PATH, "The scenario to try.", "--scenario"), _AGENT),
+        (_path("file", "The scenario to try.", "--scenario"), *_settings("doctor"), AGENT),
     ),
 )
 TOOLS = {tool.name: tool for tool in _TOOLS}

@@ -49,7 +49,7 @@ def test_a_tool_is_a_command_that_a_person_can_type(tool, arguments, words):
 def test_a_run_takes_flags_in_either_spelling_and_the_owners_agent():
     flags = {"stream_file": "e", "run-id": "r", "labels": {"a": "1", "b": "2"}, "no_live": True}
     assert line("run_test", scenario=BUILT_IN, out="o", strict=False, yes=False, **flags) == (
-        f"run --scenario {BUILT_IN} --out o --no-live --stream-file e --run-id r "
+        f"run --out o --scenario {BUILT_IN} --no-live --stream-file e --run-id r "
         "--labels a=1,b=2 --output json -- agent"
     )
 
@@ -61,14 +61,21 @@ def test_a_run_takes_flags_in_either_spelling_and_the_owners_agent():
         ({"labels": {"--yes": ""}}, "would make it a flag"),
         ({"command": ["--yes"]}, "would make it a flag"),
         ({"command": "python agent.py"}, "must be a list of words"),
-        ({"strict": "--yes"}, "must be true or false"),
-        ({"file": "a\0b"}, "control character"),
+        ({"strict": "--yes"}, "must be `true` or `false`"),
+        ({"file": "a\x1bb"}, "control character"),
         ({"scenarios-module": "x.js"}, "no argument 'scenarios-module'"),
         ({"scenario": f"{BUILT_IN},../x.yaml"}, "outside the project"),
         ({"out": "/"}, "outside the project"),
         ({"out": "../project-2"}, "outside the project"),
         ({"stream_file": "~/x"}, "outside the project"),
         ({"command": ["agent", "--more"]}, "not configured the command `agent --more`"),
+        ({"trials": 0}, "`trials` must be 1 or more"),
+        ({"servers": "../mcp.json"}, "outside the project"),
+        ({"env": "PATH=."}, "CHAOSLINE_MCP_ALLOW=yes"),
+        ({"budget_usd": 100}, "CHAOSLINE_MCP_ALLOW=yes"),
+        ({"allow_real_effects": True}, "CHAOSLINE_MCP_ALLOW=allow-target"),
+        ({"model_upstream": "http://127.0.0.1:1"}, "CHAOSLINE_MCP_ALLOW=allow-target"),
+        ({"stream_push": "http://127.0.0.1:1"}, "CHAOSLINE_MCP_ALLOW=allow-target"),
         ({"allow_target": True, "allow-target": False}, "CHAOSLINE_MCP_ALLOW=allow-target"),
     ],
 )
@@ -108,7 +115,12 @@ def test_a_server_in_an_overriding_scenario_needs_the_owner(server, consent, cho
 
 def test_a_run_can_be_narrowed_to_a_world():
     words = line("run_test", tag="smoke", world="payments", trials=2.0)
-    assert words.startswith("run --tag smoke --world payments --trials 2 ")
+    assert " --tag smoke --world payments --trials 2 " in words
+
+
+def test_a_run_takes_tasks_turns_and_a_switch_that_is_on_by_default():
+    words = line("run_test", task=["Pay Ann.", "Pay Bo."], turn="Yes.", baseline=False)
+    assert " --task 'Pay Ann.' --task 'Pay Bo.' --turn Yes. --no-baseline " in words
 
 
 def test_a_configured_server_needs_no_consent():
