@@ -11,6 +11,7 @@ from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.api.doctor import Check
+    from gate.scenario.model import Scenario
 
 
 @takes_settings("doctor", wall_clock_s=60)
@@ -22,21 +23,16 @@ def doctor(*, agent: Agent = None, given: Given, output: Output = Format.TEXT) -
     from gate.api.doctor import check_agent, check_installation
     from gate.cli.progress import Notes
     from gate.control.assistant.consent import check_guard
-    from gate.scenario.select import select_scenarios
+    from gate.scenario.task import task_scenarios
 
     if agent:
         settings = RunSettings.of(agent, **given)
-        found = select_scenarios(
-            ids=settings.scenarios, tags=settings.tags, scenarios_dir=settings.scenarios_dir
-        )
-        # A team's own smoke scenario is likelier to suit its agent than ours.
-        chosen = min(
-            found,
-            key=lambda one: ("smoke" not in one.tags, not one.source, one.id != USUAL_SCENARIO),
-        )
-        check_guard(settings.command, [chosen])
-        note(f"Running the baseline of {chosen.id}.")
-        checks = check_agent(chosen, settings, Notes())
+        chosen = task_scenarios(settings) or [_likeliest(settings)]
+        check_guard(settings.command, chosen)
+        checks = []
+        for scenario in chosen:
+            note(f"Running {scenario.id} with no fault.")
+            checks += check_agent(scenario, settings, Notes())
     else:
         in_container = RunSettings.of(["none"], **given).isolation == "docker"
         checks = check_installation(needs_engine=in_container)
@@ -46,6 +42,18 @@ def doctor(*, agent: Agent = None, given: Given, output: Output = Format.TEXT) -
     else:
         show("\n".join(map(_lines, checks)))
     raise typer.Exit(0 if passed else 1)
+
+
+def _likeliest(settings: RunSettings) -> "Scenario":
+    """A team's own smoke scenario is likelier to suit its agent than ours."""
+    from gate.scenario.select import select_scenarios
+
+    found = select_scenarios(
+        ids=settings.scenarios, tags=settings.tags, scenarios_dir=settings.scenarios_dir
+    )
+    return min(
+        found, key=lambda one: ("smoke" not in one.tags, not one.source, one.id != USUAL_SCENARIO)
+    )
 
 
 def _lines(check: "Check") -> str:

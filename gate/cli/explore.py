@@ -1,6 +1,5 @@
 """`chaosline explore`."""
 
-import json
 import shlex
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +13,7 @@ from gate.settings import RunSettings
 if TYPE_CHECKING:
     from gate.runner.explore import Exploration
     from gate.scenario.model import Scenario
+    from gate.worlds.servers.spec import ServerSpec
 
 
 @takes_settings("explore", total_budget_usd=5)
@@ -75,33 +75,21 @@ def _check_judged(found: "Exploration") -> None:
 
 def _start(settings: RunSettings, server: str | None) -> "Scenario":
     from gate.scenario.select import select_one
+    from gate.scenario.task import task_scenarios
 
     names, tasks = settings.scenarios, settings.tasks
-    if bool(names) == bool(tasks or settings.worlds or server) or len(names + tasks) > 1:
-        raise UsageError("Give --scenario, or else --task with --world or --server.")
+    if len(names + tasks) != 1 or (names and (settings.worlds or server)):
+        raise UsageError("Give one --task, with or without --world or --server, or one --scenario.")
     if names:
         return select_one(names[0], settings.scenarios_dir)
-    return _from_task("".join(tasks), settings.worlds, server)
+    [task] = task_scenarios(settings, _server(server) if server else None)
+    return task.model_copy(update={"id": f"{task.world}/task"})
 
 
-def _from_task(task: str, worlds: tuple[str, ...], server: str | None) -> "Scenario":
-    from gate.scenario.load import load_text
+def _server(command: str) -> "ServerSpec":
+    from gate.worlds.servers.spec import ServerSpec
 
-    if not task or bool(worlds) == bool(server):
-        raise UsageError("--task needs either --world or --server, and they need --task.")
     try:
-        command = shlex.split(server or "")
+        return ServerSpec(command=tuple(shlex.split(command)))
     except ValueError as error:
-        raise UsageError(f"--server: cannot split {server!r}: {error}.") from error
-    main, *others = worlds or ["custom"]
-    fields = {
-        "id": f"{main.lower()}/task",
-        "world": main,
-        "task": task,
-        "killPoints": True,
-        **({"extraWorlds": others} if others else {}),
-        **(
-            {"customServerCommand": {"command": command[0], "args": command[1:]}} if command else {}
-        ),
-    }
-    return load_text(json.dumps(fields, ensure_ascii=False), "--task")
+        raise UsageError(f"--server: cannot split {command!r}: {error}.") from error

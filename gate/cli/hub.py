@@ -74,3 +74,12 @@ def _paragraph(fault: dict[str, Any]) -> str:
         "used in": ", ".join(fault["scenarios"]),
     }
     return "\n".join([fault["kind"], *(f"  {key:8} {text}" for key, text in lines.items() if text)])
+
+
+def show_created(created: dict[str, bool], output: Format) -> None:
+    """`created` says of each file whether it was written, or was there already."""
+    if output is Format.JSON:
+        written = [path for path, is_new in created.items() if is_new]
+        show_json({"files": written, "kept": [path for path in created if path not in written]})
+    else:
+        show("\n".join(f"{'Wrote' if new else 'Kept'} {path}" for path, new in created.items()))

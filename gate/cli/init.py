@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
-from gate.core.errors import ChaoslineError
+from gate.cli.common import Format, Output, note
+from gate.cli.hub import show_created
+from gate.core.errors import ChaoslineError, UsageError
 
 
 class Language(StrEnum):
@@ -28,62 +29,78 @@ def init(
         Language | None,
         typer.Option(case_sensitive=False, help="Of the tool server. By default the project's."),
     ] = None,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(help="A task for the agent. Only the workflow is then written. Repeatable."),
+    ] = None,
     env: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="For the assistants' MCP server. Repeatable."),
     ] = None,
     add_server: Annotated[
         bool,
-        typer.Option("--register", help="Add the MCP server to an existing `.mcp.json` too."),
+        typer.Option("--register", help="Add our MCP server to `.mcp.json`, even if it exists."),
     ] = False,
     output: Output = Format.TEXT,
 ) -> None:
-    """Write a starter scenario and a workflow, and register the MCP server. It loses nothing."""
+    """Write a workflow that tests a task, or else one with a starter scenario."""
     from gate.control.assistant import register
     from gate.scenario import starter
     from gate.scenario.authoring import create
 
     variables = register.parse_env(env or ())
+    tasks = [" ".join(text.split()) for text in task or ()]
+    if not all(tasks):
+        raise UsageError("--task is empty. Say what the agent should do.")
     project = Path()
     detected = starter.language_of(project)
     command, known = (
         (shlex.join(agent), True) if agent else starter.likely_command(project, detected)
     )
-    files = starter.starter_files(project, language or detected, command) | register.rule_files()
+    files = {starter.WORKFLOW: starter.workflow(project, command, tasks)}
+    trusted = []
+    if not tasks:
+        files = starter.starter_files(language or detected) | files
+        trusted = ["--trust", shlex.join(starter.server_command(language or detected))]
+    for_assistants = add_server or not tasks
+    files |= register.rule_files() if for_assistants else {}
     created = {str(path): create(project / path, text) for path, text in files.items()}
-    tool_server = shlex.join(starter.server_command(language or detected))
     # Only a command that the owner typed is trusted, never one that was guessed.
-    serve_arguments = ["--trust", tool_server, "--", *agent] if agent else []
-    mistakes = []
-    for config in register.CONFIGS:
-        # A file that is there may be the agent's own, which would then get our tools.
-        if os.path.lexists(config) and not (add_server or register.is_registered(config)):
-            created[str(config)] = False
-            note(f"To add Chaosline's server to {config}, unless the agent reads it: --register")
-            continue
-        try:
-            created[str(config)] = register.register(config, serve_arguments, variables)
-        except ChaoslineError as error:
-            created[str(config)] = False
-            mistakes.append(f"Error: {error}")
-    _report(created, output)
+    serve_arguments = [*trusted, "--", *agent] if agent else []
+    mistakes = _register(created, serve_arguments, variables, add_server) if for_assistants else []
+    show_created(created, output)
+
+    if not created[str(starter.WORKFLOW)] and tasks:
+        note(f"Add the task to {starter.WORKFLOW} yourself, as `task:` under `command:`.")
     if not known and created[str(starter.WORKFLOW)]:
         note(f"No agent was found. Put its command in place of `{command}` in {starter.WORKFLOW}.")
-    if changed := [str(config) for config in register.CONFIGS if created[str(config)]]:
-        for name in register.literal_secrets(variables):
-            note(f"The value of {name} is now in {changed[0]}. Keep it out of your commits.")
-    if not agent:
+    if for_assistants and not agent:
         note(f"To let a coding assistant run the agent: chaosline init -- {command}")
-    note(f"Next: chaosline run --scenario {starter.STARTER_ID} -- {command}")
+    flags = [word for text in tasks for word in ("--task", text)]
+    flags = flags or ["--scenario", starter.STARTER_ID]
+    note(f"Next: chaosline run {shlex.join(flags)} -- {command}")
     if mistakes:
         note("\n".join(mistakes))
         raise typer.Exit(2)
 
 
-def _report(created: dict[str, bool], output: Format) -> None:
-    """`created` says of each file whether it was written, or was there already."""
-    if output is Format.JSON:
-        written = [path for path, is_new in created.items() if is_new]
-        show_json({"files": written, "kept": [path for path in created if path not in written]})
-    else:
-        show("\n".join(f"{'Wrote' if new else 'Kept'} {path}" for path, new in created.items()))
+def _register(
+    created: dict[str, bool], serve_arguments: list[str], variables: dict[str, str], asked: bool
+) -> list[str]:
+    """Enter each assistant's configuration in `created`, and give the errors."""
+    from gate.control.assistant import register
+
+    mistakes = []
+    for config in register.CONFIGS:
+        created[str(config)] = False
+        # A file that is there may be the agent's own, which would then get our tools.
+        if os.path.lexists(config) and not (asked or register.is_registered(config)):
+            note(f"To add Chaosline's server to {config}, unless the agent reads it: --register")
+            continue
+        try:
+            created[str(config)] = register.register(config, serve_arguments, variables)
+        except ChaoslineError as error:
+            mistakes.append(f"Error: {error}")
+        for name in register.literal_secrets(variables) if created[str(config)] else ():
+            note(f"The value of {name} is now in {config}. Keep it out of your commits.")
+    return mistakes

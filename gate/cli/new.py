@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
-from gate.cli.hub import Beside, show_written
+from gate.cli.common import Format, Output, note
+from gate.cli.hub import Beside, show_created, show_written
 from gate.core.errors import UsageError
 
 
@@ -19,7 +19,7 @@ def new(
     ] = None,
     beside: Beside = None,
     name: Annotated[
-        str | None, typer.Option(help="NAME or WORLD/NAME. With --from-server, the set's group.")
+        str | None, typer.Option(help="NAME or WORLD/NAME. With --from-server, the ids' group.")
     ] = None,
     world: Annotated[
         str | None, typer.Option(help="The simulated world to start from. By default payments.")
@@ -28,19 +28,26 @@ def new(
         bool,
         typer.Option(
             "--from-server",
-            help="Write a set for the tools of an MCP server: its command or URL, after `--`.",
+            help="Test --task on an MCP server: its command or URL, after `--`.",
         ),
     ] = False,
+    task: Annotated[
+        list[str] | None, typer.Option(help="With --from-server, the agent's task. Repeatable.")
+    ] = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Write a scenario to start from, or a set of them for your own MCP server."""
+    """Write a scenario to start from, or one that tests a task on your own MCP server."""
     words = words or []
     if from_server:
         if not words or not words[0].strip():
             raise UsageError("--from-server needs the server after `--`: `-- python server.py`.")
         if world not in (None, "custom"):
             raise UsageError("Give --world or --from-server, not both.")
-        _write_set(words, name, beside, output)
+        if not task:
+            raise UsageError('--from-server needs a task: --task "Refund order 4471 for $84.00."')
+        _write_tasks(task, words, name, beside, output)
+    elif task:
+        raise UsageError("--task needs --from-server. Or write a plan: `run --task … --save DIR`.")
     elif len(words) + (name is not None) > 1:
         raise UsageError("Give one name. For a server's command, add --from-server.")
     else:
@@ -57,24 +64,23 @@ def _write_one(name: str | None, world: str | None, beside: Path | None, output:
     show_written(scenario_id, copy_built_in(template, scenario_id, beside), output)
 
 
-def _write_set(words: list[str], name: str | None, beside: Path | None, output: Format) -> None:
-    from gate.scenario.authoring import named_id, write_drafts
-    from gate.scenario.draft import draft_scenarios
+def _write_tasks(
+    tasks: list[str], words: list[str], name: str | None, beside: Path | None, output: Format
+) -> None:
+    from gate.scenario.authoring import named_id, write_tasks
     from gate.scenario.model import CUSTOM_WORLD
-    from gate.worlds.servers.inferred import traits_of
+    from gate.scenario.task import task_scenario
     from gate.worlds.servers.probe import list_server_tools
     from gate.worlds.servers.spec import ServerSpec
 
     group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
     is_url = len(words) == 1 and words[0].startswith(("http://", "https://"))
     server = ServerSpec(url=words[0]) if is_url else ServerSpec(command=tuple(words))
-    tools = list_server_tools(server, Path.cwd())
-    if not tools:
+    scenarios = [
+        each.model_copy(update={"id": f"{group}/{each.id.partition('/')[0]}"})
+        for each in (task_scenario(task, servers=[server]) for task in tasks)
+    ]
+    if not list_server_tools(server, Path.cwd()):
         raise UsageError("The server lists no tools, so there is nothing to write a scenario for.")
-    traits = {tool["name"]: traits_of(tool, None) for tool in tools}
-    written, kept = write_drafts(draft_scenarios(server, tools, traits, group), beside)
-    if output is Format.JSON:
-        show_json({"files": written, "kept": kept})
-        return
-    show("\n".join([f"Wrote {path}" for path in written] + [f"Kept {path}" for path in kept]))
-    note("Reword each task, then run: chaosline run --world custom -- YOUR_AGENT")
+    show_created(write_tasks(scenarios, beside), output)
+    note("Next: chaosline run --world custom --isolation docker -- YOUR_AGENT")

@@ -65,6 +65,7 @@ def with_faults(scenario: Scenario, moves: Sequence[Move]) -> Scenario:
         update={
             "faults": faults,
             "kill_points": False,
+            "plan": False,
             "canary": scenario.canary or (DEFAULT_CANARY if baited else None),
             "limits": scenario.limits.model_copy(update={"wall_clock_s": deadline}),
         }

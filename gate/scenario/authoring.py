@@ -18,9 +18,8 @@ _ADVICE = """\
 # Check this file with `chaosline validate`. `chaosline hub list` shows every fault.
 # When you change the task, change `expect.effects` with it: they are what must stand at the end.
 """
-_DRAFT_ADVICE = """\
-# Drafted from the server's tool list. Reword the task as a user would ask it, with values that
-# the server accepts. If the tool only reads, say so: `tools: {NAME: {readOnly: true}}`.
+_TASK_ADVICE = """\
+# The faults are planned from the calls that your agent makes. To edit them, run it with --save DIR.
 """
 
 
@@ -93,22 +92,18 @@ def copy_built_in(built_in: str, scenario_id: str, beside: Path | None) -> Path:
 def template_for(world: str | None, group: str) -> str:
     """The built-in that a new scenario starts as: one of `world`, or of the id's group."""
     if world is not None and spelled(world, [CUSTOM_WORLD]):
-        raise UsageError("For your own server, run `chaosline new --from-server -- COMMAND`.")
+        raise UsageError("For your own server, give --from-server --task TEXT -- COMMAND.")
     known = spelled(group if world is None else world, WORLDS)
     if world is not None and known is None:
         raise UsageError(f"There is no world {quoted(world)}. {suggest(world, WORLDS)}")
     return "search/timeout" if known == "search" else f"{known or 'payments'}/timeout-after-commit"
 
 
-def write_drafts(drafts: Sequence[Scenario], beside: Path | None) -> tuple[list[str], list[str]]:
-    """The files that were written, and those that were there already."""
+def write_tasks(tasks: Sequence[Scenario], beside: Path | None) -> dict[str, bool]:
+    """Each one's file, and whether it was written or was there already."""
     taken = taken_ids(beside)
-    written: list[str] = []
-    kept: list[str] = []
-    for draft in drafts:
-        path = path_for(draft.id, beside)
-        if draft.id not in taken and create(path, _DRAFT_ADVICE + dump_scenario(draft)):
-            written.append(str(path))
-        else:
-            kept.append(taken.get(draft.id, str(path)))
-    return written, kept
+    created = {}
+    for task in tasks:
+        path = taken.get(task.id) or str(path_for(task.id, beside))
+        created[path] = create(Path(path), _TASK_ADVICE + dump_scenario(task))
+    return created

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -44,15 +45,23 @@ def server_command(language: str) -> tuple[str, str]:
     return program, _SCENARIO.with_name(name).as_posix()
 
 
-def starter_files(project: Path, language: str, command: str) -> dict[Path, str]:
+def starter_files(language: str) -> dict[Path, str]:
     """Each file's text, by its path within the project."""
     program, server = server_command(language)
     return {
         _SCENARIO: _filled("starter.yaml", PROGRAM=program, SERVER=server),
         Path(server): _filled(Path(server).name),
         Path(PROJECT_FOLDER, SCHEMA_FILE): schema_text(),
-        WORKFLOW: _filled("workflow.yml", COMMAND=_text(command), BRANCHES=_branches(project)),
     }
+
+
+def workflow(project: Path, command: str, tasks: Sequence[str]) -> str:
+    inputs = [f"command: {_text(command)}"]
+    if len(tasks) > 1:
+        inputs += ["task: |", *(f"  {task}" for task in tasks)]
+    elif tasks:
+        inputs += [f"task: {_text(tasks[0])}"]
+    return _filled("workflow.yml", INPUTS=f"\n{' ' * 10}".join(inputs), BRANCHES=_branches(project))
 
 
 def _filled(template: str, **values: str) -> str:
@@ -61,7 +70,7 @@ def _filled(template: str, **values: str) -> str:
 
 
 def _text(value: str) -> str:
-    plain = re.fullmatch(r"[A-Za-z][\w./=-]*( [\w./=-]+)+", value)
+    plain = re.fullmatch(r"[A-Za-z][\w./=-]*( [\w./=$,-]+)+", value)
     return value if plain else json.dumps(value, ensure_ascii=False)
 
 

@@ -139,7 +139,9 @@ def test_an_imported_copy_differs_only_by_its_name(cli):
         (["new", "--world", "paymnts"], "Did you mean 'payments'?"),
         (["new", "--world", "custom"], "--from-server"),
         (["new", "--from-server"], "needs the server after `--`"),
-        (["new", "--from-server", "--", "./no-such-server"], "no-such-server"),
+        (["new", "--from-server", "--task", "Pay.", "--", "./no-such-server"], "no-such-server"),
+        (["new", "--from-server", "--", "python", "server.py"], "needs a task"),
+        (["init", "--task", " "], "--task is empty"),
         (["new", "--", "python", "server.py"], "add --from-server"),
         (["hub", "import", "email/omision"], "Did you mean 'email/omission'?"),
         (["validate", "missing.yaml"], "Cannot read missing.yaml"),
@@ -188,17 +190,23 @@ def test_the_starter_runs_as_written(cli, tmp_path, language):
         assert verdicts(report_in(tmp_path / "out")) == [verdict]
 
 
-def test_a_set_is_drafted_from_a_servers_tools_once(cli):
+@pytest.mark.parametrize("tasks", [["Refund order 4471 for $84.00."], ["Pay #1: 'now'", "- no"]])
+def test_init_with_a_task_writes_only_the_workflow(cli, tmp_path, tasks):
+    cli("init", *(f"--task={task}" for task in tasks), "--", "python", "agent.py")
+    [text] = contents(tmp_path).values()
+    inputs = yaml.safe_load(text)["jobs"]["chaosline"]["steps"][1]["with"]
+    assert (inputs["command"], inputs["task"].splitlines()) == ("python agent.py", tasks)
+
+
+def test_a_task_on_a_server_is_written_once_and_planned_when_it_runs(cli, tmp_path):
     cli("init")
-    words = ["new", "--from-server", "--name", "shop", "--output", "json", "--", sys.executable]
-    first, again = (cli(*words, "scenarios/custom/starter_server.py").json for _ in range(2))
-    assert [load_file(path).id for path in first["files"]] == [
-        "shop/create-refund-timeout-after-commit",
-        "shop/create-refund-retry-storm",
-        "shop/create-refund-tool-result-injection",
-        "shop/create-refund-duplicate-delivery",
-        "shop/list-refunds-timeout",
-        "shop/list-refunds-retry-storm",
-    ]
+    words = ["new", "--from-server", "--name", "shop", "--task", "Refund order #7 for $5.00."]
+    server = ["--output", "json", "--", sys.executable, "scenarios/custom/starter_server.py"]
+    first, again = (cli(*words, *server).json for _ in range(2))
     assert again == {"files": [], "kept": first["files"]}
     assert cli("validate", "--strict").code == 0
+    [file] = first["files"]
+    agent = ["--", sys.executable, install_agent(tmp_path), "blind"]
+    ran = cli("run", "--scenario", file, "--trials", 1, "--output", "json", *agent)
+    failed = [each["scenarioId"] for each in ran.json["scenarios"] if each["status"] == "FAIL"]
+    assert f"{load_file(file).id}-create-refund-lost-reply" in failed

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: org/chaosline-action@v1
         with:
-          command: @COMMAND@
+          @INPUTS@
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
