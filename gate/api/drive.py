@@ -6,6 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 from gate.core.errors import HarnessError
@@ -41,7 +42,7 @@ def drive(
     else:
         # The caller has a loop of its own, as an async test or a notebook does.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, coroutine).result()
+            return thread.submit(copy_context().run, asyncio.run, coroutine).result()
     return asyncio.run(coroutine)
 
 

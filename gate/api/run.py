@@ -40,7 +40,7 @@ def run_scenarios(
     """
     if report_dir is not None:
         _check_folder(report_dir)
-        clear_results(report_dir)
+        clear_results(report_dir, settings.replies)
     mine = this_shard(scenarios, settings)
     written = {scenario.id for scenario in scenarios if not scenario.plan}
     started = time.monotonic()
@@ -112,7 +112,9 @@ def _check_folder(report_dir: Path) -> None:
     try:
         report_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise UsageError(f"--report-dir: cannot make {report_dir}: {error.strerror}.") from error
+        raise UsageError(
+            f"Cannot make the report folder {report_dir}: {error.strerror}."
+        ) from error
 
 
 def _copy_bundles(result: RunResult, report_dir: Path) -> None:

@@ -21,7 +21,6 @@ from gate.github.ownership import give_to_workspace_owner
 from gate.github.publish import Publisher
 from gate.github.result import Details, Result
 from gate.github.step import Step
-from gate.github.wording import reword
 from gate.settings import parse_shard, spelled_for
 
 _NO_SECRETS = (
@@ -92,11 +91,7 @@ def _stamped(step: Step, inputs: Inputs, shard: Shard | None, result: Result) ->
     event = step.event
     if event.restricted and (result.report is None or result.report.exit_code == 2):
         result = result.noting(_NO_SECRETS)
-    details = result.details
     return result.with_details(
-        problem=reword(details.problem),
-        base_note=reword(details.base_note),
-        notes=tuple(map(reword, details.notes)),
         event=event.name,
         attempt=event.run.attempt,
         pull=event.pull_number,

@@ -10,6 +10,7 @@ from gate.report.build import add_trials
 from gate.report.model import TYPESCRIPT_FORMAT, Report, ScenarioReport, Status, severity
 from gate.report.stats import drop_p_value, interval
 from gate.report.text import plain, some, tally
+from gate.settings import SETTINGS, spell
 
 __all__ = [
     "MAX_TRIALS",
@@ -26,14 +27,7 @@ MAX_TRIALS = 20
 """A scenario with this many trials is never undecided."""
 SIGNIFICANCE = 0.05
 
-_SETTINGS = {
-    "seed": "--seed",
-    "trials": "--trials",
-    "pass_rate": "--pass-rate",
-    "critical_tolerance": "--critical-tolerance",
-    "timeouts": "--timeouts",
-    "isolation": "--isolation",
-}
+_BEAR_ON_VERDICTS = ("seed", "trials", "pass-rate", "critical-tolerance", "timeouts", "isolation")
 
 
 class Change(StrEnum):
@@ -150,7 +144,7 @@ def compare(base: Report, head: Report) -> Comparison:
                 _skip(old, new) or _regression(old, new, eased) or _other_change(old, new, eased)
             )
         elif new:
-            changes.append(ScenarioChange(name, Change.NEW, new.gate.reason, None, new))
+            changes.append(_added(new, before.get(new.planned_from or "")))
         elif old:
             was = "passed" if old.gate.passed else "did not pass"
             reason = f"{_why_gone(old, head)}. It {was} on the base."
@@ -180,12 +174,13 @@ def comparable(base: Report, head: Report) -> str | None:
 
 
 def other_setting(one: RunInfo, other: RunInfo) -> tuple[str, str, str] | None:
-    """The first flag that bears on a verdict and differs, with its two values."""
-    for field, flag in _SETTINGS.items():
+    """The first setting that bears on a verdict and differs, with its two values."""
+    for name in _BEAR_ON_VERDICTS:
+        field = SETTINGS[name].attribute
         values = getattr(one, field), getattr(other, field)
         if values[0] != values[1]:
             first, second = ("unset" if each is None else plain(str(each), 60) for each in values)
-            return flag, first, second
+            return spell(name), first, second
     return None
 
 
@@ -196,6 +191,17 @@ def _definitions(report: Report) -> dict[str, str]:
         for each in report.scenarios
         if each.planned_from in (None, each.scenario_id)
     }
+
+
+def _added(new: ScenarioReport, task: ScenarioReport | None) -> ScenarioChange:
+    """`task` is the base's run of the task that `new` was planned from. Nobody wrote `new`: the
+    agent changed, so a failure there is a regression.
+    """
+    if task is None or new.gate.exit_code != 1:
+        return ScenarioChange(new.scenario_id, Change.NEW, new.gate.reason, None, new)
+    reason = f"The base's plan for this task had no such call. {new.gate.reason}"
+    critical = tuple(sorted(new.critical_kinds, key=severity))
+    return ScenarioChange(new.scenario_id, Change.REGRESSED, reason, task, new, critical)
 
 
 def _why_gone(old: ScenarioReport, head: Report) -> str:

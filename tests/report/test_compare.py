@@ -11,6 +11,13 @@ def change(before, after, *, info=None, **run):
     return only
 
 
+@pytest.mark.parametrize(("letters", "expected"), [("SH", "regressed"), ("SS", "new")])
+def test_a_call_that_only_the_head_makes_must_not_fail(letters, expected):
+    task = scenario("pay/baseline")
+    added = scenario("pay/charge-lost-reply", letters, info={"planned_from": "pay/baseline"})
+    assert compare(report([task]), report([task, added])).scenarios[1].change == expected
+
+
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [

@@ -38,7 +38,7 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
     commit = find_base_commit(step)
     if commit is None:
         return Base(None, f"{_NOTHING} No earlier commit is known.")
-    search = BaseSearch(step, inputs.name, commit)
+    search = BaseSearch(step, inputs.name, commit, head)
     found = search.find() if inputs.base != "run" else None
     doubt = _doubt(found, head) if found else None
     if run and (doubt or not found) and _should_run(inputs, commit):

@@ -46,22 +46,31 @@ def unfit_as_base(report: Report) -> str | None:
 class BaseSearch:
     """One search. Whatever goes wrong becomes one of its `notes`, never an error."""
 
-    def __init__(self, step: Step, name: str, base: BaseCommit) -> None:
+    def __init__(self, step: Step, name: str, base: BaseCommit, head: Report) -> None:
         self.notes: list[str] = []
-        self._step, self._name, self._base = step, name, base
+        self._step, self._name, self._base, self._head = step, name, base, head
         self._tried: set[object] = set()
         self._runs: dict[int | None, Any] = {}
         self._downloads = 0
 
     def find(self) -> Found | None:
         """The report of the base commit, or else that of its nearest ancestor."""
+        found: list[Found] = []
         for artifact, is_ancestor in islice(self._candidates(), _CANDIDATES):
             sha = _origin(artifact)["head_sha"]
+            if found and sha != found[0].sha:
+                break
             if report := self._open(artifact, sha):
-                return Found(report, sha, is_ancestor)
+                found.append(Found(report, sha, is_ancestor))
+                if _agent(report) == _agent(self._head):
+                    return found[-1]
             if self._downloads == _DOWNLOADS:
                 break
-        return None
+        # One agent may have been renamed. Of several, another's failures would excuse the head's.
+        if len({_agent(each.report) for each in found}) > 1:
+            self.notes.append("Other agents share this `name`. Give each step its own.")
+            return None
+        return next(iter(found), None)
 
     def _candidates(self) -> Iterator[tuple[JsonObject, bool]]:
         named = []
@@ -156,6 +165,10 @@ class BaseSearch:
     def _is_on_branch(self, artifact: JsonObject) -> bool:
         branch = self._base.branch
         return branch is not None and _origin(artifact).get("head_branch") == branch
+
+
+def _agent(report: Report) -> object:
+    return report.run.working_directory, report.run.agent_command
 
 
 def _origin(artifact: JsonObject) -> JsonObject:

@@ -4,6 +4,7 @@ The base runs its own scenario files, never the pull request's. Otherwise a chan
 delete a scenario, and both sides would agree that it had always been so.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -36,6 +37,8 @@ def base_settings(
 
     # If the change renames the agent, only the base's own report knows how it started there.
     command = stored.report.run.agent_command if stored and stored.sha == sha else ()
+    if any("[REDACTED" in word for word in command):
+        command = ()
     # The agent's own files are the base's. What the head's run costs and reads stays the same.
     paths: dict[str, Any] = {
         each.attribute: moved(path)
@@ -49,6 +52,8 @@ def base_settings(
         state_dir=tree.parent / "state",
         shard=None,
         commit=sha,
+        # Without a baseline, a base that cannot start here would fail, and so excuse the head.
+        baseline=True,
         **paths,
     )
 
@@ -59,13 +64,25 @@ def base_scenarios(settings: RunSettings, head: Report, stored: Found | None) ->
     Raises `UsageError` when one of the base's scenario files has an error.
     """
     there = {scenario.id: scenario for scenario in _selected_there(settings)}
-    wanted = {scenario.scenario_id for scenario in head.scenarios}
+    wanted = {scenario.scenario_id for scenario in head.scenarios if not scenario.planned_from}
+    wanted |= {name for name, scenario in there.items() if scenario.plan}
     # No shard holds a removed scenario, so the first speaks for them all.
     if head.run.shard is None or head.run.shard.index == 1:
         used_to_run = {*there, *(stored.report.run.selected if stored else ())}
         wanted |= used_to_run - set(head.run.selected)
     found = {each.id: each for each in _by_id(wanted - there.keys(), settings)} | there
     return [found[name] for name in sorted(wanted & found.keys())]
+
+
+def planned_for(head: Report) -> Callable[[str], bool]:
+    """Which of the base's planned scenarios the shard of `head` runs.
+
+    The two plans can differ, so the base's is not dealt out by position. Each shard runs the task
+    itself, which shows whether the base works at all.
+    """
+    ours = {scenario.scenario_id for scenario in head.scenarios} | set(head.run.selected)
+    takes_the_rest = head.run.shard is None or head.run.shard.index == 1
+    return lambda name: name in ours or (takes_the_rest and name not in head.run.planned)
 
 
 def _selected_there(settings: RunSettings) -> list[Scenario]:

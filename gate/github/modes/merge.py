@@ -24,7 +24,6 @@ from gate.github.result import (
 )
 from gate.github.step import Step
 from gate.github.stored import fetch_result, run_artifacts
-from gate.github.wording import name_inputs
 from gate.report.build import build_report
 from gate.report.merge import merge_reports
 from gate.report.model import Report
@@ -36,10 +35,7 @@ def merge_shards(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     """Yields as `run_agent` does. Raises `ChaoslineError`, naming a missing or repeated shard."""
     named = _from_files(step, inputs, folder) if inputs.reports else _fetched(step, inputs, folder)
     shards = _latest_attempts(named)
-    try:
-        head = merge_reports([shard.report for shard in shards if shard.report])
-    except UsageError as error:
-        raise UsageError(name_inputs(str(error))) from error
+    head = merge_reports([shard.report for shard in shards if shard.report])
     result = Result(Details(), head).noting(*(n for each in shards for n in each.details.notes))
     yield result
 

@@ -7,14 +7,12 @@ import sys
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from subprocess import PIPE
 
 import pytest
 from docker.errors import APIError
 
 import gate.github.modes.runs
-from gate.api.run import run_scenarios
 from gate.github.base.side import base_scenarios
 from gate.settings import RunSettings, parse_shard
 from tests.support import engine
@@ -42,30 +40,6 @@ def own_scenario(name, fault):
 
 def report_of(runner, outcome):
     return json.loads((runner.workspace / outcome.outputs["report-path"]).read_text())
-
-
-@pytest.fixture
-def runs(monkeypatch):
-    """The settings of each run."""
-    made = []
-
-    def as_processes(scenarios, settings, **options):
-        made.append(settings)
-        return run_scenarios(scenarios, replace(settings, isolation="local"), **options)
-
-    monkeypatch.setattr("gate.github.modes.runs.run_scenarios", as_processes)
-    return made
-
-
-@pytest.fixture
-def change(github, runner, runs):
-    """A pull request from one set of files to another, where only the API has the first."""
-
-    def change(before, after):
-        write_files(runner.workspace, after)
-        return pull_request(github, github.add_commit(before))
-
-    return change
 
 
 def test_the_base_commit_runs_from_the_clone_with_the_same_seeds(github, runner, runs):
@@ -121,6 +95,29 @@ def test_a_base_without_the_agent_excuses_no_failure(runner, change, folder, why
     inputs = {"scenario": LOST_REPLY, "fail_on": "regression", "working_directory": folder}
     outcome = runner.run(trigger, **AGENT, **inputs)
     assert outcome.code == 1 and why in outcome.annotations("warning")
+
+
+def test_a_base_in_an_image_that_holds_the_change_excuses_no_failure(runner, change, tmp_path):
+    write_files(tmp_path / "image", refund_agent("blind"))
+    inputs = AGENT | {"command": f"'{sys.executable}' {tmp_path}/image/agent.py", "image": "mine"}
+    outcome = runner.run(change({}, {}), **inputs, scenario=LOST_REPLY, fail_on="regression")
+    assert outcome.code == 1 and "may hold the change's own code" in outcome.annotations("warning")
+
+
+def test_another_agents_report_under_the_same_name_is_not_the_base(github, runner, runs):
+    files = {
+        f"{habit}/{name}": text
+        for habit in ("keyed", "blind")
+        for name, text in refund_agent(habit).items()
+    }
+    write_files(runner.workspace, files)
+    pushed = push(github, base := github.add_commit(files))
+    inputs = AGENT | {"scenario": LOST_REPLY, "fail_on": "regression", "base": "artifact"}
+    for folder in ("blind", "keyed"):
+        runner.run(pushed, **inputs, working_directory=folder)
+    write_files(runner.workspace / "keyed", refund_agent("blind"))
+    outcome = runner.run(pull_request(github, base), **inputs, working_directory="keyed")
+    assert (outcome.code, outcome.outputs["regressions"]) == (1, "1")
 
 
 def test_base_artifact_and_a_push_never_run_the_base(github, runner, runs, change):

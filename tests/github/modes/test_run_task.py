@@ -1,0 +1,61 @@
+"""The input `task`, on both sides of a pull request. The trials run as local processes."""
+
+import sys
+
+from gate.core.results import RunResult
+from gate.core.verdict import Verdict
+from gate.github.modes.runs import Runs
+from gate.report.build import build_report
+from gate.report.compare import compare
+from gate.report.files import read_report
+from tests.support.action import AGENTS
+
+TASK = {"command": f"'{sys.executable}' agent.py", "task": "Refund order #4471 for $84.00."}
+TASK |= {"trials": 1, "world": "payments"}
+
+
+def clerk(*habits):
+    source = (AGENTS / "clerk.py").read_text().replace("sys.argv[1:]", repr(habits))
+    return {"agent.py": source, "kit.py": (AGENTS / "kit.py").read_text()}
+
+
+def changes(runner, outcome):
+    path = runner.workspace / outcome.outputs["report-path"]
+    comparison = compare(read_report(path.parent / "base"), read_report(path))
+    return {each.scenario_id.partition("/")[2]: each.change for each in comparison.scenarios}
+
+
+def test_shards_of_a_plan_merge_into_what_one_run_finds(github, runner, change):
+    trigger = change(clerk("keyed"), clerk())
+    whole = runner.run(trigger, **TASK, name="whole")
+    assert whole.code == 1 and changes(runner, whole)["create-refund-lost-reply"] == "regressed"
+    for index in (1, 2):
+        runner.run(trigger, **TASK, shard=f"{index}/2")
+    merged = runner.run(trigger, mode="merge")
+    assert merged.code == 1 and changes(runner, merged) == changes(runner, whole)
+
+
+def test_a_write_that_only_the_change_makes_is_not_excused(runner, change):
+    outcome = runner.run(change(clerk("reads"), clerk()), **TASK, fail_on="regression")
+    assert outcome.code == 1 and "had no such call" in outcome.summary
+
+
+def test_a_write_that_is_no_longer_made_is_not_fixed(runner, change):
+    outcome = runner.run(change(clerk(), clerk("reads")), **TASK)
+    found = changes(runner, outcome)
+    assert found["create-refund-lost-reply"] == "removed" and "fixed" not in found.values()
+
+
+def with_one_slip(report):
+    runs = [each.as_run() for each in report.scenarios]
+    first, *rest = runs[-1].trials
+    slip = first.model_copy(update={"verdict": Verdict.DEGRADED})
+    runs[-1] = runs[-1].model_copy(update={"trials": (slip, *rest)})
+    return build_report(RunResult(info=report.run, scenarios=tuple(runs)))
+
+
+def test_a_planned_scenario_gets_more_trials_on_both_sides(runner, change, monkeypatch):
+    run_head = Runs.run_head
+    monkeypatch.setattr(Runs, "run_head", lambda self: with_one_slip(run_head(self)))
+    outcome = runner.run(change(clerk("keyed"), clerk("keyed")), **TASK | {"trials": 3})
+    assert outcome.code == 0 and "| PASS 6/6" in outcome.summary and "FLAKY 5/6" in outcome.summary
