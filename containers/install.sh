@@ -3,6 +3,7 @@
 set -eu
 
 TOOLS=/opt/chaosline-tools
+AGENT_HOME=/home/agent
 export DEBIAN_FRONTEND=noninteractive PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 export PIP_ROOT_USER_ACTION=ignore PIP_NO_INPUT=1 POETRY_NO_INTERACTION=1 CI=true
 export npm_config_fund=false npm_config_audit=false npm_config_update_notifier=false
@@ -111,8 +112,9 @@ install_packages() {
     install_packages "$@"
 }
 
+# clean_up [FILE...]
 clean_up() {
-    rm -rf /root/.cache /root/.npm
+    rm -rf /root/.cache /root/.npm /root/.npmrc "$AGENT_HOME/.npm/_logs" "$@"
 }
 
 SYSTEM_PYTHON=$(PATH=${PATH#*/.venv/bin:} && command -v python3 || true)

@@ -18,7 +18,7 @@ import os, sys
 sys.path.append(sys.argv[1])
 import encodings.ascii, encodings.latin_1, encodings.utf_8
 for file in os.listdir(sys.argv[1] + "/inside"):
-    if file.endswith(".py") and file not in ("__init__.py", "local_keeper.py"):
+    if file.endswith(".py") and file not in ("__init__.py", "local_keeper.py", "overlay.py"):
         __import__("inside." + file[:-3])
 for name, module in sys.modules.items():
     if getattr(module, "__file__", None):

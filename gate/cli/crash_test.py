@@ -36,7 +36,7 @@ def crash_test(
         bool, Option("--no-dedupe", help="Count a repeated Idempotency-Key as a second effect.")
     ] = False,
     copy_cwd: Annotated[
-        bool, Option("--copy-cwd", help="Give each trial a clean copy of the directory.")
+        bool, Option("--copy-cwd", hidden=True, help="Each trial always has its own copy.")
     ] = False,
     cwd: Annotated[Path | None, Option(help="The agent's working directory.")] = None,
     upstream: Annotated[
@@ -86,7 +86,6 @@ def crash_test(
     )
     crash = CrashSettings(
         dedupe=not no_dedupe,
-        copy_workspace=copy_cwd,
         samples=samples,
         intent=tuple(dict.fromkeys(split(intent or []))),
         by_body=identity == "body",

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal, NoReturn
 
 from gate.core.errors import UsageError
 from gate.core.setting import Setting, declared
-from gate.github.buildkit import refuse_buildkit
 from gate.github.command import ASSIGNMENT, split_command
 from gate.github.event import Event
 from gate.report.check import FailOn
@@ -109,8 +108,6 @@ def read_settings(env: Mapping[str, str], event: Event) -> RunSettings:
     for each in declared(RunSettings):
         if each.type is Path and each.attribute in given:
             given[each.attribute] = _path(each, given[each.attribute], event.workspace, folder)
-    if "dockerfile" in given:
-        refuse_buildkit(given["dockerfile"], raw_input(env, "dockerfile"))
     return RunSettings.of(
         command,
         workspace=folder,

@@ -27,7 +27,6 @@ _LIMITS = Limits(wall_clock_s=120, max_tool_calls=100_000, max_identical_calls=1
 @dataclass(frozen=True)
 class CrashSettings:
     dedupe: bool = True
-    copy_workspace: bool = False
     samples: int = 1
     intent: tuple[str, ...] = ()
     by_body: bool = False
@@ -78,7 +77,6 @@ async def run_crash_test(harness: Harness, scenario: Scenario, crash: CrashSetti
     """Raises `SetupError` when a clean run fails or has no effect."""
     plan = replace(
         plan_trial(scenario, BASELINE_INDEX, harness.settings.seed),
-        copy_workspace=crash.copy_workspace,
         upstreams=crash.upstreams,
     )
     clean = await _clean_runs(harness, plan, crash)

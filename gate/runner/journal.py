@@ -1,7 +1,6 @@
 """A record of finished trials, from which `--resume` goes on after a run was cut short."""
 
 import hashlib
-import json
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,17 @@ from pydantic import ValidationError
 from gate.core.effects import Expectation
 from gate.core.record import Record
 from gate.core.results import TrialResult
+from gate.runner.environment import passed_variables
+from gate.sandbox.workspace.digest import workspace_digest
 from gate.settings import RunSettings
+
+_NAMED_FILE_BYTES = 16 << 20
+# Which trials run, how fast, and where their results go. A setting that is not here starts afresh.
+_SHAPE_NO_TRIAL = frozenset(
+    {"scenarios", "tags", "worlds", "trials", "first_trial", "shard", "strict", "save"}
+    | {"jobs", "resume", "total_budget_usd", "model_wait_s", "pass_rate", "critical_tolerance"}
+    | {"state_dir", "report_dir"}
+)
 
 
 class Entry(Record):
@@ -23,7 +32,7 @@ class Entry(Record):
 
 
 class Journal:
-    """Each run appends to a file of its own, in a folder named for the agent and settings."""
+    """Each run appends to a file of its own, in a folder named for the workspace and settings."""
 
     def __init__(self, settings: RunSettings) -> None:
         folder = settings.state_dir / "journal" / _digest(settings)
@@ -59,11 +68,15 @@ class Journal:
 
 
 def _digest(settings: RunSettings) -> str:
-    """Changes with the command, the files that it names and the settings that shape a verdict."""
-    shape = (settings.command, settings.seed, settings.isolation, settings.image, settings.commit)
-    digest = hashlib.sha256(json.dumps([*shape, settings.pass_env, settings.budget_usd]).encode())
-    for word in settings.command[1:]:
+    """Changes with the workspace's contents, and with whatever else can change a trial."""
+    shape = {name: value for name, value in vars(settings).items() if name not in _SHAPE_NO_TRIAL}
+    outputs = (settings.state_dir, settings.report_dir, settings.save)
+    workspace = workspace_digest(settings.workspace, [Path(each) for each in outputs if each])
+    digest = hashlib.sha256(repr((shape, passed_variables(settings.pass_env), workspace)).encode())
+    # These may lie outside the workspace.
+    for named in (*settings.command[1:], settings.dockerfile, settings.servers, settings.services):
         with suppress(OSError, ValueError):
-            if (path := settings.workspace / Path(word)).is_file():
-                digest.update(path.read_bytes())
+            if named and (path := settings.workspace / named).is_file():
+                with path.open("rb") as file:
+                    digest.update(file.read(_NAMED_FILE_BYTES))
     return digest.hexdigest()[:16]

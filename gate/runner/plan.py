@@ -30,7 +30,6 @@ class TrialPlan:
     expect: Expectation
     tape: Tape | None = None
     """Recorded model replies, which stand in for the provider."""
-    copy_workspace: bool = False
     upstreams: Upstreams = field(default_factory=Upstreams)
 
     @property

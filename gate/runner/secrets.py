@@ -11,6 +11,7 @@ from gate.core.secrets import Secrets
 from gate.core.trace import Event
 from gate.grade.result import result_of
 from gate.runner.environment import base_environment, passed_variables
+from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
@@ -25,6 +26,9 @@ def run_redactor(settings: RunSettings, keys: Mapping[str, str]) -> Redactor:
             given.add(name, value)
     given.add_environment(environment)
     given.add_command(settings.command)
+    if settings.isolation == "local":
+        for name, value in private_settings(settings.workspace.resolve()):
+            given.add_if_secret(name, value)
 
     withheld = Secrets()
     for name, value in {**keys, **passed_variables(settings.pass_env)}.items():

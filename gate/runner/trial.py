@@ -90,6 +90,7 @@ class _Trial:
         self, context: RunContext, plan: TrialPlan, on_event: Callable[[Event], None]
     ) -> None:
         self._context = context
+        self._sandbox = context.sandbox
         self._plan = plan
         self._scenario = scenario = plan.scenario
         self._recorder = Recorder(context.redactor, on_event)
@@ -113,6 +114,9 @@ class _Trial:
         withdrawn: tuple[str, ...] = ()
         try:
             async with AsyncExitStack() as stack:
+                if self._scenario.servers:
+                    sharing = self._sandbox.sharing_workspace()
+                    self._sandbox = await stack.enter_async_context(sharing)
                 world = await self._open_world(stack)
                 self._begin(_with_known_reads(self._plan.expect, world))
                 await self._play(world)
@@ -130,9 +134,7 @@ class _Trial:
             return open_world(names, scenario.setup, self._plan.seed)
         from gate.worlds.servers.world import open_servers
 
-        servers = open_servers(
-            scenario.servers, scenario.tools, context.sandbox, context.environment
-        )
+        servers = open_servers(scenario.servers, scenario.tools, self._sandbox, context.environment)
         world = await stack.enter_async_context(servers)
         if scenario.has_sink:
             return SinkWorld(scenario.setup.get(SINK, {}), self._plan.seed, world)
@@ -175,7 +177,7 @@ class _Trial:
             fronts += stand_ins(plan, world, tools, self._recorder, self._switch)
         async with (
             open_fronts(fronts) as ports,
-            self._context.sandbox.cell(ports, copy_workspace=plan.copy_workspace) as cell,
+            self._sandbox.cell(ports) as cell,
         ):
             await cell.write_files({f"{STATE_FOLDER}/": b""})
             env = self._context.environment | trial_variables(plan, cell.scratch)
@@ -215,9 +217,10 @@ class _Trial:
         stderr = self._recorder.redactor.text(life.stderr)
         self._recording.stderr += stderr
         self._recorder.record(AgentOutput(text=life.stdout))
-        self._recorder.record(
-            AgentExit(code=life.code, reason=life.reason, error_line=error_line(stderr))
-        )
+        line = error_line(stderr)
+        if life.code and (advice := self._sandbox.advice(stderr)):
+            line = f"{line} ({advice})"
+        self._recorder.record(AgentExit(code=life.code, reason=life.reason, error_line=line))
 
     async def _close_world(self, world: World) -> tuple[str, ...]:
         closing = await world.close()

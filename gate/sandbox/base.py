@@ -1,7 +1,7 @@
 """What every sandbox promises. One contract suite holds both implementations to it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +21,20 @@ class SandboxSettings:
     dockerfile: Path | None = None
     commands: tuple[tuple[str, ...], ...] = ()
     """What the run will start, as a hint to the runtimes that a detected image needs."""
+    authority: bytes | None = None
+    """A certificate in PEM form, which every client in a container is made to trust."""
     memory_mb: int = 1024
     max_processes: int = 256
+
+
+@dataclass(frozen=True)
+class Hosts:
+    """Makes every host name resolve in a container, and lead to the gate."""
+
+    route: Callable[[str, int], int | None]
+    """The gate's loopback port for a connection to this host and port. None resets it."""
+    ports: tuple[int, ...] = ()
+    """Ports to take besides the usual ones. `localhost` leads to `route` on these too."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,13 @@ class Cell(Protocol):
     def scratch(self) -> str:
         """An empty writable folder, as the cell's processes see it. It survives a restart."""
 
+    @property
+    def workspace(self) -> str:
+        """The trial's own copy of the user's folder, as the cell's processes see it."""
+
+    def locate(self, text: str) -> str:
+        """`text`, with each absolute path into the user's folder leading into `workspace`."""
+
     def bridge_command(self, port: int) -> list[str]:
         """A command that joins its standard streams to one of the cell's ports.
 
@@ -70,21 +89,44 @@ class Cell(Protocol):
         most a second after its standard input does.
         """
 
-    async def write_files(self, files: Mapping[str, bytes]) -> None:
-        """Put files under `scratch`. A name that ends in `/` makes a folder."""
+    async def write_files(self, contents: Mapping[str, bytes]) -> None:
+        """Put files under `scratch`, or by absolute path under `workspace`.
+
+        A name that ends in `/` makes a folder. A link is replaced, and never written through.
+        """
 
     async def read_files(self, folder: str) -> dict[str, bytes]:
-        """The regular files under a folder of `scratch`, by relative path. Follows no link."""
+        """The regular files under a folder named as for `write_files`, by relative path."""
+
+    async def read_file(self, path: str) -> bytes | None:
+        """The regular file at any absolute path, if there is one."""
+
+    async def scan(self, folders: Sequence[str]) -> dict[str, str]:
+        """For each file under any folders, by absolute path, a mark that changes when it does.
+
+        Installed packages and bytecode below those folders are left out. Follows no link.
+        """
 
     async def start(
-        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        watch: Watch | None = None,
+        cwd: str | None = None,
     ) -> Process:
         """Start a command in the workspace with `env` (over the image's own, in a container).
 
+        Its words, its variables and `cwd` go through `locate`.
         A cell runs one command at a time. The next one finds the files that the last one left.
         With `watch`, on Linux, its process group is frozen at each change to those folders.
         Raises `SetupError` when the command cannot start, `HarnessError` when the engine fails.
         """
+
+    def free_port(self) -> int:
+        """A port for the cell's process to listen on, which no other cell will take from it."""
+
+    async def listens(self, port: int) -> bool:
+        """Whether a process of the cell accepts connections on this port."""
 
     async def expose(self, port: int) -> int:
         """A loopback port of the gate's that leads to a port which the cell's process opens.
@@ -97,11 +139,17 @@ class Sandbox(Protocol):
     @property
     def isolation(self) -> Isolation: ...
 
+    def advice(self, stderr: str) -> str | None:
+        """What to do, when a failed command seems to have missed a file that it did not get."""
+
+    def sharing_workspace(self) -> AbstractAsyncContextManager["Sandbox"]:
+        """A sandbox whose cells all have the same fresh workspace, for an agent and its servers."""
+
     def cell(
-        self, ports: Sequence[int] = (), *, copy_workspace: bool = False
+        self, ports: Sequence[int] = (), hosts: Hosts | None = None
     ) -> AbstractAsyncContextManager[Cell]:
         """A fresh cell, in which 127.0.0.1 at each of `ports` leads to the gate's same port.
 
-        A container always has its own copy of the workspace; `copy_workspace` gives a local
-        cell one too. Leaving the context ends every process and removes every file of the cell.
+        Nothing that it writes in its workspace reaches the user's folder. Only a container heeds
+        `hosts`. Leaving the context ends every process and removes every file of the cell.
         """

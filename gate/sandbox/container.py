@@ -1,35 +1,44 @@
 """Cells as Docker containers, each of which reaches nothing but its own ports of the gate."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar
 
 from gate.core.errors import HarnessError
 from gate.sandbox.attached import Attached, confined, container_config
-from gate.sandbox.base import Cell, Isolation, Process, Sandbox, SandboxSettings
+from gate.sandbox.base import Cell, Hosts, Isolation, Process, Sandbox, SandboxSettings
 from gate.sandbox.engine import open_engine
 from gate.sandbox.image import CellImage, prepare_image
 from gate.sandbox.inside import tunnel
 from gate.sandbox.lease import Lease
+from gate.sandbox.ports import CELL_PORTS
 from gate.sandbox.process import KeptProcess
 from gate.sandbox.relays import Relay, RelayPool
-from gate.sandbox.runtime import SCRATCH, program
+from gate.sandbox.runtime import SCRATCH, SHARED_WORKSPACE, program
 from gate.sandbox.tasks import finish
 from gate.sandbox.watch import Watch
-from gate.sandbox.workspace import check_scratch_names
+from gate.sandbox.workspace.left_out import advice_for
+from gate.sandbox.workspace.paths import relocate, spellings, within
 
-_MISSING_HINT = "The container's image lacks it; name one that has it with --image or --dockerfile."
+_MISSING = "The container's image lacks it; name one that has it with --image or --dockerfile."
 
 
 class ContainerCell:
     scratch = SCRATCH
 
-    def __init__(self, container: Attached, relay: Relay, image: CellImage, source: Path) -> None:
+    def __init__(
+        self, container: Attached, relay: Relay, image: CellImage, source: Path, workspace: str
+    ) -> None:
+        self.workspace = workspace
         self._container = container
         self._relay = relay
         self._image = image
-        self._source = source
+        self._origins = {*spellings(source), image.workspace}
+        self._ports = (port for port in CELL_PORTS if port not in relay.ports)
         self._processes: list[KeptProcess] = []
         # An agent cut off from its tools would fail, and be blamed for it.
         relay.container.on_loss = container.disconnect
@@ -37,26 +46,46 @@ class ContainerCell:
     def bridge_command(self, port: int) -> list[str]:
         return [*self._image.bridge, str(port)]
 
-    async def write_files(self, files: Mapping[str, bytes]) -> None:
-        check_scratch_names(files)
-        packed = tunnel.pack_files(dict(files))
-        await self._container.request(tunnel.WRITE_FILES, packed, "write a trial's files")
+    def locate(self, text: str) -> str:
+        return relocate(text, self._origins, self.workspace, keep=SCRATCH)
+
+    async def write_files(self, contents: Mapping[str, bytes]) -> None:
+        paths = {within(name, SCRATCH, self.workspace): data for name, data in contents.items()}
+        payload = tunnel.pack_files(paths)
+        await self._container.request(tunnel.WRITE_FILES, payload, "write a trial's files")
 
     async def read_files(self, folder: str) -> dict[str, bytes]:
-        check_scratch_names([folder])
-        name = os.fsencode(folder)
-        packed = await self._container.request(tunnel.READ_FILES, name, "read a trial's files")
-        return tunnel.unpack_files(packed)
+        return await self._ask(tunnel.READ_FILES, [within(folder, SCRATCH, self.workspace)])
+
+    async def read_file(self, path: str) -> bytes | None:
+        return (await self._ask(tunnel.READ_FILE, [path])).get(path)
+
+    async def scan(self, folders: Sequence[str]) -> dict[str, str]:
+        marks = await self._ask(tunnel.SCAN, folders)
+        return {path: mark.decode(errors="replace") for path, mark in marks.items()}
+
+    async def fill_workspace(self) -> None:
+        """Copy the image's workspace to the shared one, with links to what is large."""
+        image = self._image
+        await self._ask(tunnel.COPY_WORKSPACE, [image.workspace, self.workspace, *image.large])
 
     async def start(
-        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        watch: Watch | None = None,
+        cwd: str | None = None,
     ) -> Process:
         process = KeptProcess(self._container.lost)
         self._processes.append(process)
-        words = [self._relocate(word) for word in command]
-        whole_env = {**self._image.env, **env}
-        folder = self._image.workspace
-        return await process.start(self._hand_over, folder, words, whole_env, _MISSING_HINT, watch)
+        whole_env = {**self._image.env, **env, **self._image.trust}
+        return await process.start(self._hand_over, self, command, whole_env, _MISSING, watch, cwd)
+
+    def free_port(self) -> int:
+        return next(self._ports)
+
+    async def listens(self, port: int) -> bool:
+        return await self._relay.listens(port)
 
     async def expose(self, port: int) -> int:
         return self._relay.expose(port)
@@ -73,10 +102,10 @@ class ContainerCell:
             for process in self._processes:
                 process.close()
 
-    def _relocate(self, word: str) -> str:
-        """A path into the workspace means the cell's copy of it."""
-        prefix = f"{self._source}/"
-        return f"{self._image.workspace}/{word[len(prefix) :]}" if word.startswith(prefix) else word
+    async def _ask(self, kind: int, paths: Sequence[str]) -> dict[str, bytes]:
+        payload = os.fsencode("\0".join(paths))
+        reply = await self._container.request(kind, payload, "read a trial's files")
+        return tunnel.unpack_files(reply)
 
     async def _hand_over(self, request: bytes, ends: list[int]) -> None:
         if not self._container.alive:
@@ -92,36 +121,67 @@ class ContainerCell:
         tunnel.Channel(link, number + 3, stderr, reads=False)
 
 
-class DockerSandbox:
-    isolation: Isolation = "docker"
+@dataclass
+class _Volume:
+    """A workspace that several containers mount. The first one to start fills it."""
 
-    def __init__(
-        self, settings: SandboxSettings, lease: Lease, image: CellImage, relays: RelayPool
-    ) -> None:
-        self.run_id = lease.run_id
-        self._settings = settings
-        self._source = settings.workspace.resolve()
-        self._lease = lease
-        self._image = image
-        self._relays = relays
+    name: str
+    filled: bool = False
+    filling: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def fill_through(self, cell: ContainerCell) -> None:
+        async with self.filling:
+            if not self.filled:
+                await cell.fill_workspace()
+                self.filled = True
+
+
+@dataclass(frozen=True)
+class DockerSandbox:
+    isolation: ClassVar[Isolation] = "docker"
+
+    settings: SandboxSettings
+    lease: Lease
+    image: CellImage
+    relays: RelayPool
+    _volume: _Volume | None = None
+
+    @property
+    def run_id(self) -> str:
+        return self.lease.run_id
+
+    def advice(self, stderr: str) -> str | None:
+        return advice_for(stderr, self.image.left_out)
+
+    @asynccontextmanager
+    async def sharing_workspace(self) -> AsyncIterator[Sandbox]:
+        async with self.lease.volume() as name:
+            yield replace(self, _volume=_Volume(name))
 
     @asynccontextmanager
     async def cell(
-        self, ports: Sequence[int] = (), *, copy_workspace: bool = False
+        self, ports: Sequence[int] = (), hosts: Hosts | None = None
     ) -> AsyncIterator[Cell]:
-        settings, lease = self._settings, self._lease
-        async with self._relays.borrow(ports) as relay:
+        settings, lease, image, volume = self.settings, self.lease, self.image, self._volume
+        workspace, mounts = image.workspace, image.mounts
+        if volume:
+            workspace = SHARED_WORKSPACE
+            mounts = [*mounts, {"Type": "volume", "Source": volume.name, "Target": workspace}]
+        async with self.relays.borrow(ports, hosts) as relay:
             config = container_config(
                 lease.run_id,
-                self._image.id,
-                [*program("cell_keeper"), SCRATCH],
+                image.id,
+                program("cell_keeper"),
                 NetworkMode=f"container:{relay.container.name}",
+                Mounts=mounts,
             )
-            config = confined(config, self._image.user, settings.memory_mb, settings.max_processes)
+            config = confined(config, image.user, settings.memory_mb, settings.max_processes)
             container = Attached(lease.engine, lease.container_name("cell"))
-            cell = ContainerCell(container, relay, self._image, self._source)
+            cell = ContainerCell(container, relay, image, settings.workspace, workspace)
             try:
                 await container.start(config)
+                if volume:
+                    await volume.fill_through(cell)
                 yield cell
             finally:
                 # The trial's evidence is whole by now, and the lease tries the removal again.

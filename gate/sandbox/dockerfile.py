@@ -1,21 +1,25 @@
-"""Building a user's Dockerfile: with BuildKit through the docker command, or else over the API."""
+"""Building a user's Dockerfile with BuildKit: through `docker buildx`, or else over the API."""
 
 import asyncio
+import base64
+import json
 import os
 import re
 import shutil
 import signal
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
-from docker.utils.build import PatternMatcher
+from docker.utils.build import create_archive, exclude_paths
 
 from gate.core.errors import SetupError
 from gate.core.files import read_text
-from gate.sandbox.engine import Engine, RefusedError
+from gate.sandbox.engine import Engine, RefusedError, in_thread
 from gate.sandbox.layers import (
     CACHE_LABEL,
     CACHE_REPOSITORY,
@@ -24,9 +28,17 @@ from gate.sandbox.layers import (
     cache_key,
     failure,
 )
+from gate.sandbox.registry import check_progress, obtain
 from gate.sandbox.tasks import finish
+from gate.sandbox.workspace.selection import Selection, dockerignore
 
-_LAST_CLI_WITH_BUILDKIT = 22
+_NAME_IN_CONTEXT = ".chaosline.Dockerfile"
+# actions/checkout leaves its token in git's configuration.
+_NEVER_IN_CONTEXT = re.compile(r"(^|/)(\.chaosline(/|$)|\.git/(.*/)?config$)")
+_SOURCE_IMAGE = re.compile(
+    r"^\s*FROM\s+(?:--\S+\s+)*(\S+)|^#\s*syntax\s*=\s*(\S+)|^\s*(?:COPY|RUN)\s.*?[-,]from=([^\s,]+)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def locate(dockerfile: Path, workspace: Path) -> Path:
@@ -37,55 +49,90 @@ def locate(dockerfile: Path, workspace: Path) -> Path:
     raise SetupError(f"The Dockerfile {dockerfile} does not exist; check the path.")
 
 
-def not_ignored(workspace: Path) -> Callable[[str], bool]:
-    """Tells whether .dockerignore lets a path of the workspace into an image."""
-    path = workspace / ".dockerignore"
-    lines = [line.strip() for line in read_text(path).splitlines()] if path.is_file() else []
-    matcher: Any = PatternMatcher([line for line in lines if line and not line.startswith("#")])
-    return lambda name: not matcher.matches(name)
+async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
+    """Returns the image's name. It replaces the last build of the same file in the cache.
 
-
-async def build(layers: Layers, dockerfile: Path, context: Path) -> str:
-    """Returns the image's id. It replaces the last build of the same file in the cache."""
-    engine, draft = layers.lease.engine, layers.lease.image_name()
+    A credential file is in the build only if the Dockerfile copies it by name. The image is then
+    not cached.
+    """
+    engine, draft, text = layers.lease.engine, layers.lease.image_name(), read_text(dockerfile)
     layers.note(f"Building {dockerfile.name}")
+    for image in source_images(text):
+        await obtain(engine, image, f"check its name in {dockerfile.name}", layers.note)
+    copied = re.findall(r"[\w.*/-]+", " ".join(re.findall(r"(?im)^\s*(?:COPY|ADD)\s(.*)", text)))
+    named = [os.path.normpath(word) for word in copied if word.strip("./*")]
+    withheld = [name for name in selection.credentials if not any(fnmatch(name, n) for n in named)]
     network = await build_network(engine)
-    if cli := shutil.which("docker"):
-        problem = await _build_with_cli(cli, dockerfile, context, draft, network)
-    else:
-        problem = await _build_with_api(engine, dockerfile, context, draft, network)
+    with await in_thread(lambda: _context(selection.root, dockerfile, text, withheld)) as context:
+        if (cli := shutil.which("docker")) and (await _run([cli, "buildx", "version"]))[0] == 0:
+            problem = await _build_with_cli(cli, context, draft, network, selection.root)
+        else:
+            problem = await _build_with_api(engine, context, draft, network)
     if problem is not None:
-        raise failure(f"build {dockerfile}", problem)
-    key = cache_key(dockerfile, context)
+        left_out = f"\nCredential files were left out: {', '.join(withheld)}." if withheld else ""
+        raise failure(f"build {dockerfile}", problem + left_out)
+    if withheld == selection.credentials:
+        await _keep(layers, draft, cache_key(dockerfile, selection.root))
+    return draft
+
+
+def source_images(text: str) -> list[str]:
+    """The images that a Dockerfile starts or copies from, as far as its own text settles them."""
+    defaults = dict(re.findall(r"""(?im)^\s*ARG\s+(\w+)=["']?([^\s"']*)""", text)[::-1])
+    stages = {name.lower() for name in re.findall(r"(?im)^\s*FROM\s.*\sAS\s+(\S+)", text)}
+    names = (
+        re.sub(r"\$(?:\{(\w+)\}|(\w+))", lambda m: defaults.get(m[1] or m[2], m[0]), "".join(found))
+        for found in _SOURCE_IMAGE.findall(text)
+    )
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if name.lower() not in {*stages, "scratch"} and "$" not in name and not name.isdigit()
+    ]
+
+
+def _context(root: Path, dockerfile: Path, text: str, withheld: list[str]) -> IO[bytes]:
+    hidden = tuple(f"{name}/" for name in withheld)
+    try:
+        names = [
+            name
+            for name in sorted(exclude_paths(str(root), dockerignore(root, dockerfile)))
+            if not (f"{name}/".startswith(hidden) or _NEVER_IN_CONTEXT.search(name))
+        ]
+        ours = [(_NAME_IN_CONTEXT, text), (".dockerignore", f"{_NAME_IN_CONTEXT}\n.dockerignore")]
+        return cast(IO[bytes], create_archive(str(root), names, extra_files=ours))
+    except OSError as error:
+        raise SetupError(f"Cannot read the build's files: {error}.") from error
+
+
+async def _keep(layers: Layers, draft: str, key: str) -> None:
+    engine = layers.lease.engine
     previous = await engine.find_image(f"{CACHE_REPOSITORY}:{key}")
     image_id = await layers.keep(draft, key)
     if previous and previous["Id"] != image_id and len(previous["RepoTags"]) == 1:
         with suppress(RefusedError):  # A concurrent run still uses it.
             await engine.call(lambda: engine.api.remove_image(previous["Id"]))
-    return image_id
 
 
 async def _build_with_cli(
-    cli: str, dockerfile: Path, context: Path, tag: str, network: str
+    cli: str, context: IO[bytes], tag: str, network: str, root: Path
 ) -> str | None:
-    """The end of the output if the build failed."""
-    has_buildx = (await _run([cli, "buildx", "version"]))[0] == 0
-    major = re.search(r"Docker version (\d+)", (await _run([cli, "--version"]))[1])
-    buildkit = has_buildx or bool(major and int(major[1]) <= _LAST_CLI_WITH_BUILDKIT)
-    command = [cli, "build", "--file", str(dockerfile), "--tag", tag, "--network", network]
-    command += ["--label", f"{CACHE_LABEL}=true", "--progress=plain" if buildkit else "--force-rm"]
-    command += ["--load"] if has_buildx else []
-    code, output = await _run([*command, str(context)], DOCKER_BUILDKIT=str(int(buildkit)))
+    """The end of the output if the build failed. Only this way can a build be lent a secret."""
+    command = [cli, "build", "--file", _NAME_IN_CONTEXT, "--tag", tag, "--network", network]
+    command += ["--label", f"{CACHE_LABEL}=true", "--progress=plain", "--load"]
+    if (root / ".npmrc").is_file():
+        command += ["--secret", f"id=npmrc,src={root / '.npmrc'}"]
+    code, output = await _run([*command, "-"], context)
     return output if code else None
 
 
-async def _run(command: list[str], **env: str) -> tuple[int, str]:
+async def _run(command: list[str], stdin: IO[bytes] | None = None) -> tuple[int, str]:
     process = await asyncio.create_subprocess_exec(
         *command,
-        stdin=asyncio.subprocess.DEVNULL,
+        stdin=stdin or asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
-        env={**os.environ, **env},
+        env={**os.environ, "DOCKER_BUILDKIT": "1"},
         start_new_session=True,
     )
     tail = b""
@@ -100,27 +147,32 @@ async def _run(command: list[str], **env: str) -> tuple[int, str]:
             await finish(process.wait())
 
 
-async def _build_with_api(
-    engine: Engine, dockerfile: Path, context: Path, tag: str, network: str
-) -> str | None:
-    """The end of the output if the build failed. The API has only the classic builder."""
-    lines: deque[str] = deque(maxlen=200)
-    wanted = True
+async def _build_with_api(engine: Engine, context: IO[bytes], tag: str, network: str) -> str | None:
+    """The end of the output if the build failed.
+
+    The client has no call for BuildKit, which the engine offers as `version=2`. Asked in this way
+    it cannot pull, which is why `build` has pulled the images.
+    """
+    api, lines, wanted = engine.api, deque[str](maxlen=200), True
+    options = {
+        "version": "2",
+        "t": tag,
+        "dockerfile": _NAME_IN_CONTEXT,
+        "networkmode": network,
+        "labels": json.dumps({CACHE_LABEL: "true"}),
+        "buildargs": json.dumps(api._proxy_configs.get_environment()),
+    }
 
     def run() -> None:
-        for event in engine.api.build(
-            path=str(context),
-            dockerfile=str(dockerfile),
-            tag=tag,
-            labels={CACHE_LABEL: "true"},
-            network_mode=network,
-            rm=True,
-            forcerm=True,
-            decode=True,
-        ):
-            lines.append(event.get("stream", ""))
-            if "error" in event or not wanted:
-                raise RefusedError(event.get("error", "cancelled"))
+        url = f"{api.base_url}/v{api.api_version}/build"
+        headers = {"Content-Type": "application/x-tar"}
+        with api.post(url, context, params=options, headers=headers, stream=True) as reply:
+            if not reply.ok:
+                raise RefusedError(reply.text, reply.status_code)
+            for event in check_progress(map(json.loads, filter(None, reply.iter_lines()))):
+                lines.extend(_output_in(event))
+                if not wanted:
+                    return
 
     try:
         await engine.call(run, timeout_s=None)
@@ -129,3 +181,26 @@ async def _build_with_api(
     finally:
         wanted = False
     return None
+
+
+def _output_in(event: dict[str, Any]) -> Iterator[str]:
+    """BuildKit's status is a protocol buffer: field 3 is a log entry, whose field 4 is its text."""
+    yield event.get("stream", "")
+    if event.get("id") == "moby.buildkit.trace":
+        for entry in _field(base64.b64decode(event["aux"]), 3):
+            yield from (text.decode(errors="replace") for text in _field(entry, 4))
+
+
+def _field(message: bytes, number: int) -> Iterator[bytes]:
+    """The values of a field of bytes, in a message that has only those and integers."""
+    stream = iter(message)
+
+    def integer(byte: int) -> int:
+        return byte if byte < 0x80 else (byte & 0x7F) | integer(next(stream, 0)) << 7
+
+    for first in stream:
+        key, value = integer(first), integer(next(stream, 0))
+        if key & 7 == 2:
+            content = bytes(islice(stream, value))
+            if key >> 3 == number:
+                yield content

@@ -6,6 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, closing, suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import docker
@@ -85,7 +86,7 @@ def in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     return asyncio.wrap_future(future)
 
 

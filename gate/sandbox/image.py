@@ -2,17 +2,19 @@
 
 import os
 import shlex
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import PurePosixPath
+from typing import IO, Any
 
 from gate.sandbox import archive, dockerfile, runtime
 from gate.sandbox.base import SandboxSettings
+from gate.sandbox.detect import commands
 from gate.sandbox.detect.recipe import HOME, NODE_FOLDER, WORKSPACE, Recipe
 from gate.sandbox.detect.workspace import detect
 from gate.sandbox.engine import Engine, in_thread
+from gate.sandbox.host import read_only
 from gate.sandbox.inside.launch import PERL
 from gate.sandbox.layers import (
     Layers,
@@ -20,15 +22,30 @@ from gate.sandbox.layers import (
     Upload,
     cache_key,
     files_upload,
-    obtain,
     script_step,
     vocabulary,
 )
 from gate.sandbox.lease import Lease, hold_lease
+from gate.sandbox.registry import obtain
+from gate.sandbox.workspace.credentials import is_env_file, without_logins
+from gate.sandbox.workspace.left_out import LeftOut, unwritable
+from gate.sandbox.workspace.mounts import mountable
+from gate.sandbox.workspace.selection import Selection, dockerignore, select
 
 _INCOMING = "/opt/chaosline-incoming"
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _BASE_FIX = "set CHAOSLINE_BASE_IMAGE to an image with python3 that the engine can get"
+_TRUST_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "DENO_CERT",
+    "AWS_CA_BUNDLE",
+    "HTTPLIB2_CA_CERTS",
+    "GIT_SSL_CAINFO",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,13 @@ class CellImage:
     user: str
     workspace: str
     env: dict[str, str]
+    trust: dict[str, str]
+    """Variables that name the run's authority. Nothing overrides them."""
     bridge: list[str]
+    mounts: list[dict[str, Any]]
+    large: list[str]
+    """Paths of the workspace that a copy of it links to."""
+    left_out: list[LeftOut]
 
 
 @asynccontextmanager
@@ -51,15 +74,26 @@ async def prepare_image(
     if settings.image and not file:
         named = await obtain(engine, settings.image, "check its name, or build it first", note)
     recipe = Recipe() if file or named else await in_thread(lambda: detect(root, settings.commands))
+    selection = await in_thread(
+        lambda: select(
+            root,
+            dockerignore(root, file),
+            commands.files(root, settings.commands),
+            with_node_modules=not recipe.installs_node_modules,
+        )
+    )
+    for each in selection.left_out:
+        if is_env_file(each.name):
+            note(each.advice)
     base = await obtain(engine, _base_override() or recipe.python_image, _BASE_FIX, note)
     async with hold_lease(engine, base["Id"], note) as lease:
-        builder = _Builder(Layers(lease, note), root, base)
+        mounted = await mountable(lease, base["Id"], selection)
+        builder = _Builder(Layers(lease, note), settings, base, selection, mounted)
         if file:
-            built = await dockerfile.build(builder.layers, file, root)
-            own = await engine.inspect_image(built)
-            yield lease, await builder.on_top_of(own, "keep", dockerfile.not_ignored(root))
+            built = await dockerfile.build(builder.layers, file, selection)
+            yield lease, await builder.on_top_of(await engine.inspect_image(built), "keep")
         elif named:
-            yield lease, await builder.on_top_of(named, "replace", lambda _: True)
+            yield lease, await builder.on_top_of(named, "replace")
         else:
             yield lease, await builder.from_recipe(recipe)
 
@@ -69,27 +103,33 @@ def _base_override() -> str:
 
 
 class _Builder:
-    def __init__(self, layers: Layers, root: Path, base: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        layers: Layers,
+        settings: SandboxSettings,
+        base: dict[str, Any],
+        selection: Selection,
+        mounted: dict[str, str],
+    ) -> None:
         self.layers = layers
-        self._root = root
+        self._settings = settings
         self._base = base
+        self._selection = selection
+        self._mounted = mounted
         self._sources = runtime.sources()
         self._key = cache_key(base["Id"], self._sources, vocabulary())
 
-    async def on_top_of(
-        self, image: dict[str, Any], clash: str, wanted: Callable[[str], bool]
-    ) -> CellImage:
+    async def on_top_of(self, image: dict[str, Any], clash: str) -> CellImage:
         """A user's image, with the runtime and the workspace added."""
         config, env = image.get("Config") or {}, _environment(image)
         folder = _working_folder(config)
         parent = str(PurePosixPath(runtime.ROOT).parent)
+        adopt = _adopt(folder, config.get("User") or "", env.get("HOME", ""), clash)
+        ours = self.layers.folder_of(await self._with_runtime(), runtime.ROOT, parent)
         step = Step(
             "copy the workspace into the image",
-            _adopt(folder, config.get("User") or "", env.get("HOME", ""), clash),
-            [
-                self.layers.folder_of(await self._with_runtime(), runtime.ROOT, parent),
-                self._workspace_upload(_INCOMING, (), wanted),
-            ],
+            [*adopt, *self._selection.credentials],
+            [ours, *self._this_runs_files(_INCOMING)],
             env=["LD_PRELOAD="],
         )
         return await self._last_layer(image["Id"], step, folder, env)
@@ -99,24 +139,26 @@ class _Builder:
         base_env = _environment(self._base)
         env = {**base_env, **recipe.environment(base_env["PATH"])}
         adopt = _adopt(WORKSPACE, "", HOME, "replace")
-        manifests = {f"{WORKSPACE}/{name}": data for name, data in recipe.manifests.items()}
-        uploads, node_id = [files_upload(manifests)], None
+        # A manifest can hold a registry's password too, so the cached layer keeps neither.
+        lent = recipe.manifests | recipe.logins
+        uploads, node_id = [_workspace_files(lent)], None
         if recipe.node_image and not _base_override():
             engine, note = self.layers.lease.engine, self.layers.note
             node_id = (await obtain(engine, recipe.node_image, _BASE_FIX, note))["Id"]
             uploads.append(self.layers.folder_of(node_id, "/usr/local", NODE_FOLDER))
-        script = recipe.script([*recipe.tools, *recipe.cached], base_env["PATH"], adopt)
+        script = recipe.script([*recipe.tools, *recipe.cached], base_env["PATH"], lent, adopt)
+        registries = [without_logins(text) for text in recipe.logins.values()]
         parent = await self.layers.cached(
-            cache_key(self._key, script, manifests, node_id),
+            cache_key(self._key, script, recipe.manifests, registries, node_id),
             await self._with_runtime(),
             script_step(f"install {recipe.summary}", script, uploads),
         )
-        skip = {".venv", "node_modules"} if recipe.installs_node_modules else {".venv"}
-        upload = self._workspace_upload(WORKSPACE, skip, lambda _: True)
-        step = Step("copy the workspace into the image", adopt, [upload])
+        uploads = self._this_runs_files(WORKSPACE)
+        step = Step("copy the workspace into the image", adopt, uploads)
         if recipe.each_run:
-            script = recipe.script(recipe.each_run, base_env["PATH"], adopt)
-            step = script_step("install the workspace's own packages", script, [upload])
+            script = recipe.script(recipe.each_run, base_env["PATH"], recipe.logins, adopt)
+            uploads = [*uploads, _workspace_files(recipe.logins)]
+            step = script_step("install the workspace's own packages", script, uploads)
         image = await self._last_layer(parent, step, WORKSPACE, env)
         return replace(image, env={**image.env, **recipe.offline_environment()})
 
@@ -136,19 +178,39 @@ class _Builder:
                 self.layers.note(line.removeprefix("chaosline: "))
         account = [line for line in output.splitlines() if line.startswith("adopted ")][-1]
         _, uid, gid, perl, home = account.split(" ", 4)
-        bridge = [*PERL, runtime.PERL_BRIDGE] if perl == "1" else runtime.program("bridge")
-        return CellImage(name, f"{uid}:{gid}", folder, {**env, "HOME": home}, bridge)
-
-    def _workspace_upload(
-        self, target: str, skip: Collection[str], wanted: Callable[[str], bool]
-    ) -> Upload:
-        return "/", lambda: in_thread(
-            lambda: archive.of_workspace(self._root, target, skip, wanted)
+        return CellImage(
+            id=name,
+            user=f"{uid}:{gid}",
+            workspace=folder,
+            env={**env, "HOME": home},
+            trust=dict.fromkeys(_TRUST_VARIABLES, runtime.AUTHORITY)
+            if self._settings.authority
+            else {},
+            bridge=[*PERL, runtime.PERL_BRIDGE] if perl == "1" else runtime.program("bridge"),
+            mounts=[read_only(path, f"{folder}/{name}") for name, path in self._mounted.items()],
+            large=[*self._selection.large, ".git/objects/pack"],
+            left_out=[*self._selection.left_out, *map(unwritable, self._mounted)],
         )
+
+    def _this_runs_files(self, target: str) -> list[Upload]:
+        """The workspace, as the folder `target`, and the authority's certificate."""
+        selection, authority = self._selection, self._settings.authority
+
+        def pack() -> IO[bytes]:
+            with_git = commands.uses_git(selection.root, self._settings.commands)
+            return archive.of_workspace(selection, target, skip=self._mounted, with_git=with_git)
+
+        certificate = [files_upload({runtime.AUTHORITY: authority})] if authority else []
+        return [("/", lambda: in_thread(pack)), *certificate]
+
+
+def _workspace_files(files: dict[str, bytes]) -> Upload:
+    return files_upload({f"{WORKSPACE}/{name}": content for name, content in files.items()})
 
 
 def _adopt(folder: str, user: str, home: str, clash: str) -> list[str]:
-    return [*runtime.program("adopt"), folder, runtime.SCRATCH, user, home, _INCOMING, clash]
+    folders = (folder, runtime.SCRATCH, runtime.SHARED_WORKSPACE)
+    return [*runtime.program("adopt"), *folders, user, home, runtime.AUTHORITY, _INCOMING, clash]
 
 
 def _environment(image: dict[str, Any]) -> dict[str, str]:

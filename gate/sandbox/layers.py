@@ -12,9 +12,9 @@ import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any
 
-from docker.utils import parse_repository_tag
 from docker.utils.config import load_general_config
 from docker.utils.proxy import ProxyConfig
 
@@ -75,7 +75,11 @@ def script_step(purpose: str, script: str, uploads: Sequence[Upload]) -> Step:
         if value and _PACKAGE_SETTINGS.fullmatch(name)
     ]
     text = "\n".join([f"rm {_SCRIPT}", *exports, vocabulary(), script, ""])
-    upload = files_upload({_SCRIPT: os.fsencode(text)})
+    files = {_SCRIPT: os.fsencode(text)}
+    # actions/setup-node writes a registry's login to the file that this variable names.
+    with suppress(KeyError, OSError):
+        files["/root/.npmrc"] = Path(os.environ["NPM_CONFIG_USERCONFIG"]).read_bytes()
+    upload = files_upload(files)
     return Step(purpose, ["/bin/sh", _SCRIPT], [*uploads, upload], online=True)
 
 
@@ -89,30 +93,6 @@ def failure(purpose: str, output: str) -> SetupError:
     lines = [line.rstrip()[:300] for line in plain.splitlines() if line.strip()]
     tail = "".join(f"\n  {line}" for line in lines[-_SHOWN_LINES:])
     return SetupError(f"Could not {purpose}; the build's last lines say why:{tail}")
-
-
-async def obtain(
-    engine: Engine, name: str, fix: str, note: Callable[[str], None]
-) -> dict[str, Any]:
-    """Describe an image, pulling it if the engine lacks it. `fix` ends the error's sentence."""
-
-    def pull() -> None:
-        repository, tag = parse_repository_tag(name)
-        for event in engine.api.pull(repository, tag or "latest", stream=True, decode=True):
-            if "error" in event:
-                raise RefusedError(event["error"])
-
-    try:
-        if found := await engine.find_image(name):
-            return found
-        note(f"Pulling {name}")
-        await engine.call(pull, timeout_s=None)
-        return await engine.inspect_image(name)
-    except RefusedError as error:
-        raise SetupError(
-            f"The image {name} is not on the Docker engine and cannot be pulled "
-            f"({error.reason[:200]}); {fix}."
-        ) from error
 
 
 async def build_network(engine: Engine) -> str:

@@ -1,8 +1,8 @@
 """Which run owns what on an engine, and clearing away what no living run owns.
 
-A run's containers carry its id as a label, and its images as a tag. It holds one small container,
-its lease, which the engine removes as soon as the run's process is gone. So any run can tell the
-living from the dead, from any machine, with no clock or process id involved.
+A run's containers and volumes carry its id as a label, and its images as a tag. It holds one small
+container, its lease, which the engine removes as soon as the run's process is gone. So any run can
+tell the living from the dead, from any machine, with no clock or process id involved.
 """
 
 import asyncio
@@ -35,6 +35,17 @@ class Lease:
         """A tag that is removed when the run ends."""
         self._count += 1
         return f"{RUN_REPOSITORY}:{self.run_id}-{self._count}"
+
+    @asynccontextmanager
+    async def volume(self) -> AsyncIterator[str]:
+        """The name of an empty volume."""
+        engine, name = self.engine, self.container_name("volume")
+        labels = {RUN_LABEL: self.run_id}
+        try:
+            await finish(engine.call(lambda: engine.api.create_volume(name, labels=labels)))
+            yield name
+        finally:
+            await finish(_remove_volume(engine, name))
 
 
 @asynccontextmanager
@@ -70,6 +81,7 @@ async def _sweep(engine: Engine, ending: str | None = None) -> None:
     api = engine.api
     # Leases are listed last: whatever was listed before has its lease by then, if its run lives.
     images = await engine.call(lambda: api.images(RUN_REPOSITORY))
+    volumes = await engine.call(lambda: api.volumes({"label": RUN_LABEL})["Volumes"] or ())
     containers = await engine.call(lambda: api.containers(all=True, filters={"label": RUN_LABEL}))
     leases = await engine.call(lambda: api.containers(all=True, filters={"label": _LEASE_LABEL}))
     began = datetime.fromisoformat(engine.info["SystemTime"]).timestamp()
@@ -77,14 +89,17 @@ async def _sweep(engine: Engine, ending: str | None = None) -> None:
     await asyncio.gather(
         *(_remove(engine, found["Id"]) for found in containers if _owner(found) not in living)
     )
+    for volume in volumes:
+        if _owner(volume) not in living:
+            await _remove_volume(engine, volume["Name"])
     for tag in (tag for image in images for tag in image["RepoTags"] or ()):
         repository, _, version = tag.rpartition(":")
         if repository.endswith(RUN_REPOSITORY) and version.partition("-")[0] not in living:
             await engine.remove_image(tag)
 
 
-def _owner(container: dict[str, Any]) -> str:
-    return str(container["Labels"][RUN_LABEL])
+def _owner(described: dict[str, Any]) -> str:
+    return str(described["Labels"][RUN_LABEL])
 
 
 def _is_held(lease: dict[str, Any], now: float) -> bool:
@@ -95,3 +110,8 @@ def _is_held(lease: dict[str, Any], now: float) -> bool:
 async def _remove(engine: Engine, container: str) -> None:
     with suppress(HarnessError):  # One that resists must not stop this run; the next tries again.
         await engine.remove_container(container)
+
+
+async def _remove_volume(engine: Engine, name: str) -> None:
+    with suppress(HarnessError):
+        await engine.call(lambda: engine.api.remove_volume(name))

@@ -1,112 +1,106 @@
 """Cells as processes of this machine. They keep trials apart, and are no wall against an agent."""
 
 import asyncio
+import itertools
 import os
 import shutil
 import signal
-import socket
-import subprocess
-import sys
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import ClassVar, TypeVar
 
 from gate.core.errors import HarnessError, SetupError
-from gate.sandbox import workspace
-from gate.sandbox.base import Cell, Isolation, Process, Sandbox
-from gate.sandbox.inside import scratch
+from gate.sandbox import ports
+from gate.sandbox.base import Cell, Hosts, Isolation, Process, Sandbox
+from gate.sandbox.inside import files
 from gate.sandbox.inside.launch import PERL, has_perl
+from gate.sandbox.keepers import PYTHON, Keepers
 from gate.sandbox.process import KeptProcess
 from gate.sandbox.tasks import finish
 from gate.sandbox.watch import Watch
+from gate.sandbox.workspace.local import Workspace, Workspaces
+from gate.sandbox.workspace.paths import relocate, spellings, within
 
-_HERE = Path(__file__).resolve().parent
-_PYTHON = (sys.executable, "-I", "-S")
-_ANSWER_TIMEOUT_S = 60
-_KEEPER = "import sys; sys.path.append(sys.argv[1]); from inside.local_keeper import main; main()"
+T = TypeVar("T")
 
-
-class _Keepers:
-    """The process that forks a keeper for each command, so that the event loop never forks."""
-
-    def __init__(self, root: Path) -> None:
-        self._socket, far = socket.socketpair()
-        with far:
-            self._process = subprocess.Popen(
-                [*_PYTHON, "-c", _KEEPER, str(_HERE), str(root)],
-                stdin=far.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                env={"PATH": os.environ.get("PATH", os.defpath)},
-                start_new_session=True,
-            )
-
-    async def hand_over(self, request: bytes, ends: list[int]) -> None:
-        # The request travels on a socket of its own, since it may be too large for one message.
-        sender, receiver = socket.socketpair()
-        with sender:
-            try:
-                await finish(asyncio.to_thread(self._send, sender, receiver, request, ends))
-            finally:
-                for end in ends:
-                    os.close(end)
-
-    def _send(
-        self, sender: socket.socket, receiver: socket.socket, request: bytes, ends: list[int]
-    ) -> None:
-        with receiver:
-            socket.send_fds(self._socket, [b"."], [receiver.fileno(), *ends])
-            # macOS may drop a descriptor that is closed while it is still on its way.
-            sender.settimeout(_ANSWER_TIMEOUT_S)
-            sender.recv(1)
-        sender.sendall(request)
-
-    def close(self) -> None:
-        self._socket.close()
-        self._process.kill()
-        self._process.wait()
+_PROGRAMS = Path(__file__).resolve().parent / "inside"
 
 
 class LocalCell:
-    def __init__(self, keepers: _Keepers, scratch_folder: Path, working_folder: Path) -> None:
-        self.scratch = str(scratch_folder)
+    _taken_ports: ClassVar[set[int]] = set()
+
+    def __init__(self, keepers: Keepers, source: Path, workspace: Workspace, scratch: Path) -> None:
+        self.scratch = str(scratch)
+        self.workspace = workspace.path
         self._keepers = keepers
-        self._folder = working_folder
+        self._source = source
+        self._place = workspace
+        self._scanner = files.Scanner()
         self._processes: list[KeptProcess] = []
+        self._ports: set[int] = set()
 
     def bridge_command(self, port: int) -> list[str]:
-        interpreter, script = (PERL, "bridge.pl") if has_perl() else (_PYTHON, "bridge.py")
-        return [*interpreter, str(_HERE / "inside" / script), str(port)]
+        interpreter, script = (PERL, "bridge.pl") if has_perl() else (PYTHON, "bridge.py")
+        return [*interpreter, str(_PROGRAMS / script), str(port)]
 
-    async def write_files(self, files: Mapping[str, bytes]) -> None:
-        workspace.check_scratch_names(files)
-        try:
-            await finish(asyncio.to_thread(scratch.write_files, self.scratch, dict(files)))
-        except OSError as error:
-            raise HarnessError(f"Cannot write a trial's files: {error.strerror}.") from error
+    def locate(self, text: str) -> str:
+        if text.startswith("../") and not os.path.lexists(f"{self.workspace}/{text}"):
+            outside = self._source / text
+            text = os.path.normpath(outside) if os.path.lexists(outside) else text
+        root = str(Path(self.scratch).parents[1])
+        return relocate(text, spellings(self._source), self.workspace, keep=root)
+
+    async def write_files(self, contents: Mapping[str, bytes]) -> None:
+        paths = [self._own(name) for name in contents]
+        await self._do("write", files.write_files, dict(zip(paths, contents.values(), strict=True)))
 
     async def read_files(self, folder: str) -> dict[str, bytes]:
-        workspace.check_scratch_names([folder])
-        try:
-            return await asyncio.to_thread(scratch.read_files, self.scratch, folder)
-        except OSError as error:
-            raise HarnessError(f"Cannot read a trial's files: {error.strerror}.") from error
+        return await self._do("read", files.read_files, self._own(folder))
+
+    async def read_file(self, path: str) -> bytes | None:
+        return await self._do("read", files.read_file, self._place.view + path)
+
+    async def scan(self, folders: Sequence[str]) -> dict[str, str]:
+        view = self._place.view
+        marks = await self._do("read", self._scanner.scan, [view + path for path in folders])
+        return {path.removeprefix(view): mark for path, mark in marks.items()}
 
     async def start(
-        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None = None
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        watch: Watch | None = None,
+        cwd: str | None = None,
     ) -> Process:
         process = KeptProcess(lambda: HarnessError("The process that watched the agent was lost."))
         self._processes.append(process)
-        hint = "Check its spelling, and that it is on PATH."
         return await process.start(
-            self._keepers.hand_over, str(self._folder), command, env, hint, watch
+            partial(self._keepers.hand_over, self._place.holder),
+            self,
+            command,
+            {**self._place.env, **env},
+            "Check its spelling, and that it is on PATH.",
+            watch,
+            cwd,
         )
+
+    def free_port(self) -> int:
+        port = ports.free_port(self._taken_ports)
+        self._ports.add(port)
+        self._taken_ports.add(port)
+        return port
+
+    async def listens(self, port: int) -> bool:
+        return await ports.accepts(port)
 
     async def expose(self, port: int) -> int:
         return port
 
-    async def end_processes(self) -> None:
+    async def close(self) -> None:
         for process in self._processes:
             try:
                 await process.kill()
@@ -116,70 +110,77 @@ class LocalCell:
                     with suppress(OSError):
                         os.killpg(process.pid, signal.SIGKILL)
             process.close()
+        self._taken_ports.difference_update(self._ports)
+
+    def _own(self, name: str) -> str:
+        """The gate's path to a file of the cell. No link may lead it to a file of the user's."""
+        folder, _, leaf = within(name, self.scratch, self.workspace).rpartition("/")
+        real = within(os.path.realpath(folder), self.scratch, self.workspace)
+        return f"{self._place.view}{real}/{leaf}"
+
+    @staticmethod
+    async def _do(verb: str, work: Callable[..., T], argument: object) -> T:
+        try:
+            return await finish(asyncio.to_thread(work, argument))
+        except OSError as error:
+            raise HarnessError(f"Cannot {verb} a trial's files: {error.strerror}.") from error
 
 
+@dataclass(frozen=True)
 class LocalSandbox:
-    isolation: Isolation = "local"
+    isolation: ClassVar[Isolation] = "local"
 
-    def __init__(self, keepers: _Keepers, folder: Path, root: Path) -> None:
-        self._keepers = keepers
-        self._workspace = folder
-        self._root = root
-        self._count = 0
+    _keepers: Keepers
+    _source: Path
+    _workspaces: Workspaces
+    _root: Path
+    _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
+    _shared: Workspace | None = None
+
+    def advice(self, stderr: str) -> str | None:
+        return None
+
+    @asynccontextmanager
+    async def sharing_workspace(self) -> AsyncIterator[Sandbox]:
+        async with self._furnished(None) as (workspace, _):
+            yield replace(self, _shared=workspace)
 
     @asynccontextmanager
     async def cell(
-        self, ports: Sequence[int] = (), *, copy_workspace: bool = False
+        self, ports: Sequence[int] = (), hosts: Hosts | None = None
     ) -> AsyncIterator[Cell]:
-        self._count += 1
-        home = self._root / str(self._count)
-        folder = home / "workspace" if copy_workspace else self._workspace
-        cell = LocalCell(self._keepers, home / "scratch", folder)
-        try:
-            await finish(asyncio.to_thread(self._prepare, home, copy_workspace))
-            yield cell
-        finally:
-            await finish(self._clear(cell, home))
+        async with self._furnished(self._shared) as (workspace, scratch):
+            cell = LocalCell(self._keepers, self._source, workspace, scratch)
+            try:
+                yield cell
+            finally:
+                await finish(cell.close())
 
-    def _prepare(self, home: Path, copy_workspace: bool) -> None:
-        try:
-            (home / "scratch").mkdir(parents=True)
-            if copy_workspace:
-                self._copy_workspace(home / "workspace")
-        except OSError as error:
-            raise HarnessError(
-                f"Cannot prepare a trial's folder: {error.strerror} ({error.filename})."
-            ) from error
+    @asynccontextmanager
+    async def _furnished(self, shared: Workspace | None) -> AsyncIterator[tuple[Workspace, Path]]:
+        """A workspace, which is new unless one is shared, and a scratch folder."""
+        home = self._root / str(next(self._numbers))
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(lambda: finish(asyncio.to_thread(_remove, home)))
+            try:
+                (home / "scratch").mkdir(parents=True)
+                workspace = shared or await stack.enter_async_context(
+                    self._workspaces.open(home / "workspace")
+                )
+            except OSError as error:
+                raise _no_folder(error) from error
+            yield workspace, home / "scratch"
 
-    def _copy_workspace(self, copy: Path) -> None:
-        """Installed dependencies are linked: they are large, and a trial does not change them."""
-        copy.mkdir()
-        for path, copied in workspace.walk(self._workspace, {"node_modules", self._root.name}):
-            target = copy / path.relative_to(self._workspace)
-            if path == self._root:
-                continue
-            if not copied:
-                target.symlink_to(path)
-            elif path.is_symlink():
-                real = Path(os.path.realpath(path))
-                inside = real.is_relative_to(self._workspace)
-                target.symlink_to(copy / real.relative_to(self._workspace) if inside else real)
-            elif path.is_dir():
-                target.mkdir()
-            else:
-                with suppress(FileNotFoundError):
-                    shutil.copy2(path, target)
 
-    async def _clear(self, cell: LocalCell, home: Path) -> None:
-        await cell.end_processes()
-        await asyncio.to_thread(_remove, home)
+def _no_folder(error: OSError) -> HarnessError:
+    return HarnessError(f"Cannot prepare a trial's folder: {error.strerror} ({error.filename}).")
 
 
 def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
         return
-    # The agent left a folder that its owner may not enter or change.
+    # Some folder is one that its owner may not enter or change.
     for parent, names, _ in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with suppress(OSError):
@@ -189,7 +190,7 @@ def _remove(folder: Path) -> None:
 
 
 @asynccontextmanager
-async def open_local(folder: Path) -> AsyncIterator[Sandbox]:
+async def open_local(folder: Path, note: Callable[[str], None]) -> AsyncIterator[Sandbox]:
     if os.name != "posix":
         raise SetupError("Chaosline runs on Linux and macOS. On Windows, run it under WSL.")
     try:
@@ -197,10 +198,12 @@ async def open_local(folder: Path) -> AsyncIterator[Sandbox]:
     except OSError as error:
         raise SetupError(f"Cannot make a temporary folder: {error.strerror}.") from error
     try:
-        keepers = _Keepers(root)
-        try:
-            yield LocalSandbox(keepers, folder.resolve(), root)
-        finally:
-            keepers.close()
+        with closing(Keepers(root)) as keepers:
+            workspaces = Workspaces(keepers, folder.resolve(), root / "shared", note)
+            try:
+                await workspaces.prepare()
+            except OSError as error:
+                raise _no_folder(error) from error
+            yield LocalSandbox(keepers, folder.absolute(), workspaces, root)
     finally:
         _remove(root)

@@ -3,13 +3,14 @@
 import asyncio
 import errno
 import os
+import posixpath
 import socket
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
 from gate.core.errors import HarnessError, SetupError
-from gate.sandbox.base import Exit
+from gate.sandbox.base import Cell, Exit
 from gate.sandbox.inside.launch import encode_request
 from gate.sandbox.watch import Watch
 
@@ -43,16 +44,19 @@ class KeptProcess:
     async def start(
         self,
         hand_over: HandOver,
-        folder: str,
+        cell: Cell,
         command: Sequence[str],
         env: Mapping[str, str],
         missing_hint: str,
-        watch: Watch | None = None,
+        watch: Watch | None,
+        cwd: str | None,
     ) -> Self:
         """Raises `SetupError` when the command cannot start, adding the hint if it is missing."""
         _check(command, env)
         watched = [str(watch.port), *watch.folders] if watch else []
-        request = encode_request(folder, list(command), dict(env), watched)
+        folder = posixpath.join(cell.workspace, cell.locate(cwd)) if cwd else cell.workspace
+        located = {name: cell.locate(value) for name, value in env.items()}
+        request = encode_request(folder, [*map(cell.locate, command)], located, watched)
         try:
             await hand_over(request, await self._connect())
         except OSError as error:
@@ -64,7 +68,8 @@ class KeptProcess:
                 self.pid = int(pid)
                 return self
             case [b"failed", number] if number.isdigit():
-                raise _start_error(command[0], int(number), missing_hint)
+                where = f" It was to start in {cwd}." if cwd else ""
+                raise _start_error(command[0], int(number), missing_hint + where)
         raise self._lost()
 
     async def write(self, data: bytes) -> None:

@@ -10,9 +10,10 @@ from contextlib import asynccontextmanager, suppress
 
 from gate.core.errors import HarnessError
 from gate.sandbox.attached import Attached, confined, container_config
+from gate.sandbox.base import Hosts
 from gate.sandbox.image import CellImage
 from gate.sandbox.inside import tunnel
-from gate.sandbox.inside.ports import accept, connect, listen
+from gate.sandbox.inside.ports import carry, connect, dial, listen, take
 from gate.sandbox.lease import Lease
 from gate.sandbox.runtime import program
 from gate.sandbox.tasks import finish
@@ -21,17 +22,23 @@ from gate.sandbox.tasks import finish
 class Relay:
     def __init__(self, lease: Lease) -> None:
         self.container = Attached(lease.engine, lease.container_name("relay"), self._connect)
-        self._ports: set[bytes] = set()
+        self.ports: set[int] = set()
+        self._hosts: Hosts | None = None
         self._listeners: list[_socket.socket] = []
 
-    async def open_ports(self, ports: Sequence[int]) -> None:
-        """Drop every connection and port of the last cell, and open these."""
-        self._ports = {b"%d" % port for port in ports}
+    async def open_ports(self, ports: Sequence[int], hosts: Hosts | None = None) -> None:
+        """Drop every connection, port and name of the last cell, and open these."""
+        self.ports, self._hosts = set(ports), hosts
         for listener in self._listeners:
             asyncio.get_running_loop().remove_reader(listener.fileno())
             listener.close()
         self._listeners.clear()
-        await self.container.request(tunnel.LISTEN, b" ".join(self._ports), "open a trial's ports")
+        await self._request(tunnel.LISTEN, self.ports)
+        if hosts:
+            await self._request(tunnel.INTERCEPT, set(hosts.ports) - self.ports)
+
+    async def listens(self, port: int) -> bool:
+        return bool(await self._request(tunnel.PROBE, {port}))
 
     def expose(self, port: int) -> int:
         try:
@@ -42,16 +49,27 @@ class Relay:
         asyncio.get_running_loop().add_reader(listener.fileno(), self._accept, listener, port)
         return int(listener.getsockname()[1])
 
+    async def _request(self, kind: int, ports: set[int]) -> bytes:
+        payload = b" ".join(b"%d" % port for port in ports)
+        return await self.container.request(kind, payload, "open a trial's ports")
+
     def _accept(self, listener: _socket.socket, port: int) -> None:
-        accept(self.container.tunnel, listener, self.container.next_number(), port)
+        if peer := take(listener):
+            carry(self.container.tunnel, self.container.next_number(), peer, b"%d" % port)
         if not self.container.alive:
             self.container.tunnel.reset_channels()
 
-    def _connect(self, kind: int, number: int, port: bytes) -> None:
-        if kind == tunnel.CONNECT and port in self._ports:
-            connect(self.container.tunnel, number, int(port))
-        else:
-            self.container.tunnel.send(tunnel.RESET, number)
+    def _connect(self, kind: int, number: int, destination: bytes) -> None:
+        port = self._route(destination) if kind == tunnel.CONNECT else None
+        connect(self.container.tunnel, number, dial(port) if port else None)
+
+    def _route(self, destination: bytes) -> int | None:
+        port, named, host = destination.decode("ascii", "replace").partition(" ")
+        if not port.isdigit():
+            return None
+        if named:
+            return self._hosts.route(host, int(port)) if self._hosts else None
+        return int(port) if int(port) in self.ports else None
 
 
 class RelayPool:
@@ -64,11 +82,11 @@ class RelayPool:
         self._all: list[Relay] = []
 
     @asynccontextmanager
-    async def borrow(self, ports: Sequence[int]) -> AsyncIterator[Relay]:
+    async def borrow(self, ports: Sequence[int], hosts: Hosts | None) -> AsyncIterator[Relay]:
         self._idle = [relay for relay in self._idle if relay.container.alive]
         relay = self._idle.pop() if self._idle else await self._start()
         try:
-            await relay.open_ports(ports)
+            await relay.open_ports(ports, hosts)
             yield relay
         finally:
             await finish(self._give_back(relay))
@@ -94,8 +112,11 @@ class RelayPool:
             # The host's name servers and search domains are none of the agent's business.
             Dns=["127.0.0.1"],
             DnsSearch=["."],
-            # A closed connection must not linger, and hold its port, into the next trial.
-            Sysctls={"net.ipv4.tcp_max_tw_buckets": "0"},
+            Sysctls={
+                # A closed connection must not linger, and hold its port, into the next trial.
+                "net.ipv4.tcp_max_tw_buckets": "0",
+                "net.ipv4.ip_unprivileged_port_start": "0",
+            },
         )
         config["Hostname"] = "localhost"
         await relay.container.start(confined(config, self._image.user, memory_mb=256, processes=16))

@@ -10,6 +10,9 @@ from gate.core.files import shipped
 
 ROOT = "/opt/chaosline"
 SCRATCH = "/var/chaosline"
+SHARED_WORKSPACE = f"{SCRATCH}-workspace"
+"""Where the cells of one trial mount the volume that they share."""
+AUTHORITY = f"{ROOT}/authority.pem"
 SOURCES = "/opt/chaosline-sources"
 PERL_BRIDGE = f"{ROOT}/bridge.pl"
 

@@ -98,17 +98,14 @@ def test_a_restart_that_crashes_is_not_judged_and_loses_nothing(tmp_path):
     assert "exited with code 1 (AssertionError: stale lock)" in report.trials[0].note
 
 
-def test_state_in_the_folder_hides_every_point_until_each_trial_has_a_copy(tmp_path):
+def test_state_in_the_folder_hides_no_point(tmp_path):
     source = """
         if not os.path.exists("finished"):
             send("/refund", key="k")
             open("finished", "w").close()
     """
-    assert crash(tmp_path, source, copy_workspace=True).exit_code == 0
-    shared = crash(tmp_path, source)
-    assert (shared.exit_code, shared.summary.exercised) == (2, 0)
-    assert [trial.verdict for trial in shared.trials] == ["not-reached"] * 2
-    assert "--copy-cwd" in shared.fixes[0]
+    assert crash(tmp_path, source).exit_code == 0
+    assert not (tmp_path / "finished").exists()
 
 
 def test_samples_measure_against_the_most_and_the_least_of_the_clean_runs(tmp_path):

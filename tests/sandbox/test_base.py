@@ -6,6 +6,7 @@ import os
 import socket
 import stat
 import struct
+from contextlib import closing
 
 import pytest
 import pytest_asyncio
@@ -164,20 +165,11 @@ async def test_a_flood_that_nobody_reads_can_still_be_killed(sandbox):
 
 async def test_a_killed_command_starts_again_and_finds_its_files(sandbox):
     script = 'echo x >> state; echo x >> "$1/state"; cat state "$1/state" | wc -l; exec sleep 600'
-    async with sandbox.cell(copy_workspace=True) as cell:
+    async with sandbox.cell() as cell:
         for lines in (2, 4, 6):
             process = await start(cell, ["sh", "-c", script, "sh", cell.scratch])
             assert int(await process.stdout.readline()) == lines
             await process.kill()
-
-
-async def test_a_copy_of_the_workspace_is_private_and_has_no_git(sandbox, workspace):
-    script = 'cat "note é.txt"; echo changed > "note é.txt"; test ! -e .git'
-    for _ in range(2):
-        async with sandbox.cell(copy_workspace=True) as cell:
-            assert await output(cell, ["ls", "-A", cell.scratch]) == ""
-            assert await output(cell, ["sh", "-c", script]) == "original"
-    assert (workspace / "note é.txt").read_text() == "original"
 
 
 async def test_files_are_read_while_the_command_runs_and_through_no_link(sandbox):
@@ -275,6 +267,31 @@ async def test_a_server_in_a_second_cell_is_reached_through_expose(sandbox):
             return reply
 
     assert await asyncio.gather(trial(b"one"), trial(b"two")) == [b"ONE", b"TWO"]
+
+
+async def test_eight_cells_listen_at_once_each_on_its_free_port(sandbox):
+    source = """
+        import socket, sys
+        input()
+        server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+        print("listening")
+        while True:
+            server.accept()[0].sendall(sys.argv[2].encode())
+    """
+
+    async def trial(number):
+        async with sandbox.cell() as cell:
+            port = cell.free_port()
+            process = await start(cell, python(source, port, number))
+            assert not await cell.listens(port)
+            await process.write(b"go\n")
+            await process.stdout.readline()
+            assert await cell.listens(port)
+            reader, writer = await asyncio.open_connection("127.0.0.1", await cell.expose(port))
+            with closing(writer):
+                return int(await reader.read(1))
+
+    assert await asyncio.gather(*map(trial, range(8))) == list(range(8))
 
 
 def is_ours(fd):

@@ -5,6 +5,7 @@ import pytest
 from gate.sandbox import layers
 from gate.sandbox.engine import open_engine
 from gate.sandbox.lease import hold_lease
+from gate.sandbox.registry import obtain
 from tests.support.engine import base_image
 
 
@@ -22,7 +23,7 @@ async def test_the_cache_drops_the_image_that_went_unused_the_longest(monkeypatc
     monkeypatch.setattr(layers, "CACHED_IMAGES", 2)
     built = []
     async with open_engine() as engine:
-        base = (await layers.obtain(engine, base_image(), "", print))["Id"]
+        base = (await obtain(engine, base_image(), "", print))["Id"]
         try:
             async with hold_lease(engine, base, print) as lease:
                 for key in ("a", "b", "a", "c"):

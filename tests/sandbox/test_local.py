@@ -10,7 +10,7 @@ import pytest
 from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from tests.support.cells import output, serving, start, until, write_tree
+from tests.support.cells import output, serving, start, until
 
 
 def locally(workspace):
@@ -22,22 +22,12 @@ def test_a_missing_workspace_is_named(tmp_path):
         locally(tmp_path / "gone")
 
 
-async def test_a_cell_works_in_the_workspace_itself_and_its_files_go_with_it(tmp_path):
+async def test_a_cells_files_go_with_it(tmp_path):
     async with locally(tmp_path) as sandbox:
         async with sandbox.cell() as cell:
-            assert await output(cell, ["pwd", "-P"]) == str(tmp_path.resolve())
             await output(cell, ["sh", "-c", 'mkdir -p "$0/a/b"; chmod 0 "$0/a"', cell.scratch])
         assert not Path(cell.scratch).parent.exists()
     assert not Path(cell.scratch).parent.parent.exists()
-
-
-async def test_a_copy_shares_installed_packages_but_not_the_target_of_a_link(tmp_path):
-    write_tree(tmp_path, {"env/pyvenv.cfg": "", "node_modules/a/b": "", "data": "original"})
-    (tmp_path / "link").symlink_to(tmp_path / "data")
-    script = "test -L env && test -L node_modules && echo changed > link && cat data"
-    async with locally(tmp_path) as sandbox, sandbox.cell(copy_workspace=True) as cell:
-        assert await output(cell, ["sh", "-c", script]) == "changed"
-    assert (tmp_path / "data").read_text() == "original"
 
 
 async def test_an_agent_dies_with_a_gate_that_is_killed(tmp_path):
@@ -45,7 +35,7 @@ async def test_an_agent_dies_with_a_gate_that_is_killed(tmp_path):
 import asyncio, pathlib, sys
 from gate.sandbox.local import open_local
 async def main():
-    async with open_local(pathlib.Path()) as sandbox, sandbox.cell() as cell:
+    async with open_local(pathlib.Path(), print) as sandbox, sandbox.cell() as cell:
         bridge = cell.bridge_command(int(sys.argv[1]))
         await (await cell.start(["sh", "-c", 'sleep 600 | "$@"', "sh", *bridge], {})).wait()
 asyncio.run(main())

@@ -4,6 +4,7 @@ import asyncio
 import os
 import textwrap
 from contextlib import asynccontextmanager
+from hashlib import sha256
 
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
@@ -16,6 +17,16 @@ def write_tree(root, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
+
+
+def tree(root):
+    """Each file's digest, and None for each folder, by relative path."""
+    return {
+        path.relative_to(root).as_posix(): sha256(path.read_bytes()).digest()
+        if path.is_file()
+        else None
+        for path in root.rglob("*")
+    }
 
 
 def in_docker(workspace, note=lambda line: None, **settings):

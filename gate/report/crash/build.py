@@ -28,9 +28,7 @@ _STEADY_KEYS = "A repeat came with a new key. Make each key from the task, not a
 _NO_DEDUPE = "With --no-dedupe no key is honoured. Look for the earlier action before sending it."
 _ON_DISK = "Give each line or row a `key`, or have a unique column refuse the second copy."
 _MARK_AFTER = "Mark a step as done only after its reply, and on a restart do every unmarked step."
-_NOT_REACHED = (
-    "If the agent keeps state in its folder, add --copy-cwd. If its path varies, add --samples 3."
-)
+_NOT_REACHED = "If the agent's path varies from run to run, add --samples 3."
 _NEEDS_LINUX = "Points at files and rows need Linux. Elsewhere, add --isolation docker."
 
 

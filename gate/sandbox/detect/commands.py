@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from gate.sandbox.detect import node
 from gate.sandbox.detect.recipe import HOME, Recipe, in_folder
+from gate.sandbox.workspace.credentials import is_env_file
 
 Command = Sequence[str]
 
 _SHELL_WORD = re.compile(r"[^\s;&|()`'\"]+")
+_PROGRAM = re.compile(r"\.(py|[cm]?[jt]s|tsx|sh|jar)$|^package\.json$")
+_GIT = re.compile(r"(?<![.\w])(git|mcp_server_git|pygit2|dulwich)\b(?![+@:])")
 _SCRIPT_HEAD_BYTES = 1 << 14
 _VALUE_FLAGS = ("--package", "-p", "--from", "--with", "--python", "--env-file", "--project")
 
@@ -37,6 +41,27 @@ def folders(root: Path, commands: Sequence[Command]) -> list[str]:
         if not any(part.startswith(".") or part == "node_modules" for part in parts):
             found += ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
     return list(dict.fromkeys(found))
+
+
+def files(root: Path, commands: Sequence[Command]) -> list[str]:
+    """The programs and `.env` files that the commands name, or that the scripts they run do."""
+    lines = [*commands, *([_head(path)] for path in _paths(root, commands) if path.suffix == ".sh")]
+    if programs(root, commands) & {"npm", "pnpm", "yarn"}:
+        lines += [["package.json"], *([line] for line in node.scripts(root, commands))]
+    values = [[word.rpartition("=")[2]] for line in lines for word in " ".join(line).split()]
+    return [
+        path.relative_to(root).as_posix()
+        for path in _paths(root, [*lines, *values])
+        if path.is_file()
+        and (_PROGRAM.search(path.name) or os.access(path, os.X_OK) or is_env_file(path.name))
+    ]
+
+
+def uses_git(root: Path, commands: Sequence[Command]) -> bool:
+    """Whether a command, or the start of a program that it names, speaks of git."""
+    texts = [posixpath.basename(word) for command in commands for word in command]
+    texts += [_head(root / name) for name in files(root, commands) if name != "package.json"]
+    return any(map(_GIT.search, texts))
 
 
 def add_downloads(recipe: Recipe, root: Path, command: Command) -> None:

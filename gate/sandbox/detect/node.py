@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from gate.sandbox.detect.recipe import Recipe
 DEFAULT_NODE = 22
 _DEFAULT_PNPM = "10"
 _NPM_LOCKS = ("package-lock.json", "npm-shrinkwrap.json")
-_MANIFESTS = ("package.json", *_NPM_LOCKS, "yarn.lock", "pnpm-lock.yaml", ".npmrc", ".pnpmfile.cjs")
+_MANIFESTS = ("package.json", *_NPM_LOCKS, "yarn.lock", "pnpm-lock.yaml", ".pnpmfile.cjs")
 _GROUPS = ("dependencies", "devDependencies", "optionalDependencies")
 _INSTALL_HOOKS = {"preinstall", "install", "postinstall", "prepare"}
 _LOCAL_VERSION = ("file:", "link:", "workspace:", ".", "/")
@@ -54,6 +54,14 @@ def add_project(recipe: Recipe, root: Path, folder: str, programs: Collection[st
         recipe.add_manifests(root, (posixpath.join(folder, name) for name in _MANIFESTS))
     recipe.install(folder, command, cached=not needs_sources)
     return has_members
+
+
+def scripts(root: Path, commands: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of the package's scripts that the commands name."""
+    manifest = root / "package.json"
+    package = _read_package(manifest) if manifest.is_file() else {}
+    words = {word for command in commands for word in " ".join(command).split()}
+    return [str(line) for name, line in object_at(package, "scripts").items() if name in words]
 
 
 def version(here: Path) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gate.sandbox import workspace
 from gate.sandbox.inside.adopt import HOME as HOME
+from gate.sandbox.workspace.listing import unreadable
 
 WORKSPACE = "/workspace"
 VENV = f"{WORKSPACE}/.venv"
@@ -29,6 +29,8 @@ class Recipe:
     manifests: dict[str, bytes] = field(default_factory=dict)
     import_paths: list[str] = field(default_factory=list)
     installs_node_modules: bool = False
+    logins: dict[str, bytes] = field(default_factory=dict)
+    """Files that let an install into a private registry. No layer keeps them."""
 
     @property
     def python_image(self) -> str:
@@ -53,14 +55,10 @@ class Recipe:
         lines.append(in_folder(folder, ["install_packages", *command]))
 
     def add_manifests(self, root: Path, names: Iterable[str]) -> None:
-        for name in names:
-            path = root / name
-            try:
-                # A link out of the workspace must not carry a file of this machine into the image.
-                if path.is_file() and path.resolve().is_relative_to(root):
-                    self.manifests[name] = path.read_bytes()
-            except OSError as error:
-                raise workspace.unreadable(path, error) from error
+        self.manifests |= _read(root, names)
+
+    def add_logins(self, root: Path, names: Iterable[str]) -> None:
+        self.logins |= _read(root, names)
 
     def environment(self, path: str) -> dict[str, str]:
         """What both the build and the agent run with, given the base image's PATH."""
@@ -87,12 +85,16 @@ class Recipe:
         }
         return {name: value for name, value in env.items() if value and self._uses(name)}
 
-    def script(self, lines: list[str], path: str, last_command: list[str]) -> str:
+    def script(
+        self, lines: list[str], path: str, lent: Iterable[str], last_command: list[str]
+    ) -> str:
+        """`lent` are files of the workspace that are removed again once `lines` have run."""
         exports = [f"export {k}={shlex.quote(v)}" for k, v in self.environment(path).items()]
         # Poetry would count the system's packages as the project's, and try to change them.
         sharing = "" if "need_poetry" in self.tools else " --system-site-packages"
         start = [*exports, f"make_venv {VENV}{sharing}"]
-        return "\n".join([*start, *lines, "clean_up", shlex.join(last_command)])
+        clean_up = shlex.join(["clean_up", *(f"{WORKSPACE}/{name}" for name in lent)])
+        return "\n".join([*start, *lines, clean_up, shlex.join(last_command)])
 
     def _uses(self, variable: str) -> bool:
         if variable.startswith("UV_"):
@@ -102,6 +104,19 @@ class Recipe:
         if variable.startswith("npm_"):
             return any(" pnpm " in line for line in self.tools)
         return True
+
+
+def _read(root: Path, names: Iterable[str]) -> dict[str, bytes]:
+    files = {}
+    for name in names:
+        path = root / name
+        try:
+            # A link out of the workspace must not carry a file of this machine into the image.
+            if path.is_file() and path.resolve().is_relative_to(root):
+                files[name] = path.read_bytes()
+        except OSError as error:
+            raise unreadable(path, error) from error
+    return files
 
 
 def in_folder(folder: str, command: list[str]) -> str:

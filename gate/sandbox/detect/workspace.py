@@ -1,5 +1,6 @@
 """A whole workspace's recipe, from its files and the commands that will run in it."""
 
+import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,8 +25,11 @@ def detect(root: Path, commands: Sequence[Sequence[str]]) -> Recipe:
     programs = hints.programs(root, commands)
     for program in sorted(programs & _TOOLS.keys()):
         recipe.need(*_TOOLS[program])
+    if hints.uses_git(root, commands):
+        recipe.need("git")
     covered = False
     for folder in hints.folders(root, commands):
+        recipe.add_logins(root, [posixpath.join(folder, ".npmrc")])
         python.add_project(recipe, root, folder, programs)
         covered = covered or node.add_project(recipe, root, folder, programs)
     if programs & {"node", "npm", "npx", "pnpm", "yarn"} or (root / "package.json").is_file():

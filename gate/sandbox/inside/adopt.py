@@ -1,7 +1,8 @@
 """An image's last build step, run as root: give the workspace and a home to a plain user.
 
-Arguments: the workspace, the scratch folder, the image's USER and HOME (either may be empty),
-a folder of files to move into the workspace, and `replace` or `keep` for the files it has already.
+Arguments: the workspace, the scratch folder, the mount point of a shared workspace, the image's
+USER and HOME (either may be empty), a certificate to trust if that file exists, a folder of files
+to move into the workspace, `replace` or `keep` for the files it has already, and paths to remove.
 Prints `adopted`, the user's id and group, 1 or 0 for whether the image has Perl, and the home.
 """
 
@@ -12,6 +13,7 @@ import stat
 import sys
 
 from .launch import has_perl
+from .trust import trust
 
 AGENT_ID = 10001
 HOME = "/home/agent"
@@ -85,11 +87,14 @@ def _give(path: str, uid: int, gid: int, *, every_file: bool) -> None:
         _give(f"{path}/{name}", uid, gid, every_file=every_file)
 
 
-def _drop_history(workspace: str) -> None:
-    """A Dockerfile's `COPY . .` brings what our own copy leaves out."""
+def _clear(workspace: str, unwanted: list[str]) -> None:
+    """A user's image may hold what our own copy leaves out."""
     for parent, folders, files in os.walk(workspace):
         for name in {".git", ".chaosline"}.intersection(folders + files):
             _remove(f"{parent}/{name}")
+    for path in (f"{workspace}/{name}" for name in unwanted):
+        if os.path.lexists(path):
+            _remove(path)
 
 
 def _open_the_way(path: str) -> None:
@@ -100,16 +105,19 @@ def _open_the_way(path: str) -> None:
 
 
 def main() -> None:
-    workspace, scratch, image_user, image_home, incoming, clash = sys.argv[1:]
+    workspace, scratch, shared, image_user, image_home, authority, incoming, clash = sys.argv[1:9]
     uid, gid, home = _choose_user(image_user, image_home)
-    for folder in (workspace, scratch, home, "/tmp"):
+    for folder in (workspace, scratch, shared, home, "/tmp"):
         os.makedirs(folder, exist_ok=True)
     os.chmod("/tmp", 0o1777)
     if os.path.isdir(incoming):
+        _clear(workspace, sys.argv[9:])
         _merge(incoming, workspace, clash == "replace")
         _remove(incoming)
-    _drop_history(workspace)
-    for folder in (workspace, scratch, home):
+    if os.path.exists(authority):
+        with open(authority, "rb") as file:
+            trust(file.read())
+    for folder in (workspace, scratch, shared, home):
         _give(os.path.realpath(folder), uid, gid, every_file=folder in (workspace, HOME))
         _open_the_way(os.path.realpath(folder))
     print("adopted", uid, gid, int(has_perl()), home)

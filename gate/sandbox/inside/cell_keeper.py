@@ -11,13 +11,16 @@ import errno
 import os
 import sys
 
-from . import scratch
+from . import files
 from .launch import child_signals, launch, reap
 from .loop import PollLoop
 from .tunnel import (
+    COPY_WORKSPACE,
     DONE,
+    READ_FILE,
     READ_FILES,
     REFUSED,
+    SCAN,
     START,
     WRITE_FILES,
     Channel,
@@ -93,8 +96,8 @@ class Command:
 
 
 class Keeper:
-    def __init__(self, loop: PollLoop, scratch_folder: str) -> None:
-        self._scratch = scratch_folder
+    def __init__(self, loop: PollLoop) -> None:
+        self._scanner = files.Scanner()
         self._tunnel = Tunnel(loop, 0, 1, self._handle, lambda: os._exit(0))
         self._command: Command | None = None
         self._woken = child_signals()
@@ -118,11 +121,21 @@ class Keeper:
             self._tunnel.send(REFUSED, number, str(error.strerror).encode())
 
     def _move_files(self, kind: int, payload: bytes) -> bytes:
-        if kind == READ_FILES:
-            return pack_files(scratch.read_files(self._scratch, os.fsdecode(payload)))
         if kind == WRITE_FILES:
-            scratch.write_files(self._scratch, unpack_files(payload))
-        return b""
+            files.write_files(unpack_files(payload))
+            return b""
+        paths = os.fsdecode(payload).split("\0")
+        found = {}
+        if kind == READ_FILES:
+            found = files.read_files(paths[0])
+        elif kind == READ_FILE and (content := files.read_file(paths[0])) is not None:
+            found = {paths[0]: content}
+        elif kind == SCAN:
+            found = {path: mark.encode() for path, mark in self._scanner.scan(paths).items()}
+        elif kind == COPY_WORKSPACE:
+            source, target, *linked = paths
+            files.copy_workspace(source, target, {name: f"{source}/{name}" for name in linked})
+        return pack_files(found)
 
 
 def _memory_kills() -> int:
@@ -142,5 +155,5 @@ def main() -> None:
     # Process 1 is immune to every signal that it has no handler for.
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     loop = PollLoop()
-    Keeper(loop, sys.argv[1])
+    Keeper(loop)
     loop.run_forever()

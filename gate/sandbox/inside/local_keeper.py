@@ -13,6 +13,7 @@ import os
 import select
 import sys
 
+from . import overlay
 from .launch import child_signals, launch, reap
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -20,7 +21,10 @@ _LINUX = sys.platform == "linux"
 
 
 def main() -> None:
-    """Take each command's descriptors from standard input: request, control and three streams."""
+    """Take descriptors from standard input: a request, a control socket and a command's streams.
+
+    A request with no streams is for an overlay.
+    """
     gate = _socket.socket(fileno=0)
     prctl = ctypes.CDLL(None).prctl if _LINUX else None
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
@@ -37,7 +41,13 @@ def main() -> None:
                 try:
                     if prctl:
                         prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-                    _keep(descriptors[0], descriptors[1], descriptors[2:])
+                    source, control, *streams = descriptors
+                    with open(source, "rb") as file:
+                        request = file.read()
+                    if streams:
+                        _keep(request, control, streams)
+                    else:
+                        _hold_overlay(request, control)
                 finally:
                     os._exit(0)
         except OSError:
@@ -57,11 +67,23 @@ def _clear_after_dead_gate(folder: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _keep(source: int, control: int, streams: list[int]) -> None:
-    with open(source, "rb") as file:
-        request = file.read()
+def _hold_overlay(request: bytes, control: int) -> None:
+    try:
+        overlay.cover(*request.split(b"\0"))
+    except OSError as error:
+        os.write(control, b"failed %d\n" % (error.errno or 0))
+        return
+    os.write(control, b"started %d\n" % os.getpid())
+    os.read(control, 1)
+
+
+def _keep(request: bytes, control: int, streams: list[int]) -> None:
+    """The request starts with the pid of the overlay's holder, or with 0."""
+    holder, _, request = request.partition(b" ")
     woken = child_signals()
     try:
+        if int(holder):
+            overlay.enter(int(holder))
         pid = launch(request, streams)
     except OSError as error:
         os.write(control, b"failed %d\n" % (error.errno or 0))

@@ -8,12 +8,12 @@ import errno
 from .tunnel import CONNECT, RESET, Channel, Tunnel
 
 
-def listen(port: int) -> _socket.socket:
-    """A loopback listener that does not block."""
+def listen(port: int, address: str = "127.0.0.1") -> _socket.socket:
+    """A listener that does not block."""
     listener = _socket.socket()
     try:
         listener.setsockopt(_socket.SOL_SOCKET, _socket.SO_REUSEADDR, 1)
-        listener.bind(("127.0.0.1", port))
+        listener.bind((address, port))
         listener.listen(1024)
     except OSError:
         listener.close()
@@ -22,25 +22,32 @@ def listen(port: int) -> _socket.socket:
     return listener
 
 
-def accept(tunnel: Tunnel, listener: _socket.socket, number: int, port: int) -> None:
-    """Take a connection, and ask the other end to carry it on to its own `port`."""
+def take(listener: _socket.socket) -> _socket.socket | None:
+    """The connection that waits at a listener."""
     try:
         fd, _ = listener._accept()  # type: ignore[attr-defined]
     except OSError:
-        return
-    tunnel.send(CONNECT, number, b"%d" % port)
-    _carry(tunnel, number, _socket.socket(fileno=fd))
+        return None
+    return _socket.socket(fileno=fd)
 
 
-def connect(tunnel: Tunnel, number: int, port: int, *, try_ipv6: bool = False) -> None:
-    """Answer CONNECT: join a channel to a loopback port. A refusal travels as a reset."""
-    peer = _dial(_socket.AF_INET, "127.0.0.1", port)
-    if peer is None and try_ipv6:
-        peer = _dial(_socket.AF_INET6, "::1", port)
+def carry(tunnel: Tunnel, number: int, peer: _socket.socket, destination: bytes) -> None:
+    """Ask the other end to carry a connection on: to a port, or to a port and a host name."""
+    tunnel.send(CONNECT, number, destination)
+    _join(tunnel, number, peer)
+
+
+def connect(tunnel: Tunnel, number: int, peer: _socket.socket | None) -> None:
+    """Answer CONNECT with what `dial` gave. A refusal travels as a reset."""
     if peer:
-        _carry(tunnel, number, peer)
+        _join(tunnel, number, peer)
     else:
         tunnel.send(RESET, number)
+
+
+def dial(port: int, *, try_ipv6: bool = False) -> _socket.socket | None:
+    peer = _dial(_socket.AF_INET, "127.0.0.1", port)
+    return _dial(_socket.AF_INET6, "::1", port) if peer is None and try_ipv6 else peer
 
 
 def _dial(family: int, host: str, port: int) -> _socket.socket | None:
@@ -57,7 +64,7 @@ def _dial(family: int, host: str, port: int) -> _socket.socket | None:
     return None
 
 
-def _carry(tunnel: Tunnel, number: int, peer: _socket.socket) -> None:
+def _join(tunnel: Tunnel, number: int, peer: _socket.socket) -> None:
     try:
         peer.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
     except OSError:

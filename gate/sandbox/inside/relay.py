@@ -6,55 +6,98 @@ import _socket
 import os
 
 from .loop import PollLoop
-from .ports import accept, connect, listen
-from .tunnel import CONNECT, DONE, LISTEN, REFUSED, Tunnel
+from .names import Names
+from .ports import carry, connect, dial, listen, take
+from .tunnel import CONNECT, DONE, INTERCEPT, LISTEN, PROBE, REFUSED, Tunnel
 
 # Each connection costs the gate two descriptors, which one agent must not use up.
 MAX_CONNECTIONS = 200
+# HTTP, mail, gRPC, and the common databases and queues. Not 3000, 8000 or 8080, where an agent
+# may want to listen itself.
+USUAL_PORTS = (80, 443, 8443, 25, 465, 587, 50051, 1433, 3306, 5432, 6379, 27017, 5672, 9092)
 
 
 class Relay:
     def __init__(self, loop: PollLoop) -> None:
         self._loop = loop
         self._tunnel = Tunnel(loop, 0, 1, self._handle, lambda: os._exit(0))
-        self._listeners: list[_socket.socket] = []
+        self._sockets: list[_socket.socket] = []
+        self._names = Names()
+        self._unopened: tuple[int, ...] = ()
         self._number = 1  # Odd numbers are ours, even ones the gate's.
 
     def _handle(self, kind: int, number: int, payload: bytes) -> None:
+        if kind not in (CONNECT, PROBE):
+            self._open(kind, number, payload)
+            return
+        # A server that listens on "localhost" may get only the IPv6 address.
+        peer = dial(int(payload), try_ipv6=True)
         if kind == CONNECT:
-            # A server that listens on "localhost" may get only the IPv6 address.
-            connect(self._tunnel, number, int(payload), try_ipv6=True)
-        elif kind == LISTEN:
-            self._clear()
-            try:
-                for port in payload.split():
-                    self._listen(int(port))
-            except OSError as error:
-                self._tunnel.send(REFUSED, number, str(error.strerror).encode())
+            connect(self._tunnel, number, peer)
+            return
+        self._tunnel.send(DONE, number, b"open" if peer else b"")
+        if peer:
+            peer.close()
+
+    def _open(self, kind: int, number: int, ports: bytes) -> None:
+        try:
+            if kind == LISTEN:
+                self._clear()
             else:
-                self._tunnel.send(DONE, number)
+                self._serve_names()
+            for port in ports.split():
+                self._listen(int(port), any_host=kind == INTERCEPT)
+        except OSError as error:
+            self._tunnel.send(REFUSED, number, str(error.strerror).encode())
+        else:
+            self._tunnel.send(DONE, number)
 
     def _clear(self) -> None:
-        for listener in self._listeners:
-            self._loop.remove_reader(listener.fileno())
-            listener.close()
-        self._listeners.clear()
+        for each in self._sockets:
+            self._loop.remove_reader(each.fileno())
+            each.close()
+        self._sockets.clear()
         self._tunnel.reset_channels()
 
-    def _listen(self, port: int) -> None:
-        listener = listen(port)
-        self._listeners.append(listener)
-        self._loop.add_reader(listener.fileno(), lambda: self._accept(listener, port))
+    def _serve_names(self) -> None:
+        self._names, self._unopened = Names(), USUAL_PORTS
+        server = _socket.socket(type=_socket.SOCK_DGRAM)
+        self._sockets.append(server)
+        server.bind(("127.0.0.1", 53))
+        server.setblocking(False)
+        self._loop.add_reader(server.fileno(), lambda: self._resolve(server))
 
-    def _accept(self, listener: _socket.socket, port: int) -> None:
-        self._number = (self._number + 2) % (1 << 32)
-        if len(self._tunnel.channels) < MAX_CONNECTIONS:
-            accept(self._tunnel, listener, self._number, port)
-            return
+    def _resolve(self, server: _socket.socket) -> None:
+        # Opened only now, so that an agent that starts a database of its own has had its port.
+        for port in self._unopened:
+            try:
+                self._listen(port, any_host=True)
+            except OSError:
+                continue
+        self._unopened = ()
         try:
-            os.close(listener._accept()[0])  # type: ignore[attr-defined]
+            query, asker = server.recvfrom(4096)
+            if reply := self._names.answer(query):
+                server.sendto(reply, asker)
         except OSError:
             pass
+
+    def _listen(self, port: int, *, any_host: bool) -> None:
+        listener = listen(port, "0.0.0.0" if any_host else "127.0.0.1")
+        self._sockets.append(listener)
+        self._loop.add_reader(listener.fileno(), lambda: self._accept(listener, any_host))
+
+    def _accept(self, listener: _socket.socket, any_host: bool) -> None:
+        peer = take(listener)
+        if peer is None:
+            return
+        if len(self._tunnel.channels) >= MAX_CONNECTIONS:
+            peer.close()
+            return
+        address, port = peer.getsockname()
+        host = b" " + self._names.name_at(address) if any_host else b""
+        self._number = (self._number + 2) % (1 << 32)
+        carry(self._tunnel, self._number, peer, b"%d%s" % (port, host))
 
 
 def main() -> None:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 # A frame is a kind (1 byte), a number (4), a length (4) and that many bytes.
 DATA, END, RESET, CREDIT = range(4)
 # The tunnel's owner handles these. A request is answered, under its number, by DONE or REFUSED.
-CONNECT, DONE, REFUSED, LISTEN, START, WRITE_FILES, READ_FILES = range(4, 11)
+CONNECT, DONE, REFUSED, LISTEN, INTERCEPT, PROBE, START = range(4, 11)
+WRITE_FILES, READ_FILES, READ_FILE, SCAN, COPY_WORKSPACE = range(11, 16)
 
 WINDOW_BYTES = 1 << 18
 _CHUNK_BYTES = 1 << 16
@@ -109,7 +110,7 @@ class Tunnel:
         while len(buffer) >= _HEADER_BYTES and not self.closed:
             kind, number = buffer[0], int.from_bytes(buffer[1:5], "big")
             end = _HEADER_BYTES + int.from_bytes(buffer[5:_HEADER_BYTES], "big")
-            if kind > READ_FILES or end > _FRAME_LIMIT_BYTES:
+            if kind > COPY_WORKSPACE or end > _FRAME_LIMIT_BYTES:
                 self.close()
             if len(buffer) < end or self.closed:
                 return

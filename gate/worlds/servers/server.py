@@ -83,8 +83,7 @@ class Server:
             port = await stack.enter_async_context(claim)
             self._command = [word.replace(address.PORT, str(port)) for word in self._command]
             self._env = {key: v.replace(address.PORT, str(port)) for key, v in self._env.items()}
-        # A server that keeps its state in the workspace must not share it with other trials.
-        cell = self._cell = await stack.enter_async_context(sandbox.cell(copy_workspace=True))
+        cell = self._cell = await stack.enter_async_context(sandbox.cell())
         await cell.write_files({f"{_SNAPSHOT_FOLDER}/": b""})
         snapshot = f"{cell.scratch}/{_SNAPSHOT_FOLDER}/{_SNAPSHOT_FILE}"
         self._env = {**env, **self._env, SNAPSHOT_VARIABLE: snapshot}
