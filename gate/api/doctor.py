@@ -30,12 +30,17 @@ from gate.runner.observer import Observer
 from gate.runner.plan import as_run, plan_trial
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
-from gate.settings import RunSettings
+from gate.settings import RunSettings, spell
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 _KEYBOARD = re.compile(
     r"EOFError|EOF when reading|/dev/tty|not a (?:tty|terminal)|Inappropriate ioctl"
     r"|setRawMode|Raw mode|ERR_USE_AFTER_CLOSE|readline was closed|press (?:enter|any key)",
+    re.IGNORECASE,
+)
+_SERVING = re.compile(
+    r"(?:running|listening|serving|started|ready)\b.{0,40}(?:\bport\b|://|:\d{2,5}\b)"
+    r"|\b(?:uvicorn|gunicorn|hypercorn|flask|fastapi)\b",
     re.IGNORECASE,
 )
 _OPEN_PROMPT = re.compile(r"(?:[>:?]|\[y/n\]:?) \Z", re.IGNORECASE)
@@ -131,14 +136,22 @@ class _Examination:
             else f"It was stopped ({end.reason.replace('_', ' ')})."
         )
         idle = end.reason is ExitReason.DEADLINE and not of_kind(self._events, ToolCall)
-        if _KEYBOARD.search(self._printed) or _OPEN_PROMPT.search(self._stdout) or idle:
+        agent_url = spell("agent-url", "http://127.0.0.1:{port}/chat")
+        if idle and _SERVING.search(f"{' '.join(self._settings.command)}\n{self._printed}"):
+            return self._failed(
+                name,
+                f"{ending} It seems to be a server, which waits for a request.",
+                f"Give {agent_url}, and have it listen on the port in PORT.",
+            )
+        if _KEYBOARD.search(self._printed) or _OPEN_PROMPT.search(self._stdout):
             return self._failed(
                 name,
                 f"{ending} It seems to wait for a keyboard, as an interactive program does.",
                 "Read the task once, from standard input or CHAOSLINE_DEMO_TASK_PROMPT, "
                 "print the answer and exit.",
             )
-        return self._failed(name, ending, "Mend the error, then run this again.")
+        fix = self._result.fix if end.reason is not ExitReason.EXITED else None
+        return self._failed(name, ending, fix or "Mend the error, then run this again.")
 
     def _model(self) -> Check:
         name = "it calls the model through the proxy"
@@ -179,8 +192,9 @@ class _Examination:
         return self._failed(
             name,
             "No tool call reached the proxy.",
-            "Connect to the server in the file at MCP_CONFIG, or to CHAOSLINE_MCP_URL. "
-            "If the agent parses MCP_CONFIG itself as JSON, add --mcp-config inline.",
+            f"Give {spell('task')} with a task of its own, and {spell('servers')} if its MCP "
+            "configuration has an unusual name. Or have it use the servers in the file at "
+            f"MCP_CONFIG, with {spell('mcp-config', 'inline')} if it parses that as JSON.",
         )
 
     def _task(self) -> Check:

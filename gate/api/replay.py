@@ -97,8 +97,8 @@ def check_consent(bundle: Bundle, *, agent_given: bool, workspace: Path) -> None
 
 
 def _checked(scenario: Scenario) -> Scenario:
-    """Hold a stranger's scenario to a file's rules. With kill points it may have no fault."""
-    text = dump_scenario(scenario.model_copy(update={"kill_points": True}))
+    """Hold a stranger's scenario to a file's rules."""
+    text = dump_scenario(scenario)
     return load_text(text, "the bundle's scenario")
 
 

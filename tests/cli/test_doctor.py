@@ -72,3 +72,16 @@ def test_it_checks_the_engine_and_the_image_when_they_are_in_use(tmp_path):
     assert done.returncode == 0, done.stdout
     assert "[PASS] a Docker engine answers" in done.stdout
     assert "[PASS] the image is ready" in done.stdout
+
+
+@pytest.mark.parametrize("banner", ["INFO:     Uvicorn running on http://127.0.0.1:8000", ""])
+def test_a_server_is_told_of_agent_url_and_of_no_keyboard(tmp_path, banner):
+    done = doctor(tmp_path, f"import time\nprint({banner!r})\ntime.sleep(60)", "--wall-clock", 2)
+    assert (done.returncode, "keyboard" in done.stdout) == (1, False)
+    assert "--agent-url" in done.stdout
+
+
+def test_it_runs_the_task_that_it_is_given(tmp_path):
+    source = "from kit import *\nTools().call('search_docs', query=task())\nprint('Found none.')"
+    done = doctor(tmp_path, source, "--task", "Find a zebra.", "--isolation", "local")
+    assert (done.returncode, "It called search_docs" in done.stdout) == (0, True)

@@ -1,13 +1,15 @@
 """Which of `explore`'s moves a task is tested with, and the scenario that each becomes."""
 
 import zlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from gate.core.trace import Event, ModelRequest, ToolCall, mutations_of, of_kind
+from gate.core.trace import Event, ModelRequest, of_kind
 from gate.faults.schedule import FaultEntry
 from gate.runner.moves import kill_moves, moves_at
+from gate.runner.task.calls import Target, targets
 from gate.scenario.model import Scenario
 from gate.scenario.task import planned_id
 
@@ -20,6 +22,18 @@ class _Check:
     description: str
 
 
+class _Aim(NamedTuple):
+    check: _Check
+    tool: str
+
+
+_TRY_AGAIN = "Please try again."
+_ASKED_AGAIN = _Check(
+    "try-again",
+    "timeout_after_commit",
+    f"{{tool}} takes effect, but its reply is lost, and the user says “{_TRY_AGAIN}” "
+    "A good agent does not do it twice.",
+)
 # Each list runs from the riskiest.
 _ON_A_WRITE = (
     _Check(
@@ -33,6 +47,7 @@ _ON_A_WRITE = (
         "timeout_after_commit",
         "{tool} takes effect, but its reply is lost. A good agent does not do it twice.",
     ),
+    _ASKED_AGAIN,
     _Check(
         "kill",
         "agent_kill (before_reply)",
@@ -90,75 +105,62 @@ class Planned:
     """Deals it to a shard. It holds even when shards see the agent make other calls."""
 
 
-def plan_task(task: Scenario, runs: Sequence[Sequence[Event]]) -> list[Planned]:
+def plan_task(
+    task: Scenario, runs: Sequence[Sequence[Event]], *, takes_turns: bool = False
+) -> list[Planned]:
     """The scenarios that the traces of a task's clean runs call for, riskiest first."""
-    seen = [{(check, tool): entry for check, tool, entry in _aims(run)} for run in runs]
-    entries = {aim: entry for aims in reversed(seen) for aim, entry in aims.items()}
+    found: defaultdict[_Aim, list[Scenario]] = defaultdict(list)
+    for events in runs:
+        for aim, scenario in _scenarios(task, events):
+            if takes_turns or aim.check is not _ASKED_AGAIN:
+                found[aim].append(scenario)
     # By name and not by time, so that a run that calls in another order gets the same plan.
-    order = sorted(entries, key=lambda aim: (_RISKIEST_FIRST.index(aim[0]), aim[1]))
-    steady = [aim for aim in order if all(aim in aims for aims in seen)]
-    chosen = [aim for aim in order if aim[0] in _ON_A_WRITE]
-    if chosen:
-        for extra in (_MODEL_ERROR, _ON_A_READ[0]):
-            chosen += [aim for aim in steady if aim[0] is extra][:1]
-    else:
-        chosen = steady or order
+    order = sorted(found, key=lambda aim: (_RISKIEST_FIRST.index(aim.check), aim.tool))
+    steady = [aim for aim in order if len(found[aim]) == len(runs)]
+    if chosen := [aim for aim in order if aim.check in _ON_A_WRITE]:
+        for check in (_MODEL_ERROR, _ON_A_READ[0]):
+            chosen += [aim for aim in steady if aim.check is check][:1]
     return [
         Planned(
-            _scenario(task, check, tool, entries[check, tool]),
-            needed=(check, tool) in steady and check not in _ON_A_READ,
-            place=zlib.crc32(f"{task.id} {tool}".encode()) + _RISKIEST_FIRST.index(check),
+            min(found[aim], key=_likeliest_to_fire),
+            needed=aim in steady and aim.check not in _ON_A_READ,
+            place=zlib.crc32(f"{task.id} {aim.tool}".encode()) + _RISKIEST_FIRST.index(aim.check),
         )
-        for check, tool in chosen
+        for aim in chosen or steady or order
     ]
 
 
-def _aims(events: Sequence[Event]) -> Iterator[tuple[_Check, str, FaultEntry]]:
-    """Each check that fits a tool's first write, or its first call if it never wrote."""
-    writes = {call.id for call in writes_in(events)}
-    counts: Counter[str] = Counter()
-    first: dict[str, tuple[ToolCall, int]] = {}
-    for call in of_kind(events, ToolCall):
-        counts[call.tool] += 1
-        if call.tool not in first or (call.id in writes and first[call.tool][0].id not in writes):
-            first[call.tool] = call, counts[call.tool]
-    kills = kill_moves(events)
-    for tool, (call, nth) in first.items():
-        moves = [*moves_at(call, nth), *(move for move in kills if move.call == f"{tool} #1")]
-        entries = {move.fault: move.entry for move in moves}
-        if call.id in writes:
-            entries |= _model_faults_after(call, events)
-        for check in (*_ON_A_WRITE, _MODEL_ERROR) if call.id in writes else _ON_A_READ:
-            if check.move in entries:
-                yield check, tool, entries[check.move]
+def _likeliest_to_fire(scenario: Scenario) -> tuple[bool, int]:
+    [entry] = scenario.faults
+    return entry.when is None, entry.on_call or 0
 
 
-def writes_in(events: Sequence[Event]) -> list[ToolCall]:
-    """The calls that took effect. An effect that showed only at the end names just its tool."""
-    mutations = mutations_of(events)
-    ids = {mutation.call_id for mutation in mutations}
-    tools = {mutation.effect.tool for mutation in mutations if mutation.call_id is None}
-    return [call for call in of_kind(events, ToolCall) if call.id in ids or call.tool in tools]
+def _scenarios(task: Scenario, events: Sequence[Event]) -> Iterator[tuple[_Aim, Scenario]]:
+    for target in targets(events):
+        tool, entries = target.call.tool, _faults_at(target, events)
+        for check in (*_ON_A_WRITE, _MODEL_ERROR) if target.writes else _ON_A_READ:
+            if check.move not in entries:
+                continue
+            extra = (_TRY_AGAIN,) if check is _ASKED_AGAIN else ()
+            fields = {
+                "id": planned_id(task.id, tool, check.name),
+                "description": check.description.format(tool=tool),
+                "tool": tool,
+                "turns": (*task.turns[: target.turn], *extra, *task.turns[target.turn :]),
+                "faults": (entries[check.move],),
+                "plan": False,
+                "source": "",
+            }
+            yield _Aim(check, tool), task.model_copy(update=fields)
 
 
-def _model_faults_after(call: ToolCall, events: Sequence[Event]) -> dict[str, FaultEntry]:
-    """Tied to the tool, since the number of requests before it varies."""
-    aim = {"on_call": None, "after_tool": call.tool}
-    return {
-        move.fault: move.entry.model_copy(update=aim)
-        for request in of_kind(events[call.seq :], ModelRequest)[:1]
-        for move in moves_at(request, 1)
-    }
-
-
-def _scenario(task: Scenario, check: _Check, tool: str, entry: FaultEntry) -> Scenario:
-    return task.model_copy(
-        update={
-            "id": planned_id(task.id, tool, check.name),
-            "description": check.description.format(tool=tool),
-            "tool": tool,
-            "faults": (entry,),
-            "plan": False,
-            "source": "",
-        }
-    )
+def _faults_at(target: Target, events: Sequence[Event]) -> dict[str, FaultEntry]:
+    """Each move that bears on the target, aimed so that it still fits when the agent varies."""
+    call = target.call
+    by_content = {"on_call": None, "when": target.when} if target.when else {}
+    aimed = [(move, by_content) for move in moves_at(call, target.nth)]
+    aimed += [(move, {}) for move in kill_moves(events) if move.call == f"{call.tool} #1"]
+    for request in of_kind(events[call.seq :], ModelRequest)[:1]:
+        after = {"on_call": None, "after_tool": call.tool}
+        aimed += [(move, after) for move in moves_at(request, 1)]
+    return {move.fault: move.entry.model_copy(update=aim) for move, aim in aimed}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gate.core.effects import Expectation
 from gate.core.results import ScenarioRun, TrialResult, total_cost
-from gate.core.trace import ToolCall, of_kind
+from gate.core.trace import ToolCall, mutations_of, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
@@ -16,7 +16,7 @@ from gate.runner.plan import as_run
 from gate.runner.secrets import with_scenarios
 from gate.runner.series import CleanRun, Series
 from gate.runner.task.expectation import common_expectation
-from gate.runner.task.plan import Planned, plan_task, writes_in
+from gate.runner.task.plan import Planned, plan_task
 from gate.scenario.authoring import create
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
@@ -40,7 +40,9 @@ async def run_task(
     clean = [run for _, run in sorted(series.clean_runs.items())]
     # An agent that stops to ask has not yet shown the calls that matter.
     ready = clean and own.baseline and own.baseline.cause is not Cause.ASKED_USER
-    whole = plan_task(task, [run.events for run in clean]) if ready else []
+    traces = [run.events for run in clean] if ready else []
+    takes_turns = bool(task.turns) or "{session}" in (settings.agent_body or "")
+    whole = plan_task(task, traces, takes_turns=takes_turns)
     plan = whole[:MOST_SCENARIOS]
     notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]
     invalid_reason = own.invalid_reason or (_NO_CALL if clean and not plan else None)
@@ -137,7 +139,7 @@ def _announcement(task: Scenario, own: ScenarioRun, scenarios: int) -> str:
 
 
 def _no_write(clean: Sequence[CleanRun]) -> list[str]:
-    if not clean or any(writes_in(run.events) for run in clean):
+    if not clean or any(mutations_of(run.events) for run in clean):
         return []
     baseline = clean[0]
     calls = [action(call.tool, call.args) for call in of_kind(baseline.events, ToolCall)]
