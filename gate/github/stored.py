@@ -3,6 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from github.Artifact import Artifact
+from github.PaginatedList import PaginatedList
+
 from gate.core.record import JsonObject
 from gate.github.api.client import Client
 from gate.github.event import whole_number
@@ -11,7 +14,10 @@ from gate.github.result import ARTIFACT_LIMIT_BYTES, Result, unpack
 
 def run_artifacts(client: Client, run_id: int) -> list[JsonObject]:
     """A run's artifacts that can still be fetched, newest first. Raises `GitHubError`."""
-    listed = filter(is_available, client.items(f"actions/runs/{run_id}/artifacts", "artifacts"))
+    # `WorkflowRun.get_artifacts` would first spend a request on the run.
+    url = f"{client.repo.url}/actions/runs/{run_id}/artifacts"
+    listing = PaginatedList(Artifact, client.repo.requester, url, None, list_item="artifacts")
+    listed = filter(is_available, client.items(listing, lambda artifact: artifact.raw_data))
     return sorted(listed, key=lambda artifact: -int(artifact["id"]))
 
 

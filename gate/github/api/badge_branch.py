@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+
+from github import InputGitTreeElement, UnknownObjectException
+from github.GithubObject import NotSet
+from github.GitRef import GitRef
+from github.Repository import Repository
 
 from gate.github.api.client import Client, dig
 from gate.github.api.retry import GitHubError
@@ -16,7 +20,7 @@ def commit_badges(client: Client, event: Event, branch: str, files: Mapping[str,
     """Add `files` to the branch, keep its others, and never force it. Raises `GitHubError`."""
     for left in reversed(range(_ATTEMPTS)):
         try:
-            _commit(client, event, branch, files)
+            client.call(lambda: _commit(client.repo, event.run.id, branch, files))
             return
         except GitHubError as error:
             if error.status not in _LOST_RACE or not left:
@@ -30,41 +34,24 @@ def badge_url(event: Event, branch: str, path: str) -> str:
     return f"{event.server_url}/{event.repository}/raw/{branch}/{path}"
 
 
-def _commit(client: Client, event: Event, branch: str, files: Mapping[str, str]) -> None:
+def _commit(repo: Repository, run_id: int, branch: str, files: Mapping[str, str]) -> None:
+    """Safe to repeat: the branch moves last, and only when the badges differ."""
     subject = f"Update {', '.join(sorted(files))}"
-    tip = _tip(client, branch)
-    parent = client.get(f"git/commits/{tip}") if tip else None
-    last_run = re.fullmatch(rf"{re.escape(subject)}\s+Run (\d+)\s*", str(dig(parent, "message")))
-    if last_run and int(last_run[1]) > event.run.id:
-        return
-    old_tree = dig(parent, "tree", "sha")
-    entries = [
-        {"path": path, "mode": "100644", "type": "blob", "content": content}
-        for path, content in sorted(files.items())
-    ]
-    on_top = {"base_tree": old_tree} if old_tree else {}
-    tree = _sha(client.send("POST", "git/trees", {"tree": entries, **on_top}))
-    if tree == old_tree:
-        return
-    message = f"{subject}\n\nRun {event.run.id}"
-    commit = {"message": message, "tree": tree, "parents": [tip] if tip else []}
-    sha = _sha(client.send("POST", "git/commits", commit))
-    if tip:
-        client.send("PATCH", f"git/refs/heads/{branch}", {"sha": sha, "force": False})
-    else:
-        client.send("POST", "git/refs", {"ref": f"refs/heads/{branch}", "sha": sha})
-
-
-def _tip(client: Client, branch: str) -> str | None:
     try:
-        return _sha(dig(client.get(f"git/ref/heads/{branch}"), "object"))
-    except GitHubError as error:
-        if error.status == 404:
-            return None
-        raise
-
-
-def _sha(answer: Any) -> str:
-    if not isinstance(sha := dig(answer, "sha"), str):
-        raise GitHubError(None, "the answer named no commit or tree")
-    return sha
+        tip = repo.get_git_commit(repo.get_git_ref(f"heads/{branch}").object.sha)
+    except UnknownObjectException:
+        tip = None
+    last_run = tip and re.fullmatch(rf"{re.escape(subject)}\s+Run (\d+)\s*", tip.message)
+    if last_run and int(last_run[1]) > run_id:
+        return
+    entries = [InputGitTreeElement(path, "100644", "blob", files[path]) for path in sorted(files)]
+    tree = repo.create_git_tree(entries, tip.tree if tip else NotSet)
+    if tip and tree.sha == tip.tree.sha:
+        return
+    commit = repo.create_git_commit(f"{subject}\n\nRun {run_id}", tree, [tip] if tip else [])
+    if tip:
+        # A ref is read at `git/ref`, and written at `git/refs`.
+        ref = GitRef(repo.requester, url=f"{repo.url}/git/refs/heads/{branch}")
+        ref.edit(commit.sha, force=False)
+    else:
+        repo.create_git_ref(f"refs/heads/{branch}", commit.sha)

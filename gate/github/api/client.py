@@ -1,20 +1,21 @@
-"""GitHub's REST API, as plain JSON.
+"""GitHub's REST API through PyGithub, under our own retries and with one kind of error."""
 
-Every address is built from `GITHUB_API_URL` and none is taken from an answer, so the token goes
-to that host alone. That is why this uses PyGithub's requester and not its objects.
-"""
-
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, Any, TypeVar
 
 import requests
-from github import Auth, Github, GithubException
+from github import Auth, BadAttributeException, Github, GithubException
+from github.GithubObject import GithubObject
+from github.PaginatedList import PaginatedList
 
 from gate import __version__
-from gate.core.record import JsonObject
 from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, checked, no_answer
 
-_PAGE_SIZE = 100
+_T = TypeVar("_T")
+_Item = TypeVar("_Item", bound=GithubObject)
+# What PyGithub raises for an answer of another shape, or one that points to another host.
+_BAD_ANSWER = (BadAttributeException, AssertionError, AttributeError, TypeError, ValueError)
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -25,77 +26,58 @@ def dig(value: Any, *keys: str) -> Any:
 
 
 class Client:
-    """Every method raises `GitHubError`. A path with no leading slash is under the repository."""
+    """Objects are lazy, so to read a field can be a request. Do it within one of these methods,
+    which all raise `GitHubError`.
+    """
 
     def __init__(self, api_url: str, repository: str, token: str, retries: RetryBudget) -> None:
         self.retries = retries
-        self._api_url = api_url
-        self._repository = repository
-        self._token = token
-        self._requester = Github(
+        self._url, self._token = f"{api_url}/repos/{repository}", token
+        self.github = Github(
             auth=Auth.Token(token) if token else None,
             base_url=api_url,
             user_agent=f"chaosline-action/{__version__}",
             timeout=TIMEOUT_S,
+            per_page=100,
+            lazy=True,
             # Its own retries repeat a POST, which doubles a comment, and sleep out a rate limit.
             retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,
-        ).requester
+        )
+        self.repo = self.github.get_repo(repository)
 
-    def get(self, path: str, **query: str | int) -> Any:
-        return self.retries.call(lambda: self._request("GET", path, query)[1])
+    def call(self, request: Callable[[], _T]) -> _T:
+        """A read, or a write that is safe to repeat."""
+        return self.retries.call(lambda: self.once(request))
 
-    def send(self, verb: str, path: str, body: JsonObject | None = None) -> Any:
-        """A write that is safe to repeat."""
-        return self.retries.call(lambda: self.once(verb, path, body))
-
-    def once(self, verb: str, path: str, body: JsonObject | None = None) -> Any:
-        """One request with no retry."""
+    def once(self, request: Callable[[], _T]) -> _T:
         self.retries.check()
-        return self._request(verb, path, {}, body)[1]
-
-    def items(
-        self, path: str, key: str | None = None, *, pages: int = 100, **query: str
-    ) -> Iterator[JsonObject]:
-        """The objects of a listing, or of its field `key`, fetched a page at a time."""
-        earlier = None
-        for number in range(1, pages + 1):
-            headers, listed = self._page(path, key, query, number)
-            if listed == earlier:
-                return
-            yield from (item for item in listed if isinstance(item, dict))
-            if 'rel="next"' not in headers.get("link", "") and len(listed) < _PAGE_SIZE:
-                return
-            earlier = listed
-
-    def download(self, path: str, file: IO[bytes], limit_bytes: int) -> None:
-        url = self._api_url + self._whole(path)
-        self.retries.call(lambda: fetch(url, file, limit_bytes, token=self._token))
-
-    def _page(
-        self, path: str, key: str | None, query: JsonObject, number: int
-    ) -> tuple[JsonObject, list[Any]]:
-        query = {**query, "per_page": _PAGE_SIZE, "page": number}
-        headers, answer = self.retries.call(lambda: self._request("GET", path, query))
-        listed = dig(answer, key) if key else answer
-        if not isinstance(listed, list):
-            raise GitHubError(None, "the answer was not a list")
-        return headers, listed
-
-    def _whole(self, path: str) -> str:
-        return path if path.startswith("/") else f"/repos/{self._repository}/{path}"
-
-    def _request(
-        self, verb: str, path: str, query: JsonObject, body: JsonObject | None = None
-    ) -> tuple[JsonObject, Any]:
         try:
-            return self._requester.requestJsonAndCheck(verb, self._whole(path), query, input=body)
+            return request()
         except GithubException as error:
             detail = str(dig(error.data, "message") or "")
             raise GitHubError(error.status, detail, error.headers) from error
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, RuntimeError, *_BAD_ANSWER) as error:
             raise no_answer(error) from error
+
+    def items(
+        self, listing: PaginatedList[_Item], read: Callable[[_Item], _T], most: int = 10_000
+    ) -> Iterator[_T]:
+        """`read` of each item. Only the page that failed is asked for again."""
+
+        def item(index: int) -> _T:
+            return read(listing[index])
+
+        for index in range(most):
+            try:
+                yield self.call(partial(item, index))
+            except IndexError:
+                return
+
+    def download(self, path: str, file: IO[bytes], limit_bytes: int) -> None:
+        """From `path` under the repository. PyGithub has no download with a limit."""
+        self.retries.call(lambda: fetch(f"{self._url}/{path}", file, limit_bytes, self._token))
 
 
 def fetch(url: str, file: IO[bytes], limit_bytes: int, token: str = "") -> None:

@@ -3,8 +3,11 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from gate.github.api.client import Client, dig
+from github.IssueComment import IssueComment
+
+from gate.github.api.client import Client
 from gate.github.api.retry import GitHubError
 from gate.github.event import RunId, run_id
 from gate.github.names import slug
@@ -29,7 +32,7 @@ class Comment:
 
     def __init__(self, client: Client, pull_number: int, name: str, run: RunId) -> None:
         self._client = client
-        self._thread = f"issues/{pull_number}/comments"
+        self._issue = client.repo.get_issue(pull_number)
         self._key = slug(name)
         self._run = run
 
@@ -49,14 +52,14 @@ class Comment:
             return False
         if ours:
             try:
-                self._client.once("PATCH", f"issues/comments/{ours[0].id}", {"body": body})
+                self._client.once(lambda: self._issue.get_comment(ours[0].id).edit(body))
                 return True
             except GitHubError as error:
                 if error.status != 404 and not (error.denied and ours[0].author != author):
                     raise
-        created = self._client.once("POST", self._thread, {"body": body})
+        created = self._client.once(lambda: self._issue.create_comment(body))
         with suppress(GitHubError):
-            self._fold_twins(dig(created, "user", "login") or author)
+            self._fold_twins(self._client.once(lambda: created.user.login))
         return True
 
     def _fold_twins(self, author: str) -> None:
@@ -70,25 +73,25 @@ class Comment:
             return
         newest = max(ours, key=lambda posted: (posted.run, posted.id))
         if newest is not ours[0]:
-            self._client.send("PATCH", f"issues/comments/{ours[0].id}", {"body": newest.body})
+            self._client.call(partial(self._issue.get_comment(ours[0].id).edit, newest.body))
         for twin in ours[1:]:
-            self._client.send("DELETE", f"issues/comments/{twin.id}")
+            self._client.call(self._issue.get_comment(twin.id).delete)
 
     def _marked(self) -> list[_Posted]:
-        found = []
-        for comment in self._client.items(self._thread):
-            body = str(comment.get("body") or "")
-            # Only at the very start: a reply that quotes the comment holds the marker too.
-            marker = _MARKER.match(body)
-            if marker and marker[1] == self._key and isinstance(comment.get("id"), int):
-                author = str(dig(comment, "user", "login"))
-                found.append(_Posted(comment["id"], author, run_id(marker[2], marker[3]), body))
+        found = filter(None, self._client.items(self._issue.get_comments(), self._if_marked))
         return sorted(found, key=lambda posted: posted.id)
+
+    def _if_marked(self, comment: IssueComment) -> _Posted | None:
+        # Only at the very start: a reply that quotes the comment holds the marker too.
+        marker = _MARKER.match(comment.body or "")
+        if not (marker and marker[1] == self._key and comment.user):
+            return None
+        return _Posted(comment.id, comment.user.login, run_id(marker[2], marker[3]), comment.body)
 
     def _own_login(self) -> str:
         """The workflow's own token may not ask who it is, but its login is known."""
         try:
-            return str(dig(self._client.once("GET", "/user"), "login") or _ACTIONS_BOT)
+            return self._client.once(lambda: self._client.github.get_user().login) or _ACTIONS_BOT
         except GitHubError:
             return _ACTIONS_BOT
 

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+
+from github.Commit import Commit
+from github.GitCommit import GitCommit
 
 from gate.github import clone
 from gate.github.api.client import dig
@@ -46,8 +48,8 @@ def first_parent(step: Step, sha: str) -> str | None:
 def ancestry(step: Step, base: BaseCommit) -> tuple[list[str], bool]:
     """The base and the commits before it, nearest first, and whether GitHub confirmed them."""
     try:
-        listed = step.client.items("commits", pages=1, sha=base.sha)
-        history = {str(commit.get("sha")): _shas(commit.get("parents")) for commit in listed}
+        listed = step.client.repo.get_commits(sha=base.sha)
+        history = dict(step.client.items(listed, lambda it: (it.sha, _shas(it)), _ANCESTORS))
     except GitHubError:
         history = {}
     # A merged branch's own commits lack what the base branch had by then, so they come last.
@@ -72,10 +74,10 @@ def _parents(step: Step, sha: str) -> list[str]:
     known = clone.parents(step.event.workspace, sha)
     if sha and not known:
         with suppress(GitHubError):
-            return _shas(dig(step.client.get(f"git/commits/{sha}"), "parents"))
+            return step.client.call(lambda: _shas(step.client.repo.get_git_commit(sha)))
     return known
 
 
-def _shas(commits: Any) -> list[str]:
-    listed = commits if isinstance(commits, list) else []
-    return [sha for commit in listed if (sha := commit_id(dig(commit, "sha")))]
+def _shas(commit: Commit | GitCommit) -> list[str]:
+    """Those of its parents."""
+    return [sha for parent in commit.parents or () if (sha := commit_id(parent.sha))]

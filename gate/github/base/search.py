@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
@@ -18,7 +17,7 @@ from gate.github.stored import fetch_result, is_available, run_artifacts
 from gate.report.model import Report
 
 # GitHub allows a repository 1,000 requests an hour, for all of its workflows together.
-_PAGES = 10
+_LISTED = 1000
 _RUNS = 10
 _CANDIDATES = 20
 _DOWNLOADS = 4
@@ -50,7 +49,6 @@ class BaseSearch:
         self.notes: list[str] = []
         self._step, self._name, self._base, self._head = step, name, base, head
         self._tried: set[object] = set()
-        self._runs: dict[int | None, Any] = {}
         self._downloads = 0
 
     def find(self) -> Found | None:
@@ -91,7 +89,9 @@ class BaseSearch:
         """Newest first, without those that are plainly from a fork."""
         name, client = artifact_name(self._name), self._step.client
         try:
-            for artifact in client.items("actions/artifacts", "artifacts", pages=_PAGES, name=name):
+            for artifact in client.items(
+                client.repo.get_artifacts(name), lambda it: it.raw_data, _LISTED
+            ):
                 origin = _origin(artifact)
                 foreign = origin.get("head_repository_id") != origin.get("repository_id")
                 fits = is_whole_result(str(artifact.get("name")), self._name) and not foreign
@@ -105,14 +105,10 @@ class BaseSearch:
         """Finds a report that lies too deep in the listing, or under a spare name."""
         client, sha = self._step.client, self._base.sha
         with suppress(GitHubError):
-            runs = client.items(
-                "actions/runs", "workflow_runs", pages=1, head_sha=sha, event="push"
-            )
-            for run in islice(runs, _RUNS):
-                number = whole_number(run.get("id"))
-                if number is None or run.get("head_sha") != sha:
+            runs = client.repo.get_workflow_runs(head_sha=sha, event="push")
+            for number, tested in client.items(runs, lambda run: (run.id, run.head_sha), _RUNS):
+                if tested != sha:
                     continue
-                self._runs[number] = run
                 for artifact in run_artifacts(client, number):
                     if is_whole_result(artifact["name"], self._name):
                         origin = {**_origin(artifact), "id": number, "head_sha": sha}
@@ -149,12 +145,12 @@ class BaseSearch:
         origin = _origin(artifact)
         ours = origin.get("repository_id")
         same_repository = ours is not None and origin.get("head_repository_id") == ours
-        number = whole_number(origin.get("id"))
+        client, number = self._step.client, whole_number(origin.get("id")) or 0
         try:
-            run = self._runs.get(number) or self._step.client.get(f"actions/runs/{number}")
+            run = client.call(lambda: client.repo.get_workflow_run(number).raw_data)
         except GitHubError:
-            run = None
-        if not dig(run, "event"):
+            run = {}
+        if not run.get("event"):
             return None if same_repository and self._is_on_branch(artifact) else False
         if source := run.get("head_repository"):
             same_repository = self._step.event.is_ours(source) or (

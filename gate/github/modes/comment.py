@@ -4,6 +4,8 @@ This job has a token that can write, and the artifact may be a stranger's. So Gi
 which pull request it belongs to, and the comment is rendered afresh from the checked report.
 """
 
+from github.PullRequest import PullRequest
+
 from gate.core.errors import HarnessError, UsageError
 from gate.core.record import JsonObject
 from gate.github.api.client import Client, dig
@@ -17,6 +19,7 @@ from gate.github.stored import fetch_result, run_artifacts
 from gate.github.view import View
 
 _IDENTITY = ("id", "full_name")
+_MOST_PULLS = 2000
 
 
 def comment_for_run(step: Step, inputs: Inputs) -> None:
@@ -65,13 +68,13 @@ def _pulls_at_head(client: Client, run: JsonObject) -> list[int]:
     sha, source = commit_id(run.get("head_sha")), run.get("head_repository")
     owner = str(dig(source, "full_name")).partition("/")[0]
 
-    def is_at_head(pull: JsonObject) -> bool:
-        repository = dig(pull, "head", "repo")
-        same = any(dig(source, k) and dig(source, k) == dig(repository, k) for k in _IDENTITY)
-        return same and sha is not None and dig(pull, "head", "sha") == sha
+    def number_if_at_head(pull: PullRequest) -> int | None:
+        head = pull.head.raw_data
+        same = any(dig(source, k) and dig(source, k) == dig(head, "repo", k) for k in _IDENTITY)
+        return pull.number if same and sha is not None and head.get("sha") == sha else None
 
-    for narrowed in ({"head": f"{owner}:{run.get('head_branch')}"}, {}):
-        pulls = client.items("pulls", pages=20, state="open", **narrowed)
-        if numbers := [pull["number"] for pull in pulls if is_at_head(pull)]:
+    by_branch = client.repo.get_pulls(state="open", head=f"{owner}:{run.get('head_branch')}")
+    for pulls in (by_branch, client.repo.get_pulls(state="open")):
+        if numbers := list(filter(None, client.items(pulls, number_if_at_head, _MOST_PULLS))):
             return numbers
     return []
