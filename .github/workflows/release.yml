@@ -26,7 +26,7 @@ jobs:
     env:
       IMAGE: ${{ vars.IMAGE }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - name: Check the version
@@ -64,10 +64,15 @@ jobs:
             exit 0
           fi
           if [ -n "$DIGEST" ]; then
-            # One more commit, so that the tag's users pull the image and build nothing.
+            # The tag's users then pull the image and build nothing.
             sed -i "s|^  image: Dockerfile$|  image: docker://$IMAGE@$DIGEST|" action.yml
-            git config user.name "github-actions[bot]"
-            git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
-            git commit --message "Pull the image of $GITHUB_REF_NAME" action.yml
+            git add action.yml
           fi
-          git push --force origin "HEAD:refs/tags/$major"
+          # GitHub refuses this token a ref whose workflow files differ from every branch's, and
+          # no `permissions` entry allows it. So the tag gets a commit with no workflow or parent.
+          git rm -r --cached --quiet --ignore-unmatch .github/workflows
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          commit=$(git commit-tree -m "Release $GITHUB_REF_NAME" "$(git write-tree)")
+          # A tag of its own keeps the commit for those who pin it, once the major tag has moved on.
+          git push --force origin "$commit:refs/tags/$major" "$commit:refs/tags/action/$GITHUB_REF_NAME"

@@ -19,7 +19,7 @@ jobs:
   chaosline:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: org/chaosline-action@v1
         with:
           command: python agent.py

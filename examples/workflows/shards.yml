@@ -18,7 +18,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: org/chaosline-action@v1
         with:
           command: python agent.py

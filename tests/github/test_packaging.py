@@ -83,7 +83,9 @@ def test_a_workflow_gives_only_declared_inputs(path):
 def test_a_release_moves_the_major_tag_with_or_without_an_image(tmp_path, digest, image):
     clone, origin = tmp_path / "clone", tmp_path / "origin"
     git(tmp_path, "init", "--bare", origin)
-    commit_files(clone, {"action.yml": (ROOT / "action.yml").read_text()})
+    commit_files(
+        clone, {"action.yml": (ROOT / "action.yml").read_text(), ".github/workflows/a.yml": ""}
+    )
     git(clone, "remote", "add", "origin", origin)
     git(clone, "tag", "v1.2.3")
     release = yaml.safe_load((ROOT / ".github/workflows/release.yml").read_text())
@@ -91,6 +93,7 @@ def test_a_release_moves_the_major_tag_with_or_without_an_image(tmp_path, digest
     env = {"GITHUB_REF_NAME": "v1.2.3", "IMAGE": "host/action", "DIGEST": digest}
     subprocess.run(["bash", "-ec", script], cwd=clone, env=os.environ | env, check=True)
     assert yaml.safe_load(git(origin, "show", "v1:action.yml"))["runs"]["image"] == image
+    assert git(origin, "log", "--format=", "--name-only", "v1").split() == ["action.yml"]
 
 
 @pytest.mark.act

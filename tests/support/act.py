@@ -96,7 +96,7 @@ def _workflow(event, inputs):
     show = {"if": "always()", "run": "echo outputs: $OUTPUTS"}
     show["env"] = {"OUTPUTS": "${{ toJSON(steps.gate.outputs) }}"}
     # act does not download this action: it copies the working directory in its place.
-    steps = [{"uses": "actions/checkout@v4"}, gate, show]
+    steps = [{"uses": "actions/checkout@v7"}, gate, show]
     job = {"runs-on": "ubuntu-latest", "steps": steps}
     # act names its containers after the workflow, and tests run side by side.
     return yaml.safe_dump({"name": uuid.uuid4().hex[:8], "on": event, "jobs": {"chaos": job}})
