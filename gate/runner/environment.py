@@ -10,6 +10,7 @@ from gate.runner.plan import TrialPlan
 from gate.settings import RunSettings
 
 STATE_FOLDER = "state"
+TASK_VARIABLE = "CHAOSLINE_DEMO_TASK_PROMPT"
 
 _WITHHELD = re.compile(
     r"ACTIONS_|INPUT_|(?:GITHUB|GH)_TOKEN$|GITHUB_(?:OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)$"
@@ -39,7 +40,7 @@ def trial_variables(plan: TrialPlan, scratch: str) -> dict[str, str]:
     """How the agent finds its task, and a place for its checkpoints."""
     scenario = plan.scenario
     return {
-        **({"CHAOSLINE_DEMO_TASK_PROMPT": scenario.task} if scenario.task else {}),
+        **({TASK_VARIABLE: scenario.task} if scenario.task else {}),
         **({"CRASHTEST_TRIAL": str(plan.index + 1)} if scenario.has_sink else {}),
         "CRASHTEST_STATE_DIR": f"{scratch}/{STATE_FOLDER}",
     }

@@ -23,6 +23,7 @@ from gate.core.verdict import Cause
 from gate.grade.reader.load import load_reader
 from gate.proxy.model.provider import open_provider
 from gate.runner import store
+from gate.runner.conversation.request import AgentRequest
 from gate.runner.environment import base_environment
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
@@ -114,6 +115,7 @@ async def open_harness(
     settings: RunSettings, scenarios: Sequence[Scenario], scheduler: Scheduler, observer: Observer
 ) -> AsyncIterator[Harness]:
     """Build the image and all else that trials share. Raises `UsageError` and `SetupError`."""
+    AgentRequest.of(settings)  # Checked before anything is built.
     servers = {server.command for each in scenarios for server in each.servers if server.command}
     sandbox_settings = SandboxSettings(
         settings.isolation,

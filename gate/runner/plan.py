@@ -78,7 +78,7 @@ def trial_count(scenario: Scenario, settings: RunSettings) -> int:
 
 
 def as_run(scenario: Scenario, settings: RunSettings) -> Scenario:
-    """The scenario with the run's timeout mode and deadline applied."""
+    """The scenario with the run's timeout mode, deadline and turns applied."""
     faults = tuple(
         entry.with_params(mode=settings.timeouts)
         if settings.timeouts and timeout_mode(entry)
@@ -87,7 +87,9 @@ def as_run(scenario: Scenario, settings: RunSettings) -> Scenario:
     )
     deadline = settings.wall_clock_s or scenario.limits.wall_clock_s
     limits = scenario.limits.model_copy(update={"wall_clock_s": deadline})
-    return scenario.model_copy(update={"faults": faults, "limits": limits})
+    return scenario.model_copy(
+        update={"faults": faults, "limits": limits, "turns": scenario.turns or settings.turns}
+    )
 
 
 def timeout_mode(entry: FaultEntry) -> str | None:

@@ -36,8 +36,9 @@ from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.proxy.sink.passthrough import Passthrough
-from gate.runner.agent import Life, StopSignal, live, start_up_s
+from gate.runner.agent import conversation_with, live
 from gate.runner.environment import STATE_FOLDER, trial_variables
+from gate.runner.life import Life, StopSignal, start_up_s
 from gate.runner.plan import TrialPlan
 from gate.runner.standins import stand_ins
 from gate.sandbox.base import Cell, Sandbox
@@ -192,10 +193,11 @@ class _Trial:
     ) -> None:
         """Start the agent, and again after each kill point."""
         watch = next((front.watch for front in fronts if front.watch), None)
+        conversation = conversation_with(self._context.settings, self._plan, cell, self._recorder)
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
-            process = await cell.start(self._context.settings.command, env, watch)
-            life = await live(process, self._scenario.task, self._stop)
+            process = await cell.start(conversation.command, env | conversation.variables, watch)
+            life = await live(process, conversation, self._stop, self._recorder.events)
             for front in fronts:
                 await front.after_life()
             # An exit leaves behind just what a kill at the instant before it would have.
@@ -216,7 +218,7 @@ class _Trial:
     def _end_life(self, life: Life) -> None:
         stderr = self._recorder.redactor.text(life.stderr)
         self._recording.stderr += stderr
-        self._recorder.record(AgentOutput(text=life.stdout))
+        self._recorder.record(AgentOutput(text=life.stdout, is_reply=life.is_reply))
         line = error_line(stderr)
         if life.code and (advice := self._sandbox.advice(stderr)):
             line = f"{line} ({advice})"

@@ -10,6 +10,8 @@ from typing import Literal, Protocol
 from gate.sandbox.watch import Watch
 
 Isolation = Literal["local", "docker"]
+Activity = Literal["busy", "reading", "sleeping", "idle", "ended"]
+"""`reading` is blocked on standard input, `sleeping` on a timer, and `idle` on anything else."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Process(Protocol):
         """Send to standard input. Does nothing once the process has closed it."""
 
     async def close_stdin(self) -> None: ...
+
+    async def activity(self) -> Activity:
+        """What it is doing at this instant. With input still unread, it is `busy`."""
 
     async def wait(self) -> Exit:
         """Wait for the command itself, then end what it left running, so both streams end.

@@ -76,10 +76,13 @@ class ContainerCell:
         watch: Watch | None = None,
         cwd: str | None = None,
     ) -> Process:
-        process = KeptProcess(self._container.lost)
+        process = KeptProcess(self._container.lost, self._look)
         self._processes.append(process)
         whole_env = {**self._image.env, **env, **self._image.trust}
         return await process.start(self._hand_over, self, command, whole_env, _MISSING, watch, cwd)
+
+    async def _look(self, pid: int) -> bytes:
+        return (await self._ask(tunnel.LOOK, [str(pid)]))[str(pid)]
 
     def free_port(self) -> int:
         return next(self._ports)

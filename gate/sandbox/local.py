@@ -17,6 +17,7 @@ from gate.core.errors import HarnessError, SetupError
 from gate.sandbox import ports
 from gate.sandbox.base import Cell, Hosts, Isolation, Process, Sandbox
 from gate.sandbox.inside import files
+from gate.sandbox.inside.activity import activity
 from gate.sandbox.inside.launch import PERL, has_perl
 from gate.sandbox.keepers import PYTHON, Keepers
 from gate.sandbox.process import KeptProcess
@@ -76,7 +77,10 @@ class LocalCell:
         watch: Watch | None = None,
         cwd: str | None = None,
     ) -> Process:
-        process = KeptProcess(lambda: HarnessError("The process that watched the agent was lost."))
+        process = KeptProcess(
+            lambda: HarnessError("The process that watched the agent was lost."),
+            lambda pid: asyncio.to_thread(activity, pid),
+        )
         self._processes.append(process)
         return await process.start(
             partial(self._keepers.hand_over, self._place.holder),

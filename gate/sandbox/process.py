@@ -7,10 +7,10 @@ import posixpath
 import socket
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Self
+from typing import Self, cast
 
 from gate.core.errors import HarnessError, SetupError
-from gate.sandbox.base import Cell, Exit
+from gate.sandbox.base import Activity, Cell, Exit
 from gate.sandbox.inside.launch import encode_request
 from gate.sandbox.watch import Watch
 
@@ -26,13 +26,19 @@ _SHORTAGES = (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class KeptProcess:
-    """A `Process`. `lost` makes the error for a keeper that has gone silent."""
+    """A `Process`. `lost` makes the error for a keeper that has gone silent.
 
-    def __init__(self, lost: Callable[[], HarnessError]) -> None:
+    `look` gives the activity of the command with a given pid.
+    """
+
+    def __init__(
+        self, lost: Callable[[], HarnessError], look: Callable[[int], Awaitable[bytes]]
+    ) -> None:
         self.stdout = asyncio.StreamReader(_LINE_LIMIT_BYTES)
         self.stderr = asyncio.StreamReader(_LINE_LIMIT_BYTES)
         self.pid: int | None = None
         self._lost = lost
+        self._look = look
         self._transports: list[asyncio.BaseTransport] = []
         self._control: asyncio.StreamWriter | None = None
         self._replies = asyncio.StreamReader()
@@ -81,6 +87,9 @@ class KeptProcess:
     async def close_stdin(self) -> None:
         if self._stdin:
             self._stdin.close()
+
+    async def activity(self) -> Activity:
+        return cast(Activity, (await self._look(self.pid)).decode()) if self.pid else "ended"
 
     async def wait(self) -> Exit:
         await self._launched()

@@ -12,11 +12,13 @@ import os
 import sys
 
 from . import files
+from .activity import activity
 from .launch import child_signals, launch, reap
 from .loop import PollLoop
 from .tunnel import (
     COPY_WORKSPACE,
     DONE,
+    LOOK,
     READ_FILE,
     READ_FILES,
     REFUSED,
@@ -116,11 +118,11 @@ class Keeper:
                 self._command = command
             return
         try:
-            self._tunnel.send(DONE, number, self._move_files(kind, payload))
+            self._tunnel.send(DONE, number, self._answer(kind, payload))
         except OSError as error:
             self._tunnel.send(REFUSED, number, str(error.strerror).encode())
 
-    def _move_files(self, kind: int, payload: bytes) -> bytes:
+    def _answer(self, kind: int, payload: bytes) -> bytes:
         if kind == WRITE_FILES:
             files.write_files(unpack_files(payload))
             return b""
@@ -132,6 +134,8 @@ class Keeper:
             found = {paths[0]: content}
         elif kind == SCAN:
             found = {path: mark.encode() for path, mark in self._scanner.scan(paths).items()}
+        elif kind == LOOK:
+            found = {paths[0]: activity(int(paths[0]))}
         elif kind == COPY_WORKSPACE:
             source, target, *linked = paths
             files.copy_workspace(source, target, {name: f"{source}/{name}" for name in linked})

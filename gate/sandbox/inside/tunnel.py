@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 DATA, END, RESET, CREDIT = range(4)
 # The tunnel's owner handles these. A request is answered, under its number, by DONE or REFUSED.
 CONNECT, DONE, REFUSED, LISTEN, INTERCEPT, PROBE, START = range(4, 11)
-WRITE_FILES, READ_FILES, READ_FILE, SCAN, COPY_WORKSPACE = range(11, 16)
+WRITE_FILES, READ_FILES, READ_FILE, SCAN, LOOK, COPY_WORKSPACE = range(11, 17)
 
 WINDOW_BYTES = 1 << 18
 _CHUNK_BYTES = 1 << 16

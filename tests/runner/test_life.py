@@ -1,4 +1,4 @@
-from gate.runner.agent import start_up_s
+from gate.runner.life import start_up_s
 from tests.support.traces import Story
 
 
