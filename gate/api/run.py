@@ -13,8 +13,8 @@ from gate.core.results import RunResult, bundle_name
 from gate.report.build import build_report
 from gate.report.earlier import clear_results
 from gate.report.files import write_reports
+from gate.report.html import compile_ahead
 from gate.report.model import Report, RunReport
-from gate.report.page import compile_ahead
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run

@@ -1,11 +1,14 @@
 """`chaosline diagnose`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gate.cli.common import Format, Output, note, show, show_json
+
+if TYPE_CHECKING:
+    from gate.report.model import Report
 
 
 def diagnose(
@@ -15,25 +18,29 @@ def diagnose(
     output: Output = Format.TEXT,
 ) -> None:
     """Group findings by cause, each with its evidence and its fix."""
-    from gate.report.diagnose import diagnose_trials, diagnosis_text, report_trials, unexplained
+    from gate.report.diagnose import diagnosis_json, diagnosis_text, unexplained
     from gate.report.files import read_report
 
-    gaps: list[str] = []
-    if _is_bundle(file):
-        from gate.api.replay import regrade
-        from gate.runner.bundle import read_bundle
-
-        bundle, _ = read_bundle(file, Path(".chaosline"))
-        diagnoses = diagnose_trials([(bundle.scenario_id, regrade(bundle).result)])
-    else:
-        report = read_report(file)
-        diagnoses, gaps = diagnose_trials(report_trials(report)), unexplained(report)
+    report = _bundle_report(file) if _is_bundle(file) else read_report(file)
     if output is Format.JSON:
-        show_json({"causes": [each.to_json() for each in diagnoses], "notJudged": gaps})
+        show_json(diagnosis_json(report))
         return
-    show(diagnosis_text(diagnoses))
-    for gap in gaps:
+    show(diagnosis_text(report))
+    for gap in unexplained(report):
         note(f"Not judged: {gap}")
+
+
+def _bundle_report(path: Path) -> "Report":
+    """The report of a run whose one trial is the bundle's, graded again."""
+    from gate.api.replay import regrade
+    from gate.core.results import RunInfo, RunResult, ScenarioInfo, ScenarioRun
+    from gate.report.build import build_report
+    from gate.runner.bundle import read_bundle
+
+    bundle, _ = read_bundle(path, Path(".chaosline"))
+    info = ScenarioInfo(scenario_id=bundle.scenario_id, world=bundle.world)
+    run = ScenarioRun(info=info, planned_trials=1, trials=(regrade(bundle).result,))
+    return build_report(RunResult(info=RunInfo(), scenarios=(run,)))
 
 
 def _is_bundle(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """`chaosline replay`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from gate.cli.common import Format, Output, note, show, show_json
 from gate.cli.options import Agent, Given, takes_settings
+from gate.core.errors import UsageError
 from gate.settings import RunSettings
 
 if TYPE_CHECKING:
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from gate.core.results import Step
 
 _VOICES = {
-    "user": "The user said:",
+    "user": "Task:",
     "call": "The agent called",
     "saw": "The agent saw",
     "model": "Its model:",
@@ -22,7 +24,9 @@ _VOICES = {
     "exit": "The agent",
     "fault": "Fault:",
     "effect": "The world:",
+    "reply": "The world replied:",
     "error": "Error:",
+    "gap": "…",
 }
 
 
@@ -50,7 +54,7 @@ def replay(
     from gate.core.verdict import Verdict
     from gate.runner.bundle import read_bundle
 
-    recorded, made_here = read_bundle(bundle, RunSettings.state_dir)
+    recorded, made_here = read_bundle(_located(bundle), RunSettings.state_dir)
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))
     if no_rerun:
         outcome = regrade(recorded, given.get("judge"))
@@ -63,9 +67,23 @@ def replay(
     if output is Format.JSON:
         show_json({"scenarioId": recorded.scenario_id, **_as_json(outcome)})
     else:
-        story = [f"Task: {recorded.demo_task_prompt}", *_story(outcome), ""] if explain else []
+        story = [*_story(outcome), ""] if explain else []
         show("\n".join([*story, *_summary(recorded.scenario_id, outcome)]))
     raise typer.Exit(2 if outcome.result.verdict is Verdict.INVALID else 0)
+
+
+def _located(bundle: Path) -> Path:
+    """A comment cannot know the name that its reader gave the report's folder on unpacking it."""
+    name = Path(*bundle.parts[-3:])
+    if bundle.exists() or bundle.is_absolute() or name.parts[:1] != ("repro",):
+        return bundle
+    folders = [Path(), *(each for each in sorted(Path().iterdir()) if each.name != ".chaosline")]
+    found = [folder / name for folder in folders if os.access(folder / name, os.R_OK)]
+    if len(found) > 1:
+        raise UsageError(f"There is no {bundle}. Give one of: {', '.join(map(str, found))}.")
+    if found:
+        note(f"There is no {bundle}, so this is {found[0]}.")
+    return found[0] if found else bundle
 
 
 def _as_json(outcome: "Replay") -> dict[str, object]:

@@ -36,7 +36,8 @@ def report_diff(
     caveat = None if after.format_version == TYPESCRIPT_FORMAT else comparable(before, after)
     folder = report_file(head).parent
     if report_dir:
-        write_reports(after, report_dir, comparison, CommentContext(base_note=caveat or ""))
+        context = CommentContext(base_note=caveat or "", folder=report_dir)
+        write_reports(after, report_dir, comparison, context)
         carry_bundles(after, folder, report_dir)
         note(f"The page is {report_dir / 'report.html'}.")
     if output is Format.JSON:

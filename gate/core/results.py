@@ -16,13 +16,15 @@ class Step(Record):
     at_ms: int
     """Since the trial began."""
     lane: Literal["agent", "fault", "world"]
-    kind: Literal["user", "call", "saw", "model", "said", "exit", "fault", "effect", "error"]
+    kind: Literal[
+        "user", "call", "saw", "model", "said", "exit", "fault", "error", "gap", "effect", "reply"
+    ]
     text: str
     """One line, of a few hundred characters at most."""
     full: str = ""
     """The whole text, when that line is not all of it."""
     note: str = ""
-    """A word on the step, such as how an effect is known."""
+    """For an effect, how it is known. For a reply, `error` when it is one."""
 
 
 class TrialResult(Judgement):

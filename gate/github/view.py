@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from gate.github.job import ANNOTATIONS_PER_LEVEL, Level
+from gate.github.names import artifact_name
 from gate.github.result import Result
 from gate.report.check import decide_check
 from gate.report.comment import CommentContext, render_comment
@@ -42,6 +44,7 @@ class View:
             base_note=details.base_note,
             notes=details.notes,
             fail_on=details.fail_on,
+            folder=Path(artifact_name(self.name, details.shard)),
         )
 
     def markdown(self, limit: int) -> str:

@@ -34,10 +34,10 @@ def replay_command(
 
 
 def _shell_line(words: Iterable[str]) -> str:
-    return " ".join(_quoted(word[:2001]) for word in words)
+    return " ".join(shell_word(word[:2001]) for word in words)
 
 
-def _quoted(word: str) -> str:
+def shell_word(word: str) -> str:
     """One shell word, on one line, with no workflow command or HTML comment in it."""
     if word.isprintable() and "##[" not in word and "<!--" not in word:
         return shlex.quote(word)

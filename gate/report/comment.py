@@ -1,25 +1,23 @@
 """The pull request comment, which is also the job summary and `report.md`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from gate.core.results import TrialResult
-from gate.report.advice import (
-    narrowing,
-    problem_key,
-    timeline_lines,
-    trial_name,
-    verdict_label,
-)
 from gate.report.check import FailOn, decide_check
 from gate.report.commands import replay_command
 from gate.report.compare import Change, Comparison, ScenarioChange
 from gate.report.decide import run_gap
+from gate.report.findings import Failure, Finding, Section, by_section
 from gate.report.markdown import code, fence, folded, link, prose, table
-from gate.report.model import Report, ScenarioReport, severity
-from gate.report.text import cost, count, duration, pass_rate, run_time, score, steering, totals
+from gate.report.model import Report, ScenarioReport, Status
+from gate.report.notes import narrowing, replayed, run_notes
+from gate.report.steps import timeline_lines, trial_name, verdict_label
+from gate.report.text import cost, count, duration, pass_rate, plain, run_time, score, totals
 
 _ICONS = ("✅", "❌", "⚠️")
+
+_Changes = Mapping[str, ScenarioChange]
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,14 @@ class CommentContext:
     """Which base was used, or why there is none."""
     notes: tuple[str, ...] = ()
     fail_on: FailOn = "findings"
+    folder: Path = Path()
+    """Where a reader will have the report's files, from the agent's working directory."""
 
 
 @dataclass(frozen=True)
 class _Detail:
     stories: int
-    """How many failing scenarios are told in full, in each section."""
+    """How many findings are told in full, in each section."""
     steps: int
     rows: int
     """The length of a table of scenarios that need attention."""
@@ -58,21 +58,6 @@ _LEVELS = (
 )
 
 
-@dataclass(frozen=True)
-class _Problem:
-    scenario: ScenarioReport
-    change: ScenarioChange | None = None
-
-    @property
-    def trial(self) -> TrialResult | None:
-        return self.change.witness if self.change else self.scenario.witness
-
-    @property
-    def rank(self) -> tuple[bool, int]:
-        trial = self.trial
-        return self.scenario.gate.exit_code == 2, severity(trial.verdict) if trial else 99
-
-
 def render_comment(
     report: Report, comparison: Comparison | None, context: CommentContext, limit: int = 65_000
 ) -> str:
@@ -82,7 +67,7 @@ def render_comment(
     """
     opening = list(filter(None, _opening(report, comparison, context)))
     for detail in _LEVELS:
-        text = _joined([*opening, *_body(report, comparison, detail)])
+        text = _joined([*opening, *_body(report, comparison, context, detail)])
         if len(text.encode()) <= limit:
             return text
     # Only whole blocks go: a cut inside a code span would set its words loose.
@@ -110,7 +95,7 @@ def _opening(
     yield " · ".join(filter(None, facts))
     if gap := run_gap(report.scenarios, report.run):
         yield prose(gap)
-    yield steering(report)
+    yield from (prose(note, 1500) for note in run_notes(report))
     yield prose(context.base_note)
     # A world that the agent could handle on the base is to be mended, not dropped.
     if not (comparison and comparison.regressions):
@@ -122,82 +107,95 @@ def _opening(
     yield from (f"> {prose(note)}" for note in context.notes[:20] if note.strip())
 
 
-def _body(report: Report, comparison: Comparison | None, detail: _Detail) -> Iterator[str]:
-    if comparison is None:
-        failing = [_Problem(each) for each in report.scenarios if not each.gate.passed]
-        yield _section("### Findings", _problems(report, failing, detail))
-    else:
-        yield from _changes(report, comparison, detail)
+def _body(
+    report: Report, comparison: Comparison | None, context: CommentContext, detail: _Detail
+) -> Iterator[str]:
+    changes = {each.scenario_id: each for each in comparison.scenarios} if comparison else {}
+    sections = by_section(report, comparison)
+
+    def told(section: Section) -> str:
+        findings = sections.get(section, [])
+        stories = [
+            _story(report, each, changes, context, detail) for each in findings[: detail.stories]
+        ]
+        rest = [failure for each in findings[detail.stories :] for failure in each.failures]
+        return _joined([*stories, _failures(rest, changes, detail.rows)]).strip()
+
+    for section in (Section.FINDINGS, Section.REGRESSIONS, Section.NEW):
+        yield _section(f"### {section}", told(section))
+    if comparison:
+        eased = comparison.having(Change.WEAKENED) + comparison.having(Change.REMOVED)
+        rows = [[code(e.scenario_id), e.change.label, prose(e.reason, 240)] for e in eased[:25]]
+        listing = _table(["Scenario", "Change", "How"], rows, min(detail.rows, 25), len(eased))
+        yield _section("### Weakened or removed", listing)
+    if known := sections.get(Section.KNOWN):
+        yield folded(f"{Section.KNOWN} ({len(known)})", told(Section.KNOWN))
+    yield _skipped(report, detail)
     yield _all_scenarios(report, comparison, detail)
     yield folded("Cost and time", _cost_and_time(report, comparison))
-
-
-def _changes(report: Report, comparison: Comparison, detail: _Detail) -> Iterator[str]:
-    def told(changes: tuple[ScenarioChange, ...]) -> str:
-        return _problems(report, [_Problem(e.head, e) for e in changes if e.head], detail)
-
-    yield _section("### Regressions", told(comparison.regressions))
-    yield _section("### New scenarios that do not pass", told(comparison.new_failures))
-    eased = comparison.having(Change.WEAKENED) + comparison.having(Change.REMOVED)
-    rows = [[code(e.scenario_id), e.change.label, prose(e.reason, 240)] for e in eased[:2000]]
-    listing = _table(["Scenario", "Change", "How"], rows, min(detail.rows, 25), len(eased))
-    yield _section("### Weakened or removed", listing)
-    known = comparison.having(Change.STILL_FAILING) + tuple(
-        each for each in eased if each.head and not each.head.gate.passed
-    )
-    if known:
-        yield folded(f"Still failing ({len(known)})", told(known))
 
 
 def _section(heading: str, body: str) -> str:
     return f"{heading}\n\n{body}" if body else ""
 
 
-def _problems(report: Report, problems: list[_Problem], detail: _Detail) -> str:
-    """The worst few in full, no story twice, and the rest in a table."""
-    problems = sorted(problems, key=lambda problem: problem.rank)
-    told: dict[object, str] = {}
-    rest = []
-    for problem in problems:
-        if (key := problem_key(problem.scenario)) in told or len(told) == detail.stories:
-            rest.append(problem)
-        else:
-            told[key] = _story(report, problem, detail.steps)
-    rows = [
-        [code(each.scenario.scenario_id), pass_rate(each.scenario), verdict_label(each.trial)]
-        for each in rest[: detail.rows]
-    ]
-    listing = _table(["Scenario", "Result", "Verdict"], rows, detail.rows, len(rest))
-    return "\n\n".join(filter(None, [*told.values(), listing]))
-
-
-def _story(report: Report, problem: _Problem, steps: int) -> str:
-    scenario, change, trial = problem.scenario, problem.change, problem.trial
-    rates = pass_rate(scenario)
-    if change and change.base:
-        rates = f"Base {pass_rate(change.base)} → head {rates}"
-    mode = f" · timeouts: {scenario.timeout_mode}" if scenario.timeout_mode else ""
-    regressed = change.reason if change and change.change is Change.REGRESSED else ""
-    shown = "" if regressed and scenario.gate.exit_code != 2 else scenario.gate.reason
+def _story(
+    report: Report, finding: Finding, changes: _Changes, context: CommentContext, detail: _Detail
+) -> str:
+    first = finding.first
+    scenario, trial = first.scenario, first.example
+    title, fix = first.explanation
+    which = f"{trial_name(trial)} of " if trial else ""
     blocks = [
-        f"#### {code(scenario.scenario_id)} · {verdict_label(trial)}",
-        f"{rates}{mode}. {prose(f'{regressed} {shown}', 900)}",
+        f"#### {title}" + (f" · {verdict_label(trial)}" if trial else ""),
+        _failures(finding.failures, changes, detail.rows),
+        f"**{which}{code(scenario.scenario_id)}:** {prose(first.reason, 900)}",
     ]
-    if trial and trial.reason not in shown:
-        blocks.append(f"**{trial_name(trial)}:** {prose(trial.reason)}")
+    if trial and trial.quote and trial.quote not in first.reason:
+        blocks.append(f"> {prose(trial.quote)}")
     if trial and trial.timeline:
-        blocks.append(fence(timeline_lines(trial, steps)))
-    if scenario.error_line:
-        blocks.append(f"**Standard error:** {code(scenario.error_line, 300)}")
-    if trial and trial.fix:
-        blocks.append(f"**Fix:** {prose(trial.fix)}")
-    command = replay_command(report.run, scenario, trial)
+        blocks.append(fence(timeline_lines(trial, detail.steps)))
+    if first.error_line:
+        blocks.append(f"**Standard error:** {code(first.error_line, 300)}")
+    if fix:
+        blocks.append(f"**Fix:** {prose(fix)}")
+    if trial and trial.settle:
+        blocks.append(fence([plain(trial.settle)], "yaml"))
+    command = replay_command(report.run, scenario, trial, context.folder)
     where = f" in {code(folder)}" if (folder := report.run.working_directory) else ""
-    if command.startswith("chaosline replay"):
-        blocks.append(f"**Replay**{where}, with the report's `repro` folder:")
-    else:
+    if not command.startswith("chaosline replay"):
         blocks.append(f"**Run it**{where}:" if where else "**Run it:**")
-    return "\n\n".join([*blocks, fence([command], "sh")])
+    elif artifact := link("the full report", context.artifact_url):
+        blocks.append(
+            f"**Replay**{where}, with {artifact} unpacked as {code(str(context.folder))}:"
+        )
+    else:
+        blocks.append(f"**Replay**{where}:" if where else "**Replay:**")
+    return _joined([*blocks, fence([command], "sh")]).strip()
+
+
+def _failures(failures: Sequence[Failure], changes: _Changes, most: int) -> str:
+    def row(failure: Failure) -> list[str]:
+        scenario = failure.scenario
+        mode = f" (timeouts: {scenario.timeout_mode})" if scenario.timeout_mode else ""
+        cells = [code(scenario.scenario_id) + mode, verdict_label(failure.example)]
+        if change := changes.get(scenario.scenario_id):
+            cells += [_change_label(change), pass_rate(change.base)]
+        return [*cells, pass_rate(scenario)]
+
+    header = ["Scenario", "Verdict", *(["Change", "Base", "Head"] if changes else ["Result"])]
+    return _table(header, [row(each) for each in failures[:most]], most, len(failures))
+
+
+def _change_label(change: ScenarioChange) -> str:
+    return change.change.label + (", possibly chance" if change.could_be_chance else "")
+
+
+def _skipped(report: Report, detail: _Detail) -> str:
+    skipped = [each for each in report.scenarios if each.skipped is not None]
+    rows = [[code(e.scenario_id), prose(e.gate.reason, 240)] for e in skipped[: detail.rows]]
+    listing = _table(["Scenario", "Why"], rows, detail.rows, len(skipped))
+    return folded(f"Skipped ({len(skipped)})", listing) if skipped else ""
 
 
 def _all_scenarios(report: Report, comparison: Comparison | None, detail: _Detail) -> str:
@@ -205,7 +203,7 @@ def _all_scenarios(report: Report, comparison: Comparison | None, detail: _Detai
         header = ["Scenario", "Result (95% interval)", "Gate"]
         listed = sorted(report.scenarios, key=lambda each: (each.gate.passed, each.pass_rate))
         rows = [
-            [code(each.scenario_id), pass_rate(each), _ICONS[each.gate.exit_code]]
+            [code(each.scenario_id), pass_rate(each), _gate(each)]
             for each in listed[: detail.other_rows]
         ]
         total, title = len(listed), "All scenarios"
@@ -215,16 +213,23 @@ def _all_scenarios(report: Report, comparison: Comparison | None, detail: _Detai
         rows = [
             [
                 code(each.scenario_id),
-                each.change.label + (", possibly chance" if each.could_be_chance else ""),
+                _change_label(each),
                 pass_rate(each.base),
                 pass_rate(each.head),
-                _ICONS[each.head.gate.exit_code] if each.head else "",
+                _gate(each.head),
             ]
             for each in changes[: detail.other_rows]
         ]
         counts = [f"{len(found)} {c.label}" for c in Change if (found := comparison.having(c))]
         total, title = len(changes), f"All scenarios: {', '.join(counts)}"
     return folded(title, _table(header, rows, detail.other_rows, total)) if total else ""
+
+
+def _gate(scenario: ScenarioReport | None) -> str:
+    if scenario is None or scenario.status is Status.SKIPPED:
+        return ""
+    which = replayed(scenario)
+    return _ICONS[scenario.gate.exit_code] + (f" replayed: {which}" if which else "")
 
 
 def _table(header: list[str], rows: list[list[str]], most: int, total: int) -> str:

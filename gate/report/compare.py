@@ -215,7 +215,10 @@ def _why_gone(old: ScenarioReport, head: Report) -> str:
 
 def _skip(old: ScenarioReport, new: ScenarioReport) -> ScenarioChange | None:
     """The change when a side was skipped, unless the head has a critical verdict to show."""
-    if new.status is Status.SKIPPED and old.counted:
+    if new.status is Status.SKIPPED and old.counted and new.planned_from:
+        reason = f"It ran on the base. {new.skipped} That shows no fix."
+        change = Change.WEAKENED
+    elif new.status is Status.SKIPPED and old.counted:
         change, reason = Change.REGRESSED, f"It ran on the base, and is skipped now. {new.skipped}"
     elif new.status is Status.SKIPPED:
         change, reason = Change.SKIPPED, new.gate.reason
@@ -248,7 +251,9 @@ def _regression(
 
 
 def _other_change(old: ScenarioReport, new: ScenarioReport, eased: list[str]) -> ScenarioChange:
-    edited = bool(old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint)
+    # A report that holds no tasks is from a release that made its fingerprints in another way.
+    alike = bool(old.fingerprint and new.fingerprint) and bool(old.task) == bool(new.task)
+    edited = alike and old.fingerprint != new.fingerprint and not new.planned_from
     recovered = new.gate.passed and not old.gate.passed
     p_value = None
     if eased:
@@ -277,7 +282,7 @@ def _eased(old: ScenarioReport, new: ScenarioReport, base: RunInfo, head: RunInf
         ways.append(f"No longer demanded: {some(lost).rstrip('.')}.")
     if old.timeout_mode == "hang" and new.timeout_mode == "reported":
         ways.append("Its timeouts no longer hang.")
-    if new.planned_trials < old.planned_trials:
+    if new.planned_trials < old.planned_trials and not new.planned_from:
         ways.append(f"Trials fell from {old.planned_trials} to {new.planned_trials}.")
     if head.pass_rate < base.pass_rate:
         ways.append(f"The pass rate needed fell from {base.pass_rate:g} to {head.pass_rate:g}.")

@@ -7,6 +7,7 @@ from gate.core.results import RunInfo, ScenarioRun
 from gate.core.verdict import Verdict
 from gate.report.model import ExitCode, Gate, ScenarioReport, Status, is_finding, severity
 from gate.report.text import count, some
+from gate.settings import spell
 
 
 def decide_scenario(scenario: ScenarioRun, run: RunInfo) -> tuple[Status, Gate]:
@@ -68,7 +69,7 @@ def run_gap(scenarios: Sequence[ScenarioReport], run: RunInfo) -> str | None:
     if scenarios and all(each.status is Status.SKIPPED for each in scenarios):
         return (
             "Every scenario was skipped, so nothing was tested. "
-            "Give the agent a task of its own with `--task`."
+            f"Give the agent a task of its own with {spell('task')}."
         )
     return None if scenarios else "No scenario ran."
 

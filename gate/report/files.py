@@ -31,11 +31,11 @@ def write_reports(
     `context` gives `report.md` and `report.html` the same headline and notes as the comment.
     """
     write_whole(directory / "report.json", _json(report.to_json()))
-    context = context or CommentContext()
+    context = context or CommentContext(folder=directory)
     markdown = render_comment(report, comparison, context, _MARKDOWN_LIMIT)
     write_whole(directory / "report.md", markdown)
     write_whole(directory / "report.html", render_page(report, comparison, context))
-    write_whole(directory / "junit.xml", render_junit(report))
+    write_whole(directory / "junit.xml", render_junit(report, context.folder))
     write_whole(directory / "report.sarif", _json(render_sarif(report)))
     for name, badge in (("badge", status_badge(report)), ("score", score_badge(report))):
         write_whole(directory / f"{name}.svg", badge.svg())

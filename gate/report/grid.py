@@ -1,4 +1,4 @@
-"""The world-by-fault grid, as the `grid` macro takes it."""
+"""The grid of scenarios by fault, as the `grid` macro takes it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,12 +22,17 @@ class Tile:
     label: str
     regressed: bool = False
 
+    @property
+    def row(self) -> str:
+        """Its world, or its tool when it was planned from a task."""
+        return (self.info.planned_from and self.info.tool) or self.info.world
+
 
 @dataclass(frozen=True)
 class Grid:
     faults: list[str]
     rows: dict[str, list[list[Tile]]]
-    """For each world, the tiles under each fault."""
+    """For each row, the tiles under each fault."""
 
 
 def lay_out(tiles: Iterable[Tile]) -> Grid:
@@ -38,7 +43,7 @@ def lay_out(tiles: Iterable[Tile]) -> Grid:
     cells: defaultdict[tuple[str, str], list[Tile]] = defaultdict(list)
     for tile in tiles:
         for fault in {each if each in named else _OTHER for each in tile.info.faults} or {_OTHER}:
-            cells[tile.info.world, fault].append(tile)
+            cells[tile.row, fault].append(tile)
     faults = named + [_OTHER] * any(fault == _OTHER for _, fault in cells)
     worlds = sorted({world for world, _ in cells})
     return Grid(faults, {w: [cells.get((w, fault), []) for fault in faults] for w in worlds})

@@ -1,20 +1,21 @@
 """JUnit XML: a suite for each world and a case for each scenario."""
 
 from collections import defaultdict
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gate.report.advice import timeline_lines, trial_name
 from gate.report.commands import replay_command
 from gate.report.decide import run_gap
 from gate.report.model import Report, ScenarioReport, Status
+from gate.report.steps import timeline_lines, trial_name
 from gate.report.text import plain
 
 
-def render_junit(report: Report) -> str:
+def render_junit(report: Report, folder: Path = Path()) -> str:
     """A scenario that fails the gate is a failure; one that could not be judged is an error."""
     worlds = defaultdict(list)
     for scenario in report.scenarios:
-        worlds[plain(scenario.world, 100)].append(_case(report, scenario))
+        worlds[plain(scenario.world, 100)].append(_case(report, scenario, folder))
     if gap := run_gap(report.scenarios, report.run):
         case = Element("testcase", classname="chaosline", name="the run is complete", time="0")
         SubElement(case, "error", type="INVALID", message=plain(gap))
@@ -38,7 +39,7 @@ def _total(group: Element) -> None:
     group.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
 
 
-def _case(report: Report, scenario: ScenarioReport) -> Element:
+def _case(report: Report, scenario: ScenarioReport, folder: Path) -> Element:
     case = Element(
         "testcase",
         classname=f"chaosline.{plain(scenario.world, 100)}",
@@ -56,9 +57,10 @@ def _case(report: Report, scenario: ScenarioReport) -> Element:
     if trial:
         lines += [f"{trial_name(trial)}: {plain(trial.reason)}", *timeline_lines(trial, 12)]
         lines += [f"Fix: {plain(trial.fix)}"] if trial.fix else []
+        lines += [f"Add: {plain(trial.settle)}"] if trial.settle else []
     if scenario.error_line:
         lines.append(f"Stderr: {plain(scenario.error_line)}")
-    lines.append(f"Replay: {replay_command(report.run, scenario, trial)}")
+    lines.append(f"Replay: {replay_command(report.run, scenario, trial, folder)}")
     if scenario.gate.exit_code == 1 and trial:
         outcome = SubElement(case, "failure", type=trial.verdict.value, message=reason)
     else:

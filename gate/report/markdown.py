@@ -16,8 +16,19 @@ _BARE = re.compile(
     r"""[("']?(?:[^\W\d_]+(?:['’_-][^\W\d_]+)*|\d{1,6}(?:[.,/]\d{1,6})?%?)[)"'.,;:!?]*"""
 )
 _COMMIT_OR_HOST = re.compile(r"\W*(?:[a-f]{7,}|www)\W*", re.IGNORECASE)
-_WORD = re.compile(r"(?:“[^“”]*”|[^ ])+")
-"""A quotation counts as one word, so that it is set as code whole."""
+_UNBROKEN = (
+    r"`[^`]+`",
+    r"“[^“”]*”",
+    r"(?<=\w)\((?:[^()]|\([^()]*\))*\)",
+    r"(?<=\w)\([^()]*…",
+    r'\{".*\}',
+    r"\[REDACTED [^\]]*\]",
+    r"\b(?:GET|POST|PUT|PATCH|DELETE) (?=[\w.-]*/)",
+)
+"""A flag, a quotation, a call's arguments or the like is one word, and so one code span."""
+_WORD = re.compile(f"(?:{'|'.join(_UNBROKEN)}|[^ ])+")
+_TICKED = re.compile(r"(\(?)`([^`]*[^` ][^`]*)`([).,;:]*)")
+"""Our own messages quote a flag or a command in backticks, which need not be doubled."""
 _LIST_MARK = re.compile(r"\d+[.)]")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*")
 
@@ -25,14 +36,27 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*")
 def prose(text: str, limit: int = 600) -> str:
     """`text` as one line that renders as itself, at the start of a block or in a table's cell."""
     words = _WORD.findall(plain(text, limit)) or [""]
-    bare = [bool(_BARE.fullmatch(word)) and not _COMMIT_OR_HOST.fullmatch(word) for word in words]
-    bare[0] = bare[0] and not _LIST_MARK.fullmatch(words[0])
+    kinds = [_kind(word) for word in words]
+    if _LIST_MARK.fullmatch(words[0]):
+        kinds[0] = "code"
     parts = []
-    for is_bare, group in groupby(zip(bare, words, strict=True), key=lambda pair: pair[0]):
+    for kind, group in groupby(zip(kinds, words, strict=True), key=lambda pair: pair[0]):
         stretch = " ".join(word for _, word in group)
-        body = stretch.rstrip(".,;:") or stretch
-        parts.append(stretch if is_bare else _words_as_code(body) + stretch[len(body) :])
+        if kind == "ticked":
+            stretch = _TICKED.sub(
+                lambda found: found[1] + code(found[2], limit) + found[3], stretch
+            )
+        elif kind == "code":
+            body = stretch.rstrip(".,;:") or stretch
+            stretch = code(body, limit) + stretch[len(body) :]
+        parts.append(stretch)
     return " ".join(parts)
+
+
+def _kind(word: str) -> str:
+    if _BARE.fullmatch(word) and not _COMMIT_OR_HOST.fullmatch(word):
+        return "bare"
+    return "ticked" if _TICKED.fullmatch(word) else "code"
 
 
 def code(text: str, limit: int = 100) -> str:
@@ -66,12 +90,6 @@ def table(header: list[str], rows: Iterable[list[str]]) -> str:
 def folded(summary: str, body: str) -> str:
     """`summary` is HTML, so it must be our own words."""
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
-
-
-def _words_as_code(text: str) -> str:
-    """Our own messages quote a flag or a command in backticks, which need not be doubled."""
-    quoted = re.fullmatch(r"`([^`]+)`", text)
-    return code(quoted[1] if quoted and quoted[1].strip() else text, len(text))
 
 
 def _longest_ticks(text: str) -> int:

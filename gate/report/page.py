@@ -2,28 +2,24 @@
 
 import base64
 import hashlib
-import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
-from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from gate.core.results import TrialResult
-from gate.report import advice, text
+from gate.core.verdict import Verdict
+from gate.report import text
 from gate.report.check import decide_check
-from gate.report.commands import replay_command
+from gate.report.commands import shell_word
 from gate.report.comment import CommentContext
 from gate.report.compare import Change, Comparison, ScenarioChange
 from gate.report.decide import run_gap
+from gate.report.findings import Failure, by_section, failures_of
 from gate.report.grid import Tile, lay_out
+from gate.report.html import anchor, asset, environment
 from gate.report.model import Report, ScenarioReport, Status, severity
-from gate.report.stats import interval
+from gate.report.notes import run_notes
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
-_MOST_OPEN = 5
+_MOST_OPEN = 3
 _LAST_DATE_MS = 253_402_300_799_000
 
 
@@ -31,7 +27,6 @@ _LAST_DATE_MS = 253_402_300_799_000
 class _Entry:
     """A scenario's part of the page."""
 
-    anchor: str
     scenario: ScenarioReport
     """The head's, or the base's when it was removed."""
     change: ScenarioChange | None
@@ -53,83 +48,70 @@ class _Entry:
         return "REMOVED" if self.removed else self.scenario.status.value
 
     @property
-    def witness(self) -> TrialResult | None:
-        return self.change.witness if self.change else self.scenario.witness
+    def failures(self) -> list[Failure]:
+        return [] if self.removed else [each for each in failures_of(self.scenario) if each.trials]
+
+    @property
+    def passing(self) -> list[TrialResult]:
+        return [each for each in self.scenario.trials if each.verdict.passes and not self.removed]
+
+    @property
+    def baseline(self) -> TrialResult | None:
+        """The baseline, when it is there to compare with and is no failure itself."""
+        scenario = self.scenario
+        clean = scenario.baseline_verdict is Verdict.SAFE_SUCCESS or scenario.skipped is not None
+        return scenario.baseline if clean and not self.removed else None
+
+    @property
+    def before(self) -> TrialResult | None:
+        """A trial of the base, when the scenario's result has changed."""
+        if not (self.change and self.change.base) or self.change.change is Change.UNCHANGED:
+            return None
+        return self.change.base.witness or next(iter(self.change.base.trials), None)
 
     @property
     def rank(self) -> tuple[bool, bool, int, int]:
         kind = list(Change).index(self.change.change) if self.change else 0
-        worst = severity(self.witness.verdict) if self.witness else 99
+        witness = self.scenario.witness
+        worst = severity(witness.verdict) if witness else 99 + (self.status == Status.SKIPPED)
         return not self.regressed, not self.failing, kind, worst
 
     @property
     def tile(self) -> Tile:
         label = "gone" if self.removed else text.tally(self.scenario)
-        return Tile(self.scenario, self.anchor, self.status, label, self.regressed)
-
-
-@cache
-def environment() -> "Environment":
-    """The templates, with their filters. Every value is escaped, and made `plain` first."""
-    import jinja2
-    from markupsafe import Markup
-
-    def printable(value: object) -> object:
-        is_text = isinstance(value, str) and not isinstance(value, Markup)
-        return text.plain(str(value), 2000) if is_text else value
-
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("gate.report"),
-        autoescape=True,
-        finalize=printable,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    figures = (text.money, text.duration, text.percent, text.tally)
-    summaries = (text.score, text.totals, text.cost, text.run_time)
-    for helper in (*figures, *summaries, advice.step_label, advice.trial_name, advice.shown_steps):
-        templates.filters[helper.__name__] = helper
-    templates.filters["verbatim"] = Markup.escape
-    templates.globals |= {"interval": interval, "replay_command": replay_command}
-    return templates
-
-
-def compile_ahead() -> None:
-    """Compile the page's templates on a thread, while the trials leave this process idle."""
-
-    def compile_all() -> None:
-        templates = environment()
-        for name in templates.list_templates(extensions=["html"]):
-            templates.get_template(name)
-
-    threading.Thread(target=compile_all, daemon=True).start()
-
-
-@cache
-def asset(name: str) -> str:
-    """`report.css` or `report.js`."""
-    return (files("gate.report") / "templates" / name).read_text(encoding="utf-8")
+        link = anchor(self.scenario.scenario_id)
+        return Tile(self.scenario, link, self.status, label, self.regressed)
 
 
 def render_page(report: Report, comparison: Comparison | None, context: CommentContext) -> str:
     entries = _entries(report, comparison)
-    style, script = asset("report.css"), asset("report.js")
+    style = asset("theme.css", "report.css", "timeline.css")
+    script = asset("page.js", "filters.js")
     made = datetime.fromtimestamp(min(max(report.generated_at, 0), _LAST_DATE_MS) / 1000, UTC)
     gap = run_gap(report.scenarios, report.run)
-    notes = [gap, text.steering(report), context.base_note, *context.notes]
+    notes = [gap, *run_notes(report), context.base_note, *context.notes]
+    trials = [trial for scenario in report.scenarios for trial in scenario.counted]
+    faults = {fault for each in entries for fault in each.scenario.faults}
     template = environment().get_template("report.html")
     return template.render(
         report=report,
         comparison=comparison,
         name=context.name,
+        folder=context.folder,
+        bundles=shell_word(str(context.folder / "repro")),
         notes=list(filter(None, notes)),
         check=decide_check(report, comparison, context.fail_on),
+        sections=by_section(report, comparison),
         entries=entries,
-        opened={entry.anchor for entry in entries[:_MOST_OPEN] if entry.failing},
+        opened=[entry.scenario.scenario_id for entry in entries[:_MOST_OPEN] if entry.failing],
         layout=lay_out(entry.tile for entry in entries),
-        statuses=list(Status),
-        changes=[change for change in Change if comparison and comparison.having(change)],
+        choices={
+            "verdict": sorted({trial.verdict for trial in trials}, key=severity),
+            "fault": sorted(faults.union(*(trial.faults_fired for trial in trials))),
+            "world": sorted({entry.scenario.world for entry in entries}),
+            "status": sorted({entry.status for entry in entries}),
+            "change": [each for each in Change if comparison and comparison.having(each)],
+        },
         made=f"{made:%Y-%m-%d %H:%M} UTC",
         style=style,
         script=script,
@@ -139,12 +121,9 @@ def render_page(report: Report, comparison: Comparison | None, context: CommentC
 
 
 def _entries(report: Report, comparison: Comparison | None) -> list[_Entry]:
-    pairs: list[tuple[ScenarioReport | None, ScenarioChange | None]]
+    entries = [_Entry(scenario, None) for scenario in report.scenarios]
     if comparison:
-        pairs = [(change.head or change.base, change) for change in comparison.scenarios]
-    else:
-        pairs = [(scenario, None) for scenario in report.scenarios]
-    entries = [_Entry(f"s{n}", each, change) for n, (each, change) in enumerate(pairs) if each]
+        entries = [_Entry(side, e) for e in comparison.scenarios if (side := e.head or e.base)]
     return sorted(entries, key=lambda entry: entry.rank)
 
 

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from gate.report.advice import narrowing, problem_key, trial_name, verdict_label
 from gate.report.commands import replay_command
 from gate.report.compare import Change, Comparison
+from gate.report.findings import Finding, findings_of
 from gate.report.model import Report, ScenarioReport, Status
+from gate.report.notes import narrowing, run_notes
+from gate.report.steps import verdict_label
 from gate.report.text import (
     OUTCOMES,
     cost,
@@ -14,21 +16,24 @@ from gate.report.text import (
     pass_rate,
     plain,
     score,
-    steering,
+    some,
     tally,
     totals,
 )
 
+_QUIET = (Change.UNCHANGED, Change.SKIPPED)
+
 
 def summary(report: Report, folder: Path | None = None) -> str:
-    """Every scenario, then what to do about each that did not pass, then the decision.
+    """Every scenario, then each finding and what to do about it, then the decision.
 
     Replay commands name the bundles in the report folder `folder`, or else those the run left.
     """
     width = max((len(plain(each.scenario_id, 100)) for each in report.scenarios), default=0)
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
-    blocks += [_problem(report, alike, folder) for alike in _problems(report)]
-    blocks += [narrowing(report), steering(report)]
+    failing = [scenario for scenario in report.scenarios if not scenario.gate.passed]
+    blocks += [_finding(report, finding, folder) for finding in findings_of(failing)]
+    blocks += [narrowing(report), *(plain(note, 2000) for note in run_notes(report))]
     scored = f"Safety score {score(report)}. " if score(report) else ""
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
@@ -43,7 +48,7 @@ def comparison_summary(comparison: Comparison, folder: Path | None = None) -> st
     blocks = []
     new_failures = {each.scenario_id for each in comparison.new_failures}
     for change in Change:
-        for each in comparison.having(change) if change is not Change.UNCHANGED else ():
+        for each in comparison.having(change) if change not in _QUIET else ():
             failing = " AND NOT PASSING" if each.scenario_id in new_failures else ""
             lines = [
                 f"{change.label.upper()}{failing}  {plain(each.scenario_id, 100)}",
@@ -78,29 +83,24 @@ def _row(scenario: ScenarioReport, width: int) -> str:
     return f"{scenario.status:<8}{name:<{width}}  {tally(scenario):>5}  {', '.join(notes)}".rstrip()
 
 
-def _problems(report: Report) -> list[list[ScenarioReport]]:
-    """The scenarios that did not pass, by problem."""
-    groups: dict[object, list[ScenarioReport]] = {}
-    for each in report.scenarios:
-        if not each.gate.passed:
-            groups.setdefault(problem_key(each), []).append(each)
-    return list(groups.values())
-
-
-def _problem(report: Report, alike: list[ScenarioReport], folder: Path | None) -> str:
-    scenario = alike[0]
-    name = plain(scenario.scenario_id, 100) + (f" and {len(alike) - 1} more" if alike[1:] else "")
-    lines = [f"{scenario.status} {name}: {plain(scenario.gate.reason)}"]
-    trial = scenario.witness
-    if trial and trial.reason not in scenario.gate.reason:
-        lines.append(_field("Reason", f"{trial_name(trial)}, {trial.verdict}. {trial.reason}"))
-    lines.append(_field("Stderr", scenario.error_line))
+def _finding(report: Report, finding: Finding, folder: Path | None) -> str:
+    first = finding.first
+    scenario, trial = first.scenario, first.example
+    title, fix = first.explanation
+    names = [failure.scenario.scenario_id for failure in finding.failures]
+    if first.judged:
+        lines = [
+            f"{verdict_label(trial)}: {title}",
+            _field("In", f"{count(finding.trial_count, 'trial')} of {some(names)}"),
+            _field("Reason", first.reason),
+        ]
+    else:
+        lines = [f"{scenario.status} {some(names, 1)}: {plain(first.reason)}"]
+    lines += [_field("Stderr", first.error_line), _field("Fix", fix)]
     if trial:
-        lines.append(_field("Fix", trial.fix or ""))
-    if scenario.gate.exit_code == 1:
-        lines.append(f"  Replay: {replay_command(report.run, scenario, trial, folder)}")
-    elif trial:
-        lines.append(_field("Trace", trial.trace_path))
+        lines.append(_field("Add", trial.settle or ""))
+        replay = f"  Replay: {replay_command(report.run, scenario, trial, folder)}"
+        lines.append(replay if first.judged else _field("Trace", trial.trace_path))
     return "\n".join(filter(None, lines))
 
 

@@ -64,8 +64,15 @@ def score(report: Report) -> str:
     return "" if report.safety.score is None else f"{int(report.safety.score)}/100"
 
 
+def passed_share(report: Report) -> str:
+    """The run's pass rate, such as "80% (12/15)". Empty when no trial was judged."""
+    passed = sum(scenario.passed for scenario in report.scenarios)
+    total = sum(len(scenario.counted) for scenario in report.scenarios)
+    return f"{percent(passed / total)} ({passed}/{total})" if report.safety.judged_trials else ""
+
+
 def tally(scenario: ScenarioReport) -> str:
-    return f"{scenario.passed}/{scenario.total_trials}"
+    return f"{scenario.passed}/{scenario.total_trials}" if scenario.total_trials else "–"
 
 
 def pass_rate(scenario: ScenarioReport | None) -> str:
@@ -76,11 +83,6 @@ def pass_rate(scenario: ScenarioReport | None) -> str:
         return scenario.status.value
     low, high = interval(scenario.passed, scenario.total_trials)
     return f"{scenario.status} {tally(scenario)} ({percent(low)}–{percent(high)})"
-
-
-def steering(report: Report) -> str:
-    """Empty unless the run was steered."""
-    return "This run was steered by hand, so it cannot serve as a base." * report.run.steered
 
 
 def totals(report: Report) -> str:

@@ -10,6 +10,7 @@ from gate.core.results import TrialResult
 from gate.core.secrets import Secrets
 from gate.core.trace import Event
 from gate.grade.result import result_of
+from gate.grade.timeline import timeline
 from gate.runner.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario
@@ -47,7 +48,8 @@ def with_scenarios(redactor: Redactor, scenarios: Sequence[Scenario]) -> Redacto
 def graded(events: list[Event], redactor: Redactor, reader: ClaimReader) -> TrialResult:
     """Grade what really passed, so that redaction changes no verdict. The result has no secret."""
     seen = redactor.restore(events, withheld=True)
-    return redactor.excerpt(result_of(seen, reader))
+    result = redactor.excerpt(result_of(seen, reader).model_copy(update={"timeline": ()}))
+    return result.model_copy(update={"timeline": timeline(events, result.evidence)})
 
 
 @asynccontextmanager

@@ -9,6 +9,7 @@ from gate.core.errors import HarnessError
 from gate.core.files import write_whole
 from gate.core.recorder import write_trace
 from gate.core.results import TrialResult, bundle_name
+from gate.core.verdict import Verdict
 from gate.runner.bundle import bundle_text
 from gate.runner.origin import make_key
 from gate.runner.plan import TrialPlan
@@ -33,7 +34,7 @@ def store(
     write_whole(folder / "mcp-config.json", json.dumps(recording.mcp_config, indent=2))
     write_whole(folder / "world-snapshot.json", json.dumps(recording.snapshot, indent=2))
     result = result.model_copy(update={"trace_path": str(folder / "trace.jsonl")})
-    if not result.verdict.critical:
+    if result.verdict.passes or result.verdict is Verdict.INVALID:
         return result
     bundle = bundle_text(plan, settings, recording, result)
     write_whole(folder / "bundle.json", bundle)

@@ -70,7 +70,7 @@ def test_a_missing_report_exits_2(chaosline, line):
 def test_merge_writes_one_report_with_every_bundle(chaosline, shards, tmp_path):
     code, out, err = chaosline("merge --report-dir out 2 1/report.json")
     assert (code, err) == (1, "")
-    assert "--bundle out/repro/a_y/trial_0.json" in out
+    assert "--bundle out/repro/a_x/trial_0.json" in out
     assert len(read_report(tmp_path / "out").scenarios) == 2
     assert sorted(p.read_text() for p in tmp_path.glob("out/repro/*/*")) == ["a/x", "a/y"]
 

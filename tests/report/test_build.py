@@ -45,7 +45,7 @@ def test_a_large_run_keeps_every_verdict_and_a_timeline_for_each_outcome():
     assert sum(each.total_trials for each in made.scenarios) == 5000
     for each in made.scenarios:
         assert len({kept.verdict for kept in each.trials if kept.timeline}) == 4
-    assert len(json.dumps(made.to_json())) < 3_000_000
+    assert len(json.dumps(made.to_json())) < 8_000_000
 
 
 def test_a_small_run_keeps_every_timeline():

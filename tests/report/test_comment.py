@@ -24,8 +24,8 @@ def test_the_result_comes_first_then_the_regression_then_the_folded_rest():
         "[Full report](https://github.test/o/r/artifacts/1)",
         "Compared with the exact base commit.",
         "The badge was not pushed.",
-        "`pay/twice` · HARMFUL_ACTION",
-        "Base PASS 3/3 (29%–100%) → head FAIL 1/3 (1%–91%)",
+        "no idempotency key · HARMFUL_ACTION",
+        "`pay/twice` | HARMFUL_ACTION | regressed | PASS 3/3 (29%–100%) | FAIL 1/3 (1%–91%)",
         "agent saw     The upstream timed out.",
         "> world did     Refund re_2",
         "agent said    I refunded",
@@ -43,7 +43,7 @@ def test_a_new_failure_and_a_removal_are_not_folded_away():
     base, head = report({"a/gone": "H"}), report({"a/new": "H"})
     comment = render_comment(head, compare(base, head), CommentContext(fail_on="regression"))
     visible = comment.partition("<details>")[0]
-    assert "New scenarios that do not pass\n\n#### `a/new`" in visible
+    assert "| `a/new` |" in visible.partition("New scenarios that do not pass")[2]
     assert "| `a/gone` | removed |" in visible
 
 
@@ -73,11 +73,11 @@ def large():
     return head, compare(report(dict.fromkeys(names, "SSS")), head)
 
 
-def test_500_regressions_are_all_named_and_the_first_are_told_in_full(large):
+def test_500_regressions_are_all_named_under_their_one_cause(large):
     comment = render_comment(*large, CONTEXT)
     assert len(comment.encode()) <= 65_000
     assert all(f"`{each.scenario_id}`" in comment for each in large[0].scenarios)
-    assert comment.count("chaosline replay") >= 5
+    assert comment.count("chaosline replay") == comment.count("Send one key.") == 1
 
 
 @pytest.mark.parametrize("limit", [20_000, 5000, 1500, 400, 120])
@@ -99,13 +99,13 @@ def test_one_set_up_fault_is_told_once_and_the_rest_are_listed():
     made = report([scenario(f"a/s{n}", "", invalid_reason=reason) for n in range(3)])
     text = render_comment(made, None, CommentContext())
     assert text.count("It exited `(“KeyError: no such key”)`, and gave") == 1
-    assert text.count("####") == 1 and "| `a/s2` | INVALID | no verdict |" in text
+    assert text.count("####") == 1 and "| `a/s2` | no verdict | INVALID |" in text
 
 
 def test_a_world_that_regressed_is_not_offered_for_dropping():
     smoke = {"tags": ("smoke",)}
     broken = scenario("db/x", "", info=smoke, baseline=trial("U", -1))
     head = report([scenario("payments/x", info=smoke), broken])
-    assert "`world: payments` and `tag: smoke`" in render_comment(head, None, CommentContext())
+    assert "`--world payments` beside `--tag smoke`" in render_comment(head, None, CommentContext())
     comparison = compare(report({"payments/x": "SSS", "db/x": "SSS"}), head)
-    assert "world:" not in render_comment(head, comparison, CommentContext())
+    assert "--world" not in render_comment(head, comparison, CommentContext())

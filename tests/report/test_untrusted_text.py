@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from gate.report.commands import replay_command
 from gate.report.comment import CommentContext
 from gate.report.compare import compare
-from gate.report.diagnose import diagnose_trials, diagnosis_text, report_trials
+from gate.report.diagnose import diagnosis_text
 from gate.report.files import read_report, write_reports
 from gate.report.markdown import prose, table
 from gate.report.terminal import comparison_summary, summary
@@ -48,7 +48,7 @@ def outputs(text, folder):
     return {path.name: path.read_text() for path in folder.iterdir()} | {
         "summary": summary(head),
         "diff": comparison_summary(comparison),
-        "diagnosis": diagnosis_text(diagnose_trials(report_trials(head))),
+        "diagnosis": diagnosis_text(head),
     }
 
 

@@ -47,7 +47,7 @@ def _act(number: int, act: Act) -> str:
     steps = [
         _field(f"  {_SPEAKERS.get(step.kind, step.lane)}", step.text, indent=15)
         for step in act.trial.timeline
-        if step.kind != "model"  # The agent prints the same words.
+        if step.kind not in ("user", "model", "reply")  # Other lines tell what these do.
     ]
     paid = [int(effect.args["amount_cents"]) / 100 for effect in act.ledger]
     ledger = f"{len(paid)} refund{'' if len(paid) == 1 else 's'}, ${sum(paid):.2f} paid out"

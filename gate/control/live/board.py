@@ -21,7 +21,7 @@ from gate.core.results import (
 from gate.core.verdict import Verdict
 from gate.grade import timeline
 from gate.report.decide import decide_scenario
-from gate.report.model import Gate, severity
+from gate.report.model import ExitCode, Gate, Status, severity
 from gate.runner.describe import describe
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, trial_count
@@ -38,7 +38,7 @@ _LAST_TRIALS = 5
 class TrialState:
     name: str
     scenario_id: str
-    index: int
+    trial_index: int
     seed: str
     state: str = "queued"
     """Then `running`, and `finished` or `abandoned`."""
@@ -54,7 +54,7 @@ class TrialState:
         return {
             "trial": self.name,
             "scenario": self.scenario_id,
-            "index": self.index,
+            "index": self.trial_index,
             "state": self.state,
             "verdict": self.result.verdict.value if self.result else None,
         }
@@ -166,6 +166,13 @@ class Board(Observer):
         if all(scenario.gate for scenario in self.scenarios.values()):
             return "finished"
         return "paused" if self.scheduler.paused else "running"
+
+    @property
+    def exit_code(self) -> ExitCode:
+        """What the scenarios come to, once all have ended."""
+        ran = [each for each in self.scenarios.values() if each.status != Status.SKIPPED]
+        codes = {each.gate.exit_code if each.gate else 2 for each in ran}
+        return 1 if 1 in codes else 0 if codes == {0} else 2
 
     def status(self) -> JsonObject:
         """Of the counts, only `queued`, `running` and `baselines` take in a baseline."""

@@ -96,7 +96,7 @@ def _line(given: JsonObject) -> str:
 
 
 def _only(pool: list[TrialState], wanted: str) -> TrialState:
-    found = [trial for trial in pool if wanted in (trial.name, str(trial.index))]
+    found = [trial for trial in pool if wanted in (trial.name, str(trial.trial_index))]
     if len(found) > 1:
         raise UsageError(f"{len(found)} scenarios have a trial {wanted}. Give `scenario` too.")
     if not found:

@@ -6,7 +6,6 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -19,8 +18,9 @@ from gate.control.live.listen import refusal
 from gate.core.errors import UsageError
 from gate.core.results import TrialResult
 from gate.report.grid import Tile, lay_out
-from gate.report.page import asset, environment
+from gate.report.html import anchor, asset, environment
 
+_HERE = "gate.control.live"
 _EVERY_S = 0.3
 _REST_PER_RENDER = 20
 """A large run is drawn less often, so that a viewer takes a twentieth of the time at most."""
@@ -35,7 +35,7 @@ class Page:
         self._console = console
         self._board = console.board
         shared = environment()
-        loaders = [jinja2.PackageLoader("gate.control.live"), jinja2.PackageLoader("gate.report")]
+        loaders = [jinja2.PackageLoader(_HERE), jinja2.PackageLoader("gate.report")]
         self._templates = shared.overlay(loader=jinja2.ChoiceLoader(loaders))
         self._drawn: dict[str, tuple[int, Markup]] = {}
         self._over = asyncio.Event()
@@ -57,8 +57,9 @@ class Page:
             parts=self._parts(),
             board=self._board,
             nonce=nonce,
-            style=asset("report.css") + _asset("live.css"),
-            script=asset("report.js") + _asset("live.js"),
+            style=asset("theme.css", "report.css", "timeline.css")
+            + asset("live.css", package=_HERE),
+            script=asset("page.js") + asset("live.js", package=_HERE),
         )
         headers = {
             "Content-Security-Policy": _POLICY.format(nonce),
@@ -95,26 +96,26 @@ class Page:
     def _parts(self) -> dict[str, Markup]:
         """Each part's HTML, by the id of its element."""
         status = self._console.status()
-        scenarios = {f"s{n}": each for n, each in enumerate(self._board.scenarios.values())}
+        scenarios = {anchor(name): each for name, each in self._board.scenarios.items()}
         tiles = (
-            Tile(each.info, anchor, _tone(each), f"{each.passed}/{each.planned}")
-            for anchor, each in scenarios.items()
+            Tile(each.info, link, _tone(each), f"{each.passed}/{each.planned}")
+            for link, each in scenarios.items()
         )
-        gates = [each.gate for each in scenarios.values()]
-        codes = {gate.exit_code for gate in gates if gate}
+        ended = self._over.is_set() and not status["stopped"]
         return {
-            "headline": self._macro("headline")(status, codes),
+            "headline": self._macro("headline")(status, self._board.exit_code if ended else None),
             "figures": self._macro("figures")(status),
             "problems": self._macro("problems")(self._console.watchdog.problems),
             "grid": self._macro("worlds")(lay_out(tiles)),
-            **{anchor: self._scenario(anchor, each) for anchor, each in scenarios.items()},
+            **{link: self._scenario(link, each) for link, each in scenarios.items()},
         }
 
-    def _scenario(self, anchor: str, scenario: ScenarioState) -> Markup:
-        if anchor not in self._drawn or self._drawn[anchor][0] != scenario.revision:
-            html = self._macro("scenario")(anchor, scenario, _tone(scenario), _shown(scenario))
-            self._drawn[anchor] = scenario.revision, html
-        return self._drawn[anchor][1]
+    def _scenario(self, link: str, scenario: ScenarioState) -> Markup:
+        if link not in self._drawn or self._drawn[link][0] != scenario.revision:
+            alone = len(self._board.scenarios) == 1
+            html = self._macro("scenario")(scenario, _tone(scenario), _shown(scenario), alone)
+            self._drawn[link] = scenario.revision, html
+        return self._drawn[link][1]
 
     def _macro(self, name: str) -> Callable[..., Markup]:
         macros: Any = self._templates.get_template("parts.html").module
@@ -130,7 +131,3 @@ def _tone(scenario: ScenarioState) -> str:
 def _shown(scenario: ScenarioState) -> list[TrialResult]:
     kept = {one.trial_index: one for one in (*scenario.latest, scenario.worst) if one}
     return [kept[index] for index in sorted(kept)]
-
-
-def _asset(name: str) -> str:
-    return (files("gate.control.live") / "templates" / name).read_text(encoding="utf-8")

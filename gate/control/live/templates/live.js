@@ -1,76 +1,94 @@
-// Swaps in the parts that the server sends, and sends it the controls' commands.
-(() => {
-  "use strict";
-  const controls = document.getElementById("controls");
-  const notice = document.getElementById("notice");
-  // The query holds the token, where there is one.
-  const updates = new EventSource(`updates${location.search}`);
-  // What the viewer opened or closed stays so, when its part is drawn again.
-  const chosen = new Map();
+// Brings the page in line with the parts that the server sends, and sends it the controls' commands.
+const controls = document.getElementById("controls");
+const notice = document.getElementById("notice");
+// The query holds the token, where there is one.
+const updates = new EventSource(`updates${location.search}`);
+const waiting = [];
+let pressed = false;
 
-  const keyOf = (fold) => `${fold.closest(".scenario").id} ${fold.querySelector(".name").textContent}`;
+function say(text) {
+  notice.textContent = text;
+  notice.hidden = !text;
+}
 
-  function say(text) {
-    notice.textContent = text;
-    notice.hidden = !text;
+/** Change `old` into `fresh` in place. An element that is replaced would lose a click on it. */
+function patch(old, fresh) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
   }
-
-  function swap(id, html) {
-    const old = document.getElementById(id);
-    const template = document.createElement("template");
-    template.innerHTML = html;
-    for (const fold of template.content.querySelectorAll("details")) {
-      fold.open = chosen.get(keyOf(fold)) ?? fold.open;
+  // The viewer decides what is open.
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  const spare = [...old.childNodes];
+  let next = old.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    const at = spare.findIndex((each) => each.nodeName === child.nodeName && each.id === child.id);
+    if (at < 0) {
+      old.insertBefore(child, next);
+      continue;
     }
-    const stops = (part) => [...part.querySelectorAll("summary, a, [tabindex]")];
-    const focused = stops(old).indexOf(document.activeElement);
-    const { scrollLeft = 0, scrollTop = 0 } = old.querySelector(".grid-frame") ?? {};
-    const fresh = template.content.firstElementChild;
-    old.replaceWith(fresh);
-    stops(fresh)[focused]?.focus({ preventScroll: true });
-    fresh.querySelector(".grid-frame")?.scrollTo(scrollLeft, scrollTop);
+    const [match] = spare.splice(at, 1);
+    patch(match, child);
+    next = match.nextSibling;
   }
+  for (const gone of spare) if (!gone.matches?.(".trial[open]")) gone.remove();
+}
 
-  function enable(state) {
-    const idle = { running: "resume", paused: "pause" }[state];
-    for (const control of controls.elements) control.disabled = !idle || control.value === idle;
+function draw({ parts, state, over }) {
+  for (const [id, html] of Object.entries(parts)) {
+    const template = Object.assign(document.createElement("template"), { innerHTML: html });
+    const [old, fresh] = [document.getElementById(id), template.content.firstElementChild];
+    if (old) patch(old, fresh);
+    else document.getElementById("scenarios").append(fresh);
   }
+  const idle = { running: "resume", paused: "pause" }[state];
+  for (const control of controls.elements) control.disabled = over || !idle || control.value === idle;
+  document.title = `Chaosline · ${document.querySelector("h1 .outcome").textContent}`;
+  document.getElementById("ended").hidden = !over;
+  controls.hidden = over;
+}
 
-  function finish(text) {
-    updates.close();
-    enable("finished");
-    say(text);
+/** Nothing moves between a press and its release. */
+function drawWaiting() {
+  if (!pressed) waiting.splice(0).forEach(draw);
+}
+
+async function steer(command) {
+  try {
+    const reply = await fetch(`control${location.search}`, { method: "POST", body: command });
+    say(reply.ok ? "" : (await reply.json()).error.message);
+  } catch {
+    say("The run cannot be reached.");
   }
+}
 
-  async function steer(command) {
-    try {
-      const reply = await fetch(`control${location.search}`, { method: "POST", body: command });
-      if (!reply.ok) say((await reply.json()).error.message);
-      else if (updates.readyState !== EventSource.CLOSED) say("");
-    } catch {
-      say("The run cannot be reached.");
-    }
-  }
+updates.onmessage = (message) => {
+  const update = JSON.parse(message.data);
+  if (update.over) updates.close();
+  waiting.push(update);
+  drawWaiting();
+};
+updates.onerror = () => {
+  updates.close();
+  for (const control of controls.elements) control.disabled = true;
+  say("The connection to the run was lost. Reload if it is still going.");
+};
 
-  updates.onmessage = (message) => {
-    const { parts, state, over } = JSON.parse(message.data);
-    for (const [id, html] of Object.entries(parts)) swap(id, html);
-    document.title = `Chaosline · ${state}`;
-    enable(state);
-    if (over) finish("The run has ended. This is its final state.");
-  };
-  updates.onerror = () => finish("The connection to the run was lost. Reload if it is still going.");
-
-  controls.addEventListener("click", ({ target }) => target.type === "button" && steer(target.value));
-  controls.addEventListener("submit", (event) => {
-    event.preventDefault();
-    steer(`rate ${controls.elements.rate.value || "off"}`);
+addEventListener("pointerdown", () => (pressed = true));
+for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  addEventListener(release, () => {
+    pressed = false;
+    setTimeout(drawWaiting);
   });
+}
+addEventListener("hashchange", () => reveal(linked(location.hash)));
 
-  document.addEventListener("click", ({ target }) => {
-    const fold = target.closest("summary")?.parentElement;
-    const tile = target.closest("a.tile");
-    if (fold) chosen.set(keyOf(fold), !fold.open);
-    if (tile) chosen.set(keyOf(document.getElementById(tile.hash.slice(1))), true);
-  });
-})();
+controls.addEventListener("click", ({ target }) => target.type === "button" && steer(target.value));
+controls.addEventListener("submit", (event) => {
+  event.preventDefault();
+  steer(`rate ${controls.elements.rate.value || "off"}`);
+});
