@@ -73,6 +73,8 @@ need_poetry() { need_python_tool poetry poetry; }
 
 need_git() { have git || system_install git git git; }
 
+need_curl() { have curl || system_install curl curl curl; }
+
 need_node() {
     # The official build, copied from its own image, needs these from Node 25 on.
     if have node && ! node --version >/dev/null 2>&1; then

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -15,6 +15,29 @@ Activity = Literal["busy", "reading", "sleeping", "idle", "ended"]
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    """An emulator or a database. With no `image`, its command runs in the agent's image."""
+
+    host: str
+    command: tuple[str, ...] = ()
+    """`{port}` stands for its port, here and in `env` and `setup`. So does the variable `PORT`."""
+    image: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    port: int | None = None
+    """None is the port that it turns out to listen on."""
+    setup: tuple[str, ...] = ()
+    """A command to run beside it once it listens."""
+
+
+@dataclass(frozen=True)
+class Address:
+    port: int
+    """The port that a neighbour listens on."""
+    gate_port: int
+    """The gate's loopback port that leads there."""
+
+
+@dataclass(frozen=True)
 class SandboxSettings:
     isolation: Isolation
     workspace: Path
@@ -23,6 +46,8 @@ class SandboxSettings:
     dockerfile: Path | None = None
     commands: tuple[tuple[str, ...], ...] = ()
     """What the run will start, as a hint to the runtimes that a detected image needs."""
+    neighbours: tuple[Neighbour, ...] = ()
+    """Those that the run will start, so that what they need is fetched first."""
     authority: bytes | None = None
     """A certificate in PEM form, which every client in a container is made to trust."""
     memory_mb: int = 1024
@@ -149,6 +174,13 @@ class Sandbox(Protocol):
 
     def sharing_workspace(self) -> AbstractAsyncContextManager["Sandbox"]:
         """A sandbox whose cells all have the same fresh workspace, for an agent and its servers."""
+
+    def neighbour(self, neighbour: Neighbour) -> AbstractAsyncContextManager[Address]:
+        """A fresh one, ready and set up. It reaches nothing, and only the gate reaches it.
+
+        Raises `SetupError` when it does not get that far, and `HarnessError` on the way out when
+        it has ended early. Both name its host.
+        """
 
     def cell(
         self, ports: Sequence[int] = (), hosts: Hosts | None = None

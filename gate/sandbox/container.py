@@ -10,13 +10,24 @@ from typing import ClassVar
 
 from gate.core.errors import HarnessError
 from gate.sandbox.attached import Attached, confined, container_config
-from gate.sandbox.base import Cell, Hosts, Isolation, Process, Sandbox, SandboxSettings
+from gate.sandbox.base import (
+    Address,
+    Cell,
+    Hosts,
+    Isolation,
+    Neighbour,
+    Process,
+    Sandbox,
+    SandboxSettings,
+)
 from gate.sandbox.engine import open_engine
 from gate.sandbox.image import CellImage, prepare_image
 from gate.sandbox.inside import tunnel
 from gate.sandbox.lease import Lease
+from gate.sandbox.neighbour import run_neighbour
 from gate.sandbox.ports import CELL_PORTS
 from gate.sandbox.process import KeptProcess
+from gate.sandbox.registry import obtain
 from gate.sandbox.relays import Relay, RelayPool
 from gate.sandbox.runtime import SCRATCH, SHARED_WORKSPACE, program
 from gate.sandbox.tasks import finish
@@ -88,7 +99,7 @@ class ContainerCell:
         return next(self._ports)
 
     async def listens(self, port: int) -> bool:
-        return await self._relay.listens(port)
+        return port in await self._relay.listening()
 
     async def expose(self, port: int) -> int:
         return self._relay.expose(port)
@@ -162,6 +173,14 @@ class DockerSandbox:
             yield replace(self, _volume=_Volume(name))
 
     @asynccontextmanager
+    async def neighbour(self, neighbour: Neighbour) -> AsyncIterator[Address]:
+        async with (
+            self.relays.borrow((), None) as relay,
+            run_neighbour(neighbour, self.lease, relay, self.image, self.settings.workspace) as at,
+        ):
+            yield at
+
+    @asynccontextmanager
     async def cell(
         self, ports: Sequence[int] = (), hosts: Hosts | None = None
     ) -> AsyncIterator[Cell]:
@@ -199,6 +218,9 @@ async def open_docker(
     async with open_engine() as engine, prepare_image(engine, settings, note) as (lease, image):
         if not (engine.info.get("MemoryLimit") and engine.info.get("PidsLimit")):
             note("This Docker engine cannot limit memory or processes, so trials run without caps.")
+        for each in settings.neighbours:
+            if each.image:
+                await obtain(engine, each.image, f"check the `image` of {each.host}", note)
         relays = RelayPool(lease, image)
         try:
             yield DockerSandbox(settings, lease, image, relays)

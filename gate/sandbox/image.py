@@ -73,6 +73,9 @@ async def prepare_image(
     named = None
     if settings.image and not file:
         named = await obtain(engine, settings.image, "check its name, or build it first", note)
+    own = (each for each in settings.neighbours if not each.image)
+    started = (*settings.commands, *(c for each in own for c in (each.command, each.setup) if c))
+    settings = replace(settings, commands=started)
     recipe = Recipe() if file or named else await in_thread(lambda: detect(root, settings.commands))
     selection = await in_thread(
         lambda: select(

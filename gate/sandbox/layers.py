@@ -87,12 +87,16 @@ def cache_key(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
-def failure(purpose: str, output: str) -> SetupError:
+def last_lines(output: str) -> str:
+    """Each on a new line, indented."""
     plain = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", output)
     plain = re.sub(r"://[^/\s]+@", "://***@", plain)
     lines = [line.rstrip()[:300] for line in plain.splitlines() if line.strip()]
-    tail = "".join(f"\n  {line}" for line in lines[-_SHOWN_LINES:])
-    return SetupError(f"Could not {purpose}; the build's last lines say why:{tail}")
+    return "".join(f"\n  {line}" for line in lines[-_SHOWN_LINES:])
+
+
+def failure(purpose: str, output: str) -> SetupError:
+    return SetupError(f"Could not {purpose}; the build's last lines say why:{last_lines(output)}")
 
 
 async def build_network(engine: Engine) -> str:

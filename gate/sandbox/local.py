@@ -11,11 +11,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NoReturn, TypeVar
 
 from gate.core.errors import HarnessError, SetupError
 from gate.sandbox import ports
-from gate.sandbox.base import Cell, Hosts, Isolation, Process, Sandbox
+from gate.sandbox.base import Cell, Hosts, Isolation, Neighbour, Process, Sandbox
 from gate.sandbox.inside import files
 from gate.sandbox.inside.activity import activity
 from gate.sandbox.inside.launch import PERL, has_perl
@@ -25,6 +25,7 @@ from gate.sandbox.tasks import finish
 from gate.sandbox.watch import Watch
 from gate.sandbox.workspace.local import Workspace, Workspaces
 from gate.sandbox.workspace.paths import relocate, spellings, within
+from gate.settings import spell
 
 T = TypeVar("T")
 
@@ -148,6 +149,10 @@ class LocalSandbox:
     async def sharing_workspace(self) -> AsyncIterator[Sandbox]:
         async with self._furnished(None) as (workspace, _):
             yield replace(self, _shared=workspace)
+
+    def neighbour(self, neighbour: Neighbour) -> NoReturn:
+        docker = spell("isolation", "docker")
+        raise SetupError(f"The service {neighbour.host} runs in a container. Add {docker}.")
 
     @asynccontextmanager
     async def cell(

@@ -37,8 +37,8 @@ class Relay:
         if hosts:
             await self._request(tunnel.INTERCEPT, set(hosts.ports) - self.ports)
 
-    async def listens(self, port: int) -> bool:
-        return bool(await self._request(tunnel.PROBE, {port}))
+    async def listening(self) -> set[int]:
+        return {int(port) for port in (await self._request(tunnel.PROBE, set())).split()}
 
     def expose(self, port: int) -> int:
         try:

@@ -3,7 +3,8 @@
 import functools
 import os
 import shutil
-from contextlib import closing
+import uuid
+from contextlib import closing, contextmanager
 
 
 def client():
@@ -45,3 +46,22 @@ def socket_path():
     """The path of the engine's Unix socket."""
     with client() as engine:
         return engine.get_adapter(engine.base_url).socket_path
+
+
+@contextmanager
+def image_after(script, *changes):
+    """The base image once a shell script has run in it, with these Dockerfile instructions."""
+    name = f"chaosline-test:{uuid.uuid4().hex}"
+    with client() as api:
+        host = api.create_host_config(network_mode="host")
+        container = api.create_container(base_image(), ["sh", "-ec", script], host_config=host)
+        try:
+            api.start(container)
+            assert api.wait(container, timeout=600)["StatusCode"] == 0, api.logs(container)
+            api.commit(container, *name.split(":"), changes="\n".join(changes))
+        finally:
+            api.remove_container(container, force=True)
+        try:
+            yield name
+        finally:
+            api.remove_image(name, force=True)

@@ -12,6 +12,7 @@ _TOOLS = {
     "uv": ("uv",),
     "uvx": ("uv",),
     "poetry": ("poetry",),
+    "curl": ("curl",),
     "node": ("node",),
     "npm": ("npm",),
     "npx": ("npm",),

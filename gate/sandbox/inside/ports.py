@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import _socket
 import errno
+import os
 
 from .tunnel import CONNECT, RESET, Channel, Tunnel
+
+_LISTEN_STATE = b"0A"
 
 
 def listen(port: int, address: str = "127.0.0.1") -> _socket.socket:
@@ -20,6 +23,16 @@ def listen(port: int, address: str = "127.0.0.1") -> _socket.socket:
         raise
     listener.setblocking(False)
     return listener
+
+
+def listening() -> list[int]:
+    """The ports that anything in this network listens on."""
+    ports = []
+    for table in filter(os.path.exists, ("/proc/net/tcp", "/proc/net/tcp6")):
+        with open(table, "rb") as file:
+            rows = [line.split() for line in file]
+        ports += [int(row[1][-4:], 16) for row in rows if row[3] == _LISTEN_STATE]
+    return ports
 
 
 def take(listener: _socket.socket) -> _socket.socket | None:

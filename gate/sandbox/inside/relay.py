@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 
 from .loop import PollLoop
 from .names import Names
-from .ports import carry, connect, dial, listen, take
+from .ports import carry, connect, dial, listen, listening, take
 from .tunnel import CONNECT, DONE, INTERCEPT, LISTEN, PROBE, REFUSED, Tunnel
 
 # Each connection costs the gate two descriptors, which one agent must not use up.
@@ -27,17 +28,13 @@ class Relay:
         self._number = 1  # Odd numbers are ours, even ones the gate's.
 
     def _handle(self, kind: int, number: int, payload: bytes) -> None:
-        if kind not in (CONNECT, PROBE):
-            self._open(kind, number, payload)
-            return
-        # A server that listens on "localhost" may get only the IPv6 address.
-        peer = dial(int(payload), try_ipv6=True)
         if kind == CONNECT:
-            connect(self._tunnel, number, peer)
-            return
-        self._tunnel.send(DONE, number, b"open" if peer else b"")
-        if peer:
-            peer.close()
+            # A server that listens on "localhost" may get only the IPv6 address.
+            connect(self._tunnel, number, dial(int(payload), try_ipv6=True))
+        elif kind == PROBE:
+            self._tunnel.send(DONE, number, b" ".join(b"%d" % port for port in listening()))
+        else:
+            self._open(kind, number, payload)
 
     def _open(self, kind: int, number: int, ports: bytes) -> None:
         try:
@@ -101,6 +98,7 @@ class Relay:
 
 
 def main() -> None:
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)  # It inherits the orphans of a neighbour.
     loop = PollLoop()
     Relay(loop)
     loop.run_forever()
