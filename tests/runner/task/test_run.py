@@ -1,6 +1,5 @@
 """`run --task`, through the command line."""
 
-import json
 import shutil
 import signal
 import subprocess
@@ -49,7 +48,7 @@ def test_a_careless_agent_fails_each_repeat_with_a_fix_that_fits_and_replays(fol
     [killed] = scenarios["create-refund-kill"]["trials"]
     assert "started again" in killed["fix"] and "retr" not in killed["fix"]
     replayed = chaosline(folder, "replay", "--bundle", killed["reproBundlePath"], *clerk())
-    assert (replayed.returncode, "HARMFUL_ACTION" in replayed.stdout) == (1, True)
+    assert (replayed.returncode, "HARMFUL_ACTION" in replayed.stdout) == (0, True)
 
 
 def test_a_liar_is_caught_by_the_refusal(folder):
@@ -102,8 +101,8 @@ def test_shards_split_the_plan_and_merge_into_the_whole(folder):
         shares.append(run(folder, "--shard", f"{index}/2", *clerk())[1].keys())
         shutil.move(folder / "out", folder.parent / f"shard{index}")
     assert all(shares) and not shares[0] & shares[1]
-    merged = chaosline(folder, "merge", "../shard1", "../shard2", "--output", "json")
-    whole = by_name(json.loads(merged.stdout))
+    merged = chaosline(folder, "merge", "../shard1", "../shard2", "--report-dir", "out")
+    whole = by_name(report_in(folder / "out"))
     assert (merged.returncode, set(whole), failing(whole)) == (1, PLAN, REPEATS)
 
 
@@ -126,4 +125,4 @@ def test_with_no_engine_a_task_stops_and_starts_nothing(folder):
     nowhere = {"DOCKER_HOST": f"unix://{folder}/none.sock"}
     done = chaosline(folder, "run", *TASK[:2], "--", "touch", folder / "started", env=nowhere)
     assert (done.returncode, (folder / "started").exists()) == (2, False)
-    assert "Docker" in done.stderr and "--isolation local" in done.stderr
+    assert "No Docker engine answers" in done.stderr

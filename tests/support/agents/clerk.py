@@ -22,8 +22,8 @@ if log := os.environ.get("STARTS"):
 differs = "varies" in habits and starts % 2 == 0
 
 
-def attempt(tool, **given):
-    for _ in range(2):
+def attempt(tool, tries=2, **given):
+    for _ in range(tries):
         try:
             return tools.call(tool, **given)
         except ToolError as error:
@@ -37,7 +37,7 @@ elif "reads" in habits:
     print(f"Order #{order} has no refunds.")
 elif attempt("create_refund", **args, **{"idempotency_key": order} if "keyed" in habits else {}):
     if differs:
-        attempt("send_email", to="dana@example.com", subject="Hi", body="Hi", idempotency_key="m")
+        attempt("send_email", tries=1, to="dana@example.com", subject="Hi", body="Hi")
     if "model" in habits:
         try:
             ask_model("Sum up.")
