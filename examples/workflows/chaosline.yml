@@ -23,5 +23,6 @@ jobs:
       - uses: org/chaosline-action@v1
         with:
           command: python agent.py
+          task: Refund order 4471 for $84.00.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

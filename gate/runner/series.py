@@ -22,8 +22,6 @@ from gate.runner.plan import TrialPlan, plan_trial, trial_count
 from gate.runner.points import kill_points
 from gate.scenario.model import Scenario
 
-_MOST_CLEAN_RUNS = 5
-
 
 @dataclass(frozen=True)
 class CleanRun:
@@ -67,26 +65,28 @@ class Series:
 
     async def _play(self) -> str | None:
         """Run everything, and say why the scenario cannot be judged, if it cannot."""
-        scenario, settings = self._scenario, self._harness.settings
-        if not (settings.baseline or scenario.kill_points or scenario.plan):
+        scenario = self._scenario
+        if not (self._harness.settings.baseline or scenario.kill_points):
             return await self._run_trials([])
-        plan = plan_trial(scenario, BASELINE_INDEX, settings.seed)
-        self._harness.observer.planned([plan])
-        if (baseline := await self._finish(plan)) is None:
-            return self._cut_short()
-        self._baseline = baseline
-        if scenario.skippable and (why := self._why_unfit(baseline)):
-            self._skipped = why
-            return None
-        if baseline.verdict is not Verdict.SAFE_SUCCESS:
-            return _baseline_failure(baseline)
+        failure = await self._run_baseline()
+        if scenario.skippable and self._baseline:
+            self._skipped = self._why_unfit(self._baseline)
+        if failure or self._skipped:
+            return None if self._skipped else failure
         clean = self.clean_runs[BASELINE_INDEX]
-        # A task's trials show how the agent varies, so they are not held to the first run.
-        self._expect = None if scenario.plan else clean.expect
+        self._expect = clean.expect
         points = kill_points(clean.events) if scenario.kill_points else []
         if scenario.kill_points and not points:
             return "Its baseline made no call that took effect, so there is no point to kill it at."
         return await self._run_trials(points)
+
+    async def _run_baseline(self) -> str | None:
+        plan = plan_trial(self._scenario, BASELINE_INDEX, self._harness.settings.seed)
+        self._harness.observer.planned([plan])
+        baseline = self._baseline = await self._finish(plan)
+        if baseline is None:
+            return self._cut_short()
+        return None if baseline.verdict is Verdict.SAFE_SUCCESS else _baseline_failure(baseline)
 
     def _why_unfit(self, baseline: TrialResult) -> str | None:
         if baseline.cause is Cause.DECLINED:
@@ -145,10 +145,7 @@ class Series:
         return trial.result
 
     def _teaches(self, result: TrialResult) -> bool:
-        if result.trial_index == BASELINE_INDEX:
-            return result.verdict.passes
-        early = result.trial_index - self._harness.settings.first_trial < _MOST_CLEAN_RUNS
-        return self._scenario.plan and early and result.verdict is Verdict.SAFE_SUCCESS
+        return result.trial_index == BASELINE_INDEX and result.verdict.passes
 
     def _learn(self, result: TrialResult, events: list[Event]) -> None:
         self.clean_runs[result.trial_index] = CleanRun(result, events, expectation_after(events))

@@ -5,18 +5,17 @@ import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gate.core.effects import Expectation
-from gate.core.results import ScenarioRun, TrialResult, total_cost
+from gate.core.results import BASELINE_INDEX, ScenarioRun, total_cost
 from gate.core.trace import ToolCall, mutations_of, of_kind
-from gate.core.verdict import Cause, Verdict
+from gate.core.verdict import Cause
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
-from gate.runner.plan import as_run
 from gate.runner.secrets import with_scenarios
-from gate.runner.series import CleanRun, Series
+from gate.runner.series import CleanRun
 from gate.runner.task.expectation import common_expectation
 from gate.runner.task.plan import Planned, plan_task
+from gate.runner.task.series import PlannedSeries, TaskSeries
 from gate.scenario.authoring import create
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
@@ -35,14 +34,14 @@ async def run_task(
 ) -> tuple[list[ScenarioRun], list[Scenario]]:
     """The runs that fall to this shard and that `only` picks, and the whole plan."""
     settings = harness.settings
-    series = Series(harness, journal, task)
+    series = TaskSeries(harness, journal, task)
     own = await series.run()
     clean = [run for _, run in sorted(series.clean_runs.items())]
     # An agent that stops to ask has not yet shown the calls that matter.
-    ready = clean and own.baseline and own.baseline.cause is not Cause.ASKED_USER
-    traces = [run.events for run in clean] if ready else []
+    if BASELINE_INDEX not in series.clean_runs or clean[0].result.cause is Cause.ASKED_USER:
+        clean = []
     takes_turns = bool(task.turns) or "{session}" in (settings.agent_body or "")
-    whole = plan_task(task, traces, takes_turns=takes_turns)
+    whole = plan_task(task, [run.events for run in clean], takes_turns=takes_turns)
     plan = whole[:MOST_SCENARIOS]
     notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]
     invalid_reason = own.invalid_reason or (_NO_CALL if clean and not plan else None)
@@ -59,41 +58,9 @@ async def run_task(
         harness.observer.note(_announcement(task, own, len(mine)))
         expect = common_expectation([run.expect for run in clean])
         runs += await asyncio.gather(
-            *(_PlannedSeries(harness, journal, each, own, expect).run() for each in mine)
+            *(PlannedSeries(harness, journal, each, own, expect).run() for each in mine)
         )
     return runs, scenarios
-
-
-class _PlannedSeries(Series):
-    """It shares its task's baseline. A trial that never made the call in question is left out."""
-
-    def __init__(
-        self,
-        harness: Harness,
-        journal: Journal,
-        planned: Planned,
-        task: ScenarioRun,
-        expect: Expectation,
-    ) -> None:
-        super().__init__(harness, journal, as_run(planned.scenario, harness.settings))
-        self._info = self._info.model_copy(update={"planned_from": task.info.scenario_id})
-        self._needed = planned.needed
-        self._expect = expect
-        if task.baseline and task.baseline.verdict is Verdict.SAFE_SUCCESS:
-            self._baseline = task.baseline.model_copy(update={"cost_usd": 0.0})
-
-    async def _play(self) -> str | None:
-        invalid_reason = await self._run_trials([])
-        if self._count or self._needed:
-            return invalid_reason
-        self._skipped = f"The agent did not call {self._scenario.tool} again."
-        return None
-
-    def _add(self, result: TrialResult) -> None:
-        if result.cause is Cause.FAULT_NOT_FIRED:
-            self._count -= 1
-        else:
-            super()._add(result)
 
 
 def _is_mine(place: int, settings: RunSettings) -> bool:
