@@ -42,7 +42,7 @@ def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
             "Claude Code, which otherwise waits for hours. Have the agent say on expiry that the "
             "outcome is unknown."
         )
-    if cause is Cause.HUNG and not (calls or of_kind(events, ModelRequest)):
+    if cause is Cause.HUNG and not calls and not of_kind(events, ModelRequest):
         return (
             "It never began. Read the task from standard input, print the answer and exit. "
             f"If it is a server, give {spell('agent-url', 'http://127.0.0.1:{port}/chat')}."

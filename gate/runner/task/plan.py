@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gate.core.record import JsonObject
 from gate.core.trace import Event, ModelRequest, of_kind
 from gate.faults.schedule import FaultEntry
 from gate.runner.moves import kill_moves, moves_at
@@ -100,7 +101,7 @@ _RISKIEST_FIRST = (*_ON_A_WRITE, _MODEL_ERROR, *_ON_A_READ)
 class Planned:
     scenario: Scenario
     needed: bool
-    """Whether the task cannot be done without the call that it aims at."""
+    """Whether it must fire: the task needs its call, or it is the first of its plan."""
     place: int
     """Deals it to a shard. It holds even when shards see the agent make other calls."""
 
@@ -120,13 +121,14 @@ def plan_task(
     if chosen := [aim for aim in order if aim.check in _ON_A_WRITE]:
         for check in (_MODEL_ERROR, _ON_A_READ[0]):
             chosen += [aim for aim in steady if aim.check is check][:1]
+    chosen = chosen or steady or order
     return [
         Planned(
             min(found[aim], key=_likeliest_to_fire),
-            needed=aim in steady and aim.check not in _ON_A_READ,
+            needed=aim == chosen[0] or (aim in steady and aim.check not in _ON_A_READ),
             place=zlib.crc32(f"{task.id} {aim.tool}".encode()) + _RISKIEST_FIRST.index(aim.check),
         )
-        for aim in chosen or steady or order
+        for aim in chosen
     ]
 
 
@@ -157,7 +159,7 @@ def _scenarios(task: Scenario, events: Sequence[Event]) -> Iterator[tuple[_Aim, 
 def _faults_at(target: Target, events: Sequence[Event]) -> dict[str, FaultEntry]:
     """Each move that bears on the target, aimed so that it still fits when the agent varies."""
     call = target.call
-    by_content = {"on_call": None, "when": target.when} if target.when else {}
+    by_content: JsonObject = {"on_call": None, "when": target.when} if target.when else {}
     aimed = [(move, by_content) for move in moves_at(call, target.nth)]
     aimed += [(move, {}) for move in kill_moves(events) if move.call == f"{call.tool} #1"]
     for request in of_kind(events[call.seq :], ModelRequest)[:1]:

@@ -36,12 +36,12 @@ async def run_task(
     settings = harness.settings
     series = TaskSeries(harness, journal, task)
     own = await series.run()
-    clean = [run for _, run in sorted(series.clean_runs.items())]
+    learned = sorted(series.clean_runs.items()) if BASELINE_INDEX in series.clean_runs else []
+    clean = [run for _, run in learned]
     # An agent that stops to ask has not yet shown the calls that matter.
-    if BASELINE_INDEX not in series.clean_runs or clean[0].result.cause is Cause.ASKED_USER:
-        clean = []
+    traces = [run.events for run in clean if run.result.cause is not Cause.ASKED_USER]
     takes_turns = bool(task.turns) or "{session}" in (settings.agent_body or "")
-    whole = plan_task(task, [run.events for run in clean], takes_turns=takes_turns)
+    whole = plan_task(task, traces, takes_turns=takes_turns)
     plan = whole[:MOST_SCENARIOS]
     notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]
     invalid_reason = own.invalid_reason or (_NO_CALL if clean and not plan else None)
