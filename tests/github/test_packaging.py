@@ -19,6 +19,7 @@ from tests.support.reports import report
 
 ROOT = Path(__file__).resolve().parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+COMMAND_LINE_ONLY = ("mcp", "rich", "typer")
 WORKFLOWS = sorted([*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/workflows/*.yml")])
 
 
@@ -29,6 +30,8 @@ def test_the_lock_pins_every_dependency_exactly_and_names_no_address():
     pinned = dict(pin.groups() for pin in pins)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     for wanted in map(Requirement, project["dependencies"]):
+        if wanted.name in COMMAND_LINE_ONLY:
+            continue
         version = pinned.get(canonicalize_name(wanted.name))
         assert version and version in wanted.specifier, f"Refresh requirements.lock for {wanted}."
 
