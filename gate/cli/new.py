@@ -1,13 +1,16 @@
 """`chaosline new`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gate.cli.common import Format, Output, note
 from gate.cli.hub import Beside, show_created, show_written
 from gate.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from gate.worlds.servers.spec import ServerSpec
 
 
 def new(
@@ -34,6 +37,10 @@ def new(
     task: Annotated[
         list[str] | None, typer.Option(help="With --from-server, the agent's task. Repeatable.")
     ] = None,
+    allow_real_effects: Annotated[
+        bool,
+        typer.Option("--allow-real-effects", help="With --from-server, let it reach a URL."),
+    ] = False,
     output: Output = Format.TEXT,
 ) -> None:
     """Write a scenario to start from, or one that tests a task on your own MCP server."""
@@ -43,9 +50,10 @@ def new(
             raise UsageError("--from-server needs the server after `--`: `-- python server.py`.")
         if world not in (None, "custom"):
             raise UsageError("Give --world or --from-server, not both.")
+        server = _server(words, allow_real_effects)
         if not task:
             raise UsageError('--from-server needs a task: --task "Refund order 4471 for $84.00."')
-        _write_tasks(task, words, name, beside, output)
+        _write_tasks(task, server, name, beside, output)
     elif task:
         raise UsageError("--task needs --from-server. Or write a plan: `run --task … --save DIR`.")
     elif len(words) + (name is not None) > 1:
@@ -64,18 +72,25 @@ def _write_one(name: str | None, world: str | None, beside: Path | None, output:
     show_written(scenario_id, copy_built_in(template, scenario_id, beside), output)
 
 
+def _server(words: list[str], allow_real_effects: bool) -> "ServerSpec":
+    from gate.worlds.servers.spec import ServerSpec, refuse_real_servers
+
+    is_url = len(words) == 1 and words[0].startswith(("http://", "https://"))
+    server = ServerSpec(url=words[0]) if is_url else ServerSpec(command=tuple(words))
+    if not allow_real_effects:
+        refuse_real_servers([server])
+    return server
+
+
 def _write_tasks(
-    tasks: list[str], words: list[str], name: str | None, beside: Path | None, output: Format
+    tasks: list[str], server: "ServerSpec", name: str | None, beside: Path | None, output: Format
 ) -> None:
     from gate.scenario.authoring import named_id, write_tasks
     from gate.scenario.model import CUSTOM_WORLD
     from gate.scenario.task import task_scenario
     from gate.worlds.servers.probe import list_server_tools
-    from gate.worlds.servers.spec import ServerSpec
 
     group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
-    is_url = len(words) == 1 and words[0].startswith(("http://", "https://"))
-    server = ServerSpec(url=words[0]) if is_url else ServerSpec(command=tuple(words))
     scenarios = [
         each.model_copy(update={"id": f"{group}/{each.id.partition('/')[0]}"})
         for each in (task_scenario(task, servers=[server]) for task in tasks)

@@ -3,11 +3,26 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from gate.core.record import JsonObject
 
+if TYPE_CHECKING:
+    import asyncio
+
 MESSAGE_LIMIT_BYTES = 32 * 2**20
+
+
+class Caller(Protocol):
+    """The agent's end of a request or a connection, for a server that speaks back to it."""
+
+    cancelled: "asyncio.Future[None]"
+    """Done once the agent has cancelled. To hang up or be killed is not always that."""
+
+    def tell(self, method: str, params: JsonObject) -> None: ...
+
+    async def ask(self, method: str, params: JsonObject) -> "Reply":
+        """An error when the agent cannot answer, or has gone."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +31,7 @@ class Call:
     args: JsonObject
     extra: JsonObject = field(default_factory=dict)
     """The request's other parameters, such as `_meta`, for a team's own server."""
+    caller: Caller | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Event:
     data: str
     raw: bytes
     """Its bytes on the wire, comments and the closing blank line included."""
+    id: str | None = None
+    retry_ms: int | None = None
 
 
 def event(data: JsonObject | str, name: str = "") -> Event:
@@ -62,11 +64,12 @@ class Parser:
 
 
 def _read(raw: bytes) -> Event:
-    name, data = "", []
+    fields, data = {}, []
     for line in _LINE_END.split(raw.removeprefix(codecs.BOM_UTF8)):
         field, _, value = line.decode(errors="replace").partition(":")
+        fields[field] = value.removeprefix(" ")
         if field == "data":
-            data.append(value.removeprefix(" "))
-        elif field == "event":
-            name = value.removeprefix(" ")
-    return Event(name, "\n".join(data), raw)
+            data.append(fields[field])
+    retry = fields.get("retry", "")
+    retry_ms = int(retry) if retry.isdecimal() and len(retry) < 10 else None
+    return Event(fields.get("event", ""), "\n".join(data), raw, fields.get("id"), retry_ms)

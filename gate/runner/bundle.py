@@ -20,6 +20,7 @@ from gate.runner.plan import TrialPlan
 from gate.runner.trial import Recording
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
+from gate.worlds.servers.effects.upgrade import upgraded
 
 BUNDLE_VERSION = 1
 _LIMIT_BYTES = 200 * 2**20
@@ -106,6 +107,7 @@ def read_bundle(path: Path, state_dir: Path) -> tuple[Bundle, bool]:
         raise UsageError(f"{path} is no valid bundle: {where} is missing or wrong.") from error
     if not of_kind(bundle.events, TrialStart):
         raise UsageError(f"{path} is no valid bundle: it holds no trace.")
+    bundle = bundle.model_copy(update={"events": upgraded(bundle.events)})
     return bundle, signed is not None and signed == signature(state_dir, str(checksum))
 
 

@@ -40,12 +40,14 @@ from gate.runner.agent import conversation_with, live
 from gate.runner.environment import STATE_FOLDER, trial_variables
 from gate.runner.life import Life, StopSignal, start_up_s
 from gate.runner.plan import TrialPlan
+from gate.runner.servers import open_own_servers
 from gate.runner.standins import stand_ins
 from gate.sandbox.base import Cell, Sandbox
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
 from gate.worlds.base import World
+from gate.worlds.servers.server import Server
 from gate.worlds.simulated.registry import open_world
 from gate.worlds.sink import SINK, SinkWorld
 
@@ -59,6 +61,8 @@ class RunContext:
     provider: Provider
     environment: dict[str, str]
     redactor: Redactor
+    avoided_reads: set[str] = field(default_factory=set)
+    """Tools that failed a read of ours, and get no more."""
 
 
 @dataclass
@@ -92,6 +96,7 @@ class _Trial:
     ) -> None:
         self._context = context
         self._sandbox = context.sandbox
+        self._servers: Sequence[Server] = ()
         self._plan = plan
         self._scenario = scenario = plan.scenario
         self._recorder = Recorder(context.redactor, on_event)
@@ -133,10 +138,11 @@ class _Trial:
         if not scenario.servers:
             names = (scenario.world, *scenario.extra_worlds)
             return open_world(names, scenario.setup, self._plan.seed)
-        from gate.worlds.servers.world import open_servers
-
-        servers = open_servers(scenario.servers, scenario.tools, self._sandbox, context.environment)
+        servers = open_own_servers(
+            self._plan, context.settings, self._sandbox, context.environment, context.avoided_reads
+        )
         world = await stack.enter_async_context(servers)
+        self._servers = world.servers
         if scenario.has_sink:
             return SinkWorld(scenario.setup.get(SINK, {}), self._plan.seed, world)
         return world
@@ -171,8 +177,14 @@ class _Trial:
             on_cap=self._stop.send,
             switch=self._switch,
         )
-        inline = self._context.settings.mcp_config == "inline"
-        mcp = McpFront(tools, scenario.world, inline_config=inline)
+        settings = self._context.settings
+        mcp = McpFront(
+            tools,
+            scenario.world,
+            self._servers,
+            workspace=settings.workspace,
+            inline_config=settings.mcp_config == "inline",
+        )
         fronts = [mcp, ModelFront(self._model, self._upstream, self._switch)]
         if isinstance(world, SinkWorld):
             fronts += stand_ins(plan, world, tools, self._recorder, self._switch)

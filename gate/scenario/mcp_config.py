@@ -69,7 +69,7 @@ def rewritten_configs(
     named = [server.config_file for server in servers if server.config_file]
     inside = [name for name in dict.fromkeys([*named, *CONFIG_FILES]) if not name.startswith("../")]
     copies = {}
-    for name in _present(workspace, inside):
+    for name in _present(workspace, inside if servers else ()):
         try:
             document = _read(workspace, name)
         except UsageError:

@@ -36,7 +36,6 @@ class ScriptedTools:
         self.calls, self.cancelled, self.complaints = [], [], []
         self.release = asyncio.Event()
         self.listing_extras = {}
-        self.forwarded = {}
 
     async def listing(self):
         others = [{"name": name, "inputSchema": {"type": "object"}} for name in (*_ANSWERS, "wait")]
@@ -55,9 +54,6 @@ class ScriptedTools:
         if call.tool in ("echo", "wait"):
             return Result.of(call.args)
         return _ANSWERS.get(call.tool) or unknown_tool(call.tool)
-
-    async def forward(self, method, params):
-        return self.forwarded.get(method)
 
     def complain(self, message):
         self.complaints.append(message)

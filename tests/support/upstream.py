@@ -8,6 +8,7 @@ from pathlib import Path
 from gate.core.calls import Call
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
+from gate.worlds.servers.effects.inferred import Purpose
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.servers.world import open_servers
 
@@ -32,10 +33,12 @@ def local_sandbox():
 
 
 @asynccontextmanager
-async def world_of(*servers, tools=None):
-    env = {"PATH": os.environ["PATH"], "SHARED": "run"}
+async def world_of(*servers, tools=None, avoided=None, sandbox=None):
+    env = {} if sandbox else {"PATH": os.environ["PATH"], "SHARED": "run"}
+    avoided = set() if avoided is None else avoided
     async with (
-        local_sandbox() as sandbox,
-        open_servers(servers, tools or {}, sandbox, env) as world,
+        sandbox or local_sandbox() as opened,
+        opened.sharing_workspace() as shared,
+        open_servers(servers, tools or {}, shared, env, Purpose(), avoided) as world,
     ):
         yield world

@@ -16,9 +16,14 @@ META_PREFIX = "io.modelcontextprotocol/"
 VERSION_KEY = f"{META_PREFIX}protocolVersion"
 CAPABILITIES_KEY = f"{META_PREFIX}clientCapabilities"
 CLIENT_KEY = f"{META_PREFIX}clientInfo"
+SUBSCRIPTION_KEY = f"{META_PREFIX}subscriptionId"
+LOG_LEVEL_KEY = f"{META_PREFIX}logLevel"
 SERVER_KEY = f"{META_PREFIX}serverInfo"
 
 DISCOVER = "server/discover"
+LISTEN = "subscriptions/listen"
+LISTENING = "notifications/subscriptions/acknowledged"
+CANCELLED = "notifications/cancelled"
 _CACHEABLE = {
     DISCOVER,
     "tools/list",

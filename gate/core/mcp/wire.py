@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from gate.core.calls import MESSAGE_LIMIT_BYTES, RpcError
+from gate.core.calls import MESSAGE_LIMIT_BYTES, Reply, Result, RpcError
 from gate.core.loose import DEPTH_LIMIT, compact, too_deep
 from gate.core.record import JsonObject
 
@@ -103,6 +103,29 @@ def encode(message: Any) -> bytes:
 
 def is_id(value: Any) -> bool:
     return isinstance(value, str | int | float) and not isinstance(value, bool)
+
+
+def request(request_id: Any, method: str, params: JsonObject) -> JsonObject:
+    return {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
+
+
+def notification(method: str, params: JsonObject | None = None) -> JsonObject:
+    return {"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})}
+
+
+def response(request_id: Any, reply: Reply) -> JsonObject:
+    if isinstance(reply, Result):
+        return success(request_id, reply.payload)
+    return failure(request_id, reply)
+
+
+def reply_in(response: JsonObject) -> Reply | None:
+    """None when it holds neither an error nor a result that is an object."""
+    if (error := response.get("error")) is not None:
+        fields = error if isinstance(error, dict) else {"message": error}
+        code = fields["code"] if isinstance(fields.get("code"), int) else INTERNAL_ERROR
+        return RpcError(code, str(fields.get("message", "")), fields.get("data"))
+    return Result(response["result"]) if isinstance(response.get("result"), dict) else None
 
 
 def success(request_id: Any, result: Any) -> JsonObject:

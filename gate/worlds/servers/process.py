@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from gate.core.errors import HarnessError
 from gate.sandbox.base import Process
-from gate.worlds.servers.link import Broken, Exited
+from gate.worlds.servers.client.link import Broken, Exited
 
 _TAIL_BYTES = 16_384
 

@@ -2,129 +2,160 @@
 
 import asyncio
 import textwrap
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from gate.core.calls import Call, Caller, Reply
 from gate.core.errors import HarnessError, SetupError
+from gate.core.loose import as_object
+from gate.core.record import JsonObject
 from gate.core.stderr import error_line
-from gate.sandbox.base import Cell, Sandbox
+from gate.sandbox.base import Sandbox
 from gate.sandbox.tasks import finish
-from gate.worlds.servers import address
-from gate.worlds.servers.client import Client, Opening
-from gate.worlds.servers.http import HttpLink
-from gate.worlds.servers.link import Broken, Exited, Link, Unreachable
+from gate.worlds.servers.client.http import HttpLink
+from gate.worlds.servers.client.link import Broken, Exited, Link, Refused, Unreachable
+from gate.worlds.servers.client.session import Client, Opening
+from gate.worlds.servers.client.stdio import StdioLink
+from gate.worlds.servers.launch import Launch, prepare
 from gate.worlds.servers.process import ServerProcess
+from gate.worlds.servers.relay import Relay
 from gate.worlds.servers.spec import ServerSpec
-from gate.worlds.servers.stdio import StdioLink
 
 T = TypeVar("T")
 
-SNAPSHOT_VARIABLE = "CHAOSLINE_CUSTOM_SNAPSHOT_PATH"
 START_TIMEOUT_S = 90.0
 REPLY_TIMEOUT_S = 120.0
+UNSEEN_TIMEOUT_S = 20.0
 EXIT_GRACE_S = 3.0
 
-_SNAPSHOT_FOLDER, _SNAPSHOT_FILE = "snapshot", "world-snapshot.json"
 _POLL_S = 0.05
+_RELAYED = ("roots", "sampling", "elicitation")
 
 
 class Server:
+    """Its methods raise `HarnessError` when it dies or hangs."""
+
     client: Client
 
-    def __init__(self, spec: ServerSpec) -> None:
-        self.name = spec.name
-        self.has_cell = bool(spec.command)
-        self._spec = spec
-        self._env = address.expand(spec, spec.env)
-        self._headers = address.expand(spec, spec.headers)
-        self._url = address.url_of(spec) if spec.url else None
-        self._command = list(spec.command)
-        self._cell: Cell | None = None
+    def __init__(self, launch: Launch) -> None:
+        self.spec, self.name, self.cell = launch.spec, launch.spec.name, launch.cell
+        self.relay = Relay()
+        self.traced_names: dict[str, str] = {}
+        """What the trace calls each of its tools."""
+        self._launch = launch
         self._process: ServerProcess | None = None
         self._link: Link | None = None
+        self._introducing = asyncio.Lock()
+        self._was_called = False
+        self._failure: HarnessError | None = None
 
-    async def reply(self, method: str, work: Awaitable[T]) -> T:
-        """Await a request of `client`. Raises `HarnessError` when the server dies or hangs."""
+    async def call(self, tool: str, call: Call) -> Reply:
+        """A path into the user's folder leads into the trial's copy."""
+        params = {**call.extra, "name": tool, "arguments": self._located(call.args)}
+        return await self.request("tools/call", params, call.caller, f"a call of {tool}")
+
+    async def call_unseen(self, tool: str, args: JsonObject) -> Reply | None:
+        """A read of our own. None when it gets no reply."""
+        params = {"name": tool, "arguments": self._located(args)}
+        with self.relay.unseen():
+            try:
+                async with asyncio.timeout(UNSEEN_TIMEOUT_S):
+                    return await self.client.request("tools/call", params)
+            except (TimeoutError, Broken):
+                return None
+
+    async def request(
+        self, method: str, params: JsonObject, caller: Caller | None, what: str = ""
+    ) -> Reply:
+        async with self._introducing:
+            self._was_called |= method == "tools/call"
+        with self.relay.serving(caller, params) as sent:
+            return await self.reply(what or method, self.client.request(method, sent, caller))
+
+    async def reply(self, what: str, work: Awaitable[T]) -> T:
+        """Await a request of `client`."""
         try:
             async with asyncio.timeout(REPLY_TIMEOUT_S):
                 return await work
         except TimeoutError:
-            raise self.failure(f"did not answer {method} in {REPLY_TIMEOUT_S:g} s") from None
+            raise self.failure(f"did not answer {what} in {REPLY_TIMEOUT_S:g} s") from None
         except Broken as error:
-            raise self.failure(f"{await self._cause(error)} during {method}") from error
+            raise self.failure(f"{await self._cause(error)} during {what}") from error
+
+    async def introduce(self, offered: JsonObject) -> None:
+        """Shake hands again with the agent's capabilities, while there is no state to lose."""
+        async with self._introducing:
+            capabilities = {name: as_object(offered[name]) for name in _RELAYED if name in offered}
+            if self._was_called or capabilities.keys() <= self.client.capabilities.keys():
+                return
+            self.client.capabilities |= capabilities
+            try:
+                async with asyncio.timeout(START_TIMEOUT_S):
+                    await self.client.reopen()
+            except (Refused, Exited):
+                await self.stop()
+                if error := await self._attempt(self.client.opening, self.client.capabilities):
+                    raise self.failure(f"did not start again: it {error}") from error
+            except (Broken, TimeoutError) as error:
+                raise self.failure("did not answer a second initialize") from error
+
+    def portable(self, args: JsonObject) -> JsonObject:
+        """With each path into the workspace made relative, since each trial has another."""
+        root = self.cell.workspace if self.cell else None
+
+        def relative(path: str) -> str:
+            return "." if path.rstrip("/") == root else path.removeprefix(f"{root}/")
+
+        return as_object(_with_paths(self._located(args), relative)) if root else args
 
     def failure(self, what: str) -> HarnessError:
-        return HarnessError(self._explain(what))
+        self._failure = HarnessError(self._explain(what))
+        return self._failure
 
     def check_alive(self) -> None:
+        """Also raises a failure that was met outside any tool call."""
+        if self._failure:
+            raise self._failure
         if self._process and self._process.ended.done():
             raise self.failure(f"{self._process.ended.result()} before the trial ended")
 
-    async def read_snapshot(self) -> bytes | None:
-        files = await self._cell.read_files(_SNAPSHOT_FOLDER) if self._cell else {}
-        return files.get(_SNAPSHOT_FILE)
-
-    async def stop(self, *, gently: bool = False) -> None:
-        """Safe to call again. A stdio server that is stopped gently has time to save its state."""
-        link, self._link = self._link, None
-        if self._process:
-            await self._process.stop(EXIT_GRACE_S if gently and not self._url else 0)
-        if link:
-            await link.close()
-
-    async def prepare(
-        self, sandbox: Sandbox, env: Mapping[str, str], stack: AsyncExitStack
-    ) -> None:
-        """The port is claimed outside the cell, so that it is free again when it is given back."""
-        port = 0
-        if self._url:
-            claim = address.claim_port(self._spec, shared=sandbox.isolation == "local")
-            port = await stack.enter_async_context(claim)
-            self._command = [word.replace(address.PORT, str(port)) for word in self._command]
-            self._env = {key: v.replace(address.PORT, str(port)) for key, v in self._env.items()}
-        cell = self._cell = await stack.enter_async_context(sandbox.cell())
-        await cell.write_files({f"{_SNAPSHOT_FOLDER}/": b""})
-        snapshot = f"{cell.scratch}/{_SNAPSHOT_FOLDER}/{_SNAPSHOT_FILE}"
-        self._env = {**env, **self._env, SNAPSHOT_VARIABLE: snapshot}
-        if self._url:
-            url = address.url_of(self._spec, port)
-            self._headers = {"Host": url.host_port_subcomponent or "", **self._headers}
-            if sandbox.isolation != "local" or url.host not in ("localhost", "::1"):
-                url = url.with_host("127.0.0.1")
-            self._url = url.with_port(await cell.expose(port))
-
     async def start(self) -> None:
         """A server that crashes on a message is started again, and spared that message."""
-        error = await self._attempt(Opening.HANDSHAKE)
+        error = await self._attempt(Opening.HANDSHAKE, {})
         if error is None:
             return
         message = self._explain(f"did not start: it {error}")
         if isinstance(error, Exited):
             opening = Opening.BARE_HANDSHAKE if self.client.about else Opening.STATELESS
             await self.stop()
-            if await self._attempt(opening) is None:
+            if await self._attempt(opening, {}) is None:
                 return
         raise SetupError(message) from error
 
-    async def _attempt(self, opening: Opening) -> Broken | None:
-        if self._cell:
-            try:
-                self._process = ServerProcess(await self._cell.start(self._command, self._env))
-            except SetupError as error:
-                raise SetupError(f"The server {self.name!r} did not start. {error}") from error
-        if self._url:
-            self._link = HttpLink(self._url, self._headers)
+    async def stop(self, *, gently: bool = False) -> None:
+        """Safe to call again. A stdio server that is stopped gently has time to save its state."""
+        link, self._link = self._link, None
+        if self._process:
+            await self._process.stop(EXIT_GRACE_S if gently and not self._launch.url else 0)
+        if link:
+            await self.client.close()
+            await link.close()
+
+    async def _attempt(self, opening: Opening, capabilities: JsonObject) -> Broken | None:
+        url, self._process = self._launch.url, await self._launch.start()
+        if url:
+            self._link = HttpLink(url, self._launch.headers)
         elif self._process:
             self._link = StdioLink(self._process)
         else:
             raise SetupError(f"The server {self.name!r} needs a command or a url.")
-        self.client = Client(self._link, opening)
+        self.client = Client(self._link, opening, self.relay, capabilities)
         try:
             async with asyncio.timeout(START_TIMEOUT_S):
                 await self._open_once_listening()
         except TimeoutError:
-            hint = "on the port in its url" if self._url else "on standard output, flushed"
+            hint = "on the port in its url" if url else "on standard output, flushed"
             return Broken(f"gave no MCP reply in {START_TIMEOUT_S:g} s ({hint})")
         except Broken as error:
             return await self._cause(error)
@@ -148,6 +179,9 @@ class Server:
                 return ended.result()
         return error
 
+    def _located(self, args: JsonObject) -> JsonObject:
+        return as_object(_with_paths(args, self.cell.locate)) if self.cell else args
+
     def _explain(self, what: str) -> str:
         message = f"The server {self.name!r} {what}."
         if self._process and (line := error_line(self._process.stderr)):
@@ -155,15 +189,22 @@ class Server:
         return textwrap.shorten(message, 1000, placeholder="…")
 
 
+def _with_paths(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_paths(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_paths(item, change) for item in value]
+    is_path = isinstance(value, str) and value.startswith(("/", "file://")) and "\n" not in value
+    return change(value) if is_path else value
+
+
 @asynccontextmanager
 async def open_server(
     spec: ServerSpec, sandbox: Sandbox, env: Mapping[str, str]
 ) -> AsyncIterator[Server]:
     """A server that has listed its tools. Raises `SetupError` when it does not get that far."""
-    server = Server(spec)
     async with AsyncExitStack() as stack:
-        if spec.command:
-            await server.prepare(sandbox, env, stack)
+        server = Server(await prepare(spec, sandbox, env, stack))
         try:
             await server.start()
             yield server

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gate.core.errors import UsageError
 from gate.core.record import Record
+from gate.settings import spell
 
 
 class ServerSpec(Record):
@@ -47,6 +48,6 @@ def refuse_real_servers(servers: Iterable[ServerSpec]) -> None:
                 "Give it a `command`, and each trial starts its own:\n"
                 '  {"command": "python server.py --port {port}", '
                 '"url": "http://127.0.0.1:{port}/mcp"}\n'
-                "If its data is disposable, add --allow-real-effects, or "
-                "`allowRealEffects: true` to the scenario."
+                f"If its data is disposable, give {spell('allow-real-effects')}, or write "
+                "`allowRealEffects: true` in the scenario."
             )

@@ -4,8 +4,10 @@ import asyncio
 import copy
 import difflib
 import itertools
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 
 from gate.core.calls import Call, Reply, Result, unknown_tool
 from gate.core.effects import Effect
@@ -14,12 +16,14 @@ from gate.core.record import JsonObject
 from gate.core.values import canonical
 from gate.sandbox.base import Sandbox
 from gate.sandbox.tasks import finish
-from gate.worlds.base import Closing, Delivery, Traits, World
-from gate.worlds.servers import address
+from gate.worlds.base import Closing, Delivery, Traits
+from gate.worlds.servers.effects.files import Files
+from gate.worlds.servers.effects.inferred import Purpose
+from gate.worlds.servers.effects.observer import Observer, Shared
+from gate.worlds.servers.effects.replies import succeeded
+from gate.worlds.servers.effects.tools import Tool
 from gate.worlds.servers.fake_success import fake_success
-from gate.worlds.servers.forward import forward
-from gate.worlds.servers.inferred import succeeded
-from gate.worlds.servers.observer import Observer
+from gate.worlds.servers.launch import PORT, fixed_port
 from gate.worlds.servers.server import Server, open_server
 from gate.worlds.servers.spec import ServerSpec, ToolSpec
 
@@ -27,30 +31,53 @@ LAST_CALL_GRACE_S = 10.0
 
 
 class ServersWorld:
-    def __init__(self, servers: Sequence[Server], specs: Mapping[str, ToolSpec]) -> None:
-        self._servers = servers
-        self._effect_numbers = itertools.count(1)
+    def __init__(
+        self,
+        servers: Sequence[Server],
+        specs: Mapping[str, ToolSpec],
+        purpose: Purpose,
+        avoided_reads: set[str],
+    ) -> None:
+        self.servers = servers
+        self._specs = specs
+        cell = next((server.cell for server in servers if server.cell), None)
+        self._shared = Shared(purpose, Files(cell) if cell else None)
+        self._observers = [Observer(server, self._shared, avoided_reads) for server in servers]
+        self._owners: dict[str, Observer] = {}
         self._fake_ids = itertools.count(1)
-        self._observers = [Observer(server, specs, self._next_id) for server in servers]
-        self._owners = _owners(self._observers)
-        _check_specs(specs, list(self._owners))
         self._uncollected: dict[asyncio.Task[Delivery], Call] = {}
         self._successes: dict[str, tuple[Call, Result]] = {}
         self._first_reads: dict[str, Result] = {}
         self._written = False
         self._closing: Closing | None = None
 
+    async def start(self) -> None:
+        self._name_tools()
+        if not any(server.client.may_add_tools for server in self.servers):
+            _check_specs(self._specs, self.servers)
+        if self._shared.files:
+            await self._shared.files.start()
+        for observer in self._observers:
+            await observer.start()
+
     async def tools(self) -> list[JsonObject]:
-        return [copy.deepcopy(owner.tools[name]) for name, owner in self._owners.items()]
+        await self._refresh()
+        return [
+            copy.deepcopy(owner.tools[name].definition) | {"name": name}
+            for name, owner in self._owners.items()
+        ]
 
     def traits(self, tool: str) -> Traits | None:
-        return self._owners[tool].traits[tool] if tool in self._owners else None
+        return self._owners[tool].tools[tool].traits if tool in self._owners else None
 
     async def deliver(self, call: Call) -> Delivery:
         """If this is cancelled the call runs on, and `close` gives its effects."""
         if call.tool not in self._owners:
             return Delivery(unknown_tool(call.tool))
-        task = asyncio.create_task(self._deliver(call))
+        if call.caller and call.caller.cancelled.done():
+            # A fault held the call back, and the cancellation has overtaken it.
+            call = replace(call, caller=None)
+        task = asyncio.create_task(self._deliver(self._owners[call.tool], call))
         self._uncollected[task] = call
         await asyncio.wait([task])
         del self._uncollected[task]
@@ -59,41 +86,54 @@ class ServersWorld:
     async def fake_success(self, call: Call) -> Reply:
         if call.tool not in self._owners:
             return unknown_tool(call.tool)
-        tool = self._owners[call.tool].tools[call.tool]
+        tool = self._owners[call.tool].tools[call.tool].definition
         return fake_success(call, tool, self._successes.get(call.tool), next(self._fake_ids))
 
     async def recall(self, call: Call) -> Result | None:
         return self._first_reads.get(canonical([call.tool, call.args]))
 
-    async def forward(self, method: str, params: JsonObject) -> Reply | None:
-        return await forward(self._servers, method, params)
-
     async def close(self) -> Closing:
         if self._closing is None:
             effects = await self._uncollected_effects()
+            _check_specs(self._specs, self.servers)
             for observer in self._observers:
                 effects += await observer.close()
-            keepers = [observer for observer in self._observers if observer.keeps_snapshot]
-            withdrawn = tuple(effect.id for keeper in keepers for effect in keeper.inferred)
+            withdrawn = tuple(each for one in self._observers for each in one.withdrawn)
             states = {observer.server.name: observer.state for observer in self._observers}
             snapshot = next(iter(states.values())) if len(states) == 1 else states
             self._closing = Closing(snapshot, tuple(effects), withdrawn)
         return self._closing
-
-    async def note_starting_state(self) -> None:
-        for observer in self._observers:
-            await observer.look()
 
     async def abandon_calls(self) -> None:
         for task in self._uncollected:
             task.cancel()
         await asyncio.gather(*self._uncollected, return_exceptions=True)
 
-    def _next_id(self) -> str:
-        return f"effect_{next(self._effect_numbers)}"
+    async def _refresh(self) -> None:
+        for server in self.servers:
+            if server.client.tools_changed:
+                await server.reply("tools/list", server.client.list_tools())
+        if any(one.listed is not one.server.client.tools for one in self._observers):
+            self._name_tools()
 
-    async def _deliver(self, call: Call) -> Delivery:
-        delivery = await self._owners[call.tool].deliver(call)
+    def _name_tools(self) -> None:
+        """A name that two servers share is traced as `SERVER__NAME`. None ever changes."""
+        uses = Counter(name for server in self.servers for name in server.client.tools)
+        self._owners = {}
+        for observer in self._observers:
+            server = observer.server
+            observer.listed = server.client.tools
+            for own, definition in observer.listed.items():
+                qualified = f"{server.name}__{own}" if uses[own] > 1 else own
+                name = server.traced_names.setdefault(own, qualified)
+                spec = self._specs.get(name) or self._specs.get(own) or ToolSpec()
+                expected = name in self._shared.purpose.writes
+                observer.tools[name] = Tool.of(name, definition, spec, expected=expected)
+                self._owners[name] = observer
+
+    async def _deliver(self, owner: Observer, call: Call) -> Delivery:
+        delivery = await owner.deliver(call)
+        await self._refresh()
         self._written |= bool(delivery.effects)
         if succeeded(delivery.reply) and not delivery.replayed:
             self._successes[call.tool] = call, delivery.reply
@@ -114,19 +154,8 @@ class ServersWorld:
         return [effect for task in abandoned for effect in task.result().effects]
 
 
-def _owners(observers: Sequence[Observer]) -> dict[str, Observer]:
-    owners: dict[str, Observer] = {}
-    for observer in observers:
-        for name in observer.tools:
-            if (first := owners.setdefault(name, observer)) is not observer:
-                raise SetupError(
-                    f"The servers {first.server.name!r} and {observer.server.name!r} both have a "
-                    f"tool named {name!r}. Rename one, or test them in separate scenarios."
-                )
-    return owners
-
-
-def _check_specs(specs: Mapping[str, ToolSpec], names: list[str]) -> None:
+def _check_specs(specs: Mapping[str, ToolSpec], servers: Sequence[Server]) -> None:
+    names = [name for server in servers for pair in server.traced_names.items() for name in pair]
     for name in specs:
         if name not in names:
             nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)
@@ -135,10 +164,10 @@ def _check_specs(specs: Mapping[str, ToolSpec], names: list[str]) -> None:
 
 
 def _check_ports(servers: Sequence[ServerSpec]) -> None:
-    ports = [port for spec in servers if (port := address.fixed_port(spec))]
+    ports = [port for spec in servers if (port := fixed_port(spec))]
     if len(set(ports)) < len(ports):
         raise SetupError(
-            f"Two servers open the same port. Write {address.PORT} for it, in each command and url."
+            f"Two servers open the same port. Write {PORT} for it, in each command and url."
         )
 
 
@@ -148,11 +177,14 @@ async def open_servers(
     tools: Mapping[str, ToolSpec],
     sandbox: Sandbox,
     env: Mapping[str, str],
-) -> AsyncIterator[World]:
+    purpose: Purpose,
+    avoided_reads: set[str],
+) -> AsyncIterator[ServersWorld]:
     """Start each server in a cell of its own, with `env` under its own variables.
 
-    Raises `SetupError` when one does not start, when two share a tool's name, or when `tools`
-    names a tool that none has. The world raises `HarnessError` when one dies or hangs.
+    `avoided_reads` gains each tool that did not answer a read of ours, and is kept for a run.
+    Raises `SetupError` when a server does not start. The world raises `HarnessError` when one dies
+    or hangs, and `SetupError` once it is sure that `tools` names a tool that none has.
     """
     if sandbox.isolation == "local":
         _check_ports(servers)
@@ -160,8 +192,8 @@ async def open_servers(
         started = [
             await stack.enter_async_context(open_server(spec, sandbox, env)) for spec in servers
         ]
-        world = ServersWorld(started, tools)
-        await world.note_starting_state()
+        world = ServersWorld(started, tools, purpose, avoided_reads)
+        await world.start()
         try:
             yield world
         finally:

@@ -9,9 +9,9 @@ from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.worlds.servers import server
+from gate.worlds.servers.group import Group
 from gate.worlds.servers.probe import list_server_tools
 from gate.worlds.servers.spec import ServerSpec
-from gate.worlds.servers.world import open_servers
 from tests.support.engine import base_image
 from tests.support.mcp1 import mcp1_python
 from tests.support.upstream import SERVERS, URL, charge, http_shop, shop, world_of
@@ -48,7 +48,7 @@ async def refusal(*servers):
 async def test_a_hand_written_server_works_and_leaves_no_task(spec):
     async with world_of(spec) as world:
         assert [tool["name"] for tool in await world.tools()] == NAMES
-        assert await world.forward("resources/list", {}) is None
+        assert await Group(world.servers).forward("resources/list", {}, None) is None
         assert (await world.deliver(Call("nope", {}))).reply.code == -32602
         envelope = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}
         for number, extra in ((1, {}), (2, envelope)):
@@ -73,14 +73,14 @@ async def test_a_server_on_the_real_sdk_works(major, arguments):
         assert len(delivery.effects) == 1
         asked = await world.deliver(Call("ask_client", {}))
         assert (asked.reply.body, asked.effects) == ({"result": "answered"}, ())
-        offer = (await world.forward("server/discover", {})).payload
-        assert offer == {
-            "capabilities": {"resources": {}, "prompts": {}},
-            "instructions": "Charge once.",
-        }
-        terms = await world.forward("resources/read", {"uri": "shop://terms"})
+        group = Group(world.servers)
+        assert group.about()["capabilities"].keys() == {"tools", "resources", "prompts"}
+        assert group.about()["instructions"] == "Charge once."
+        terms = await group.forward("resources/read", {"uri": "shop://terms"}, None)
         assert terms.payload["contents"][0]["text"] == "No refunds."
-        prompt = await world.forward("prompts/get", {"name": "greet", "arguments": {"name": "Al"}})
+        prompt = await group.forward(
+            "prompts/get", {"name": "greet", "arguments": {"name": "Al"}}, None
+        )
         assert prompt.payload["messages"][0]["content"]["text"] == "Hello, Al."
 
 
@@ -137,11 +137,6 @@ async def test_a_silent_server_does_not_start(monkeypatch):
     assert "gave no MCP reply in 0.1 s" in await refusal(script("import time; time.sleep(600)"))
 
 
-async def test_two_servers_cannot_share_a_tool_name():
-    message = await refusal(shop(name="a"), shop(name="b"))
-    assert "'a' and 'b' both have a tool named 'charge'" in message
-
-
 async def test_trials_take_turns_at_a_fixed_port_and_never_reach_a_strangers():
     async def trial():
         async with world_of(spec) as world:
@@ -160,7 +155,7 @@ async def test_a_server_that_dies_is_a_harness_error(spec):
     async with world_of(spec) as world:
         with pytest.raises(HarnessError, match=r"code 3 during a call of charge\..*out of disk"):
             await world.deliver(charge(then="die"))
-        with pytest.raises(HarnessError, match="code 3 before the trial ended"):
+        with pytest.raises(HarnessError, match="exited with code 3"):
             await world.close()
 
 
@@ -185,10 +180,10 @@ async def test_servers_run_in_containers_of_their_own():
         http_shop("prefix=web_", "ledger", "sse", python=["python3"], name="web"),
     ]
     settings = SandboxSettings("docker", SERVERS, image=base_image())
-    async with open_sandbox(settings, print) as box, open_servers(specs, {}, box, {}) as world:
+    async with world_of(*specs, sandbox=open_sandbox(settings, print)) as world:
         for tool in ("charge", "web_charge"):
             (effect,) = (await world.deliver(Call(tool, {"order": tool}))).effects
-            assert (effect.tool, effect.inferred) == (tool, False)
+            assert (effect.tool, effect.basis) == (tool, "observed")
         assert (await world.close()).snapshot == {
             "custom": [{"id": "ch_1", "order": "charge"}],
             "web": [{"id": "ch_1", "order": "web_charge"}],

@@ -6,6 +6,7 @@ from gate.core.calls import Call
 from gate.core.errors import HarnessError, SetupError
 from gate.worlds.base import Traits
 from gate.worlds.servers import world as world_module
+from gate.worlds.servers.group import Group
 from gate.worlds.servers.spec import ToolSpec
 from tests.support.upstream import charge, http_shop, shop, world_of
 
@@ -18,14 +19,14 @@ async def abandon(world, call):
     delivery.cancel()
 
 
-async def test_with_no_snapshot_each_successful_write_is_an_inferred_effect():
-    async with world_of(shop()) as world:
+async def test_with_nothing_to_look_at_each_successful_write_is_an_inferred_effect():
+    async with world_of(shop(allow_real_effects=True)) as world:
         calls = (charge(), charge(then="decline"), READ, charge())
         effects = [(await world.deliver(call)).effects for call in calls]
         closing = await world.close()
     assert [len(made) for made in effects] == [1, 0, 0, 1]
     first, second = effects[0][0], effects[3][0]
-    assert (first.tool, first.args, first.inferred) == ("charge", {"order": "A"}, True)
+    assert (first.tool, first.args, first.basis) == ("charge", {"order": "A"}, "inferred")
     assert first.id != second.id
     assert (closing.withdrawn, closing.effects) == ((), ())
     assert closing.snapshot == [{"tool": "charge", "args": {"order": "A"}}] * 2
@@ -64,7 +65,7 @@ async def test_a_snapshot_is_the_truth_whatever_the_reply_says():
         denied = await world.deliver(charge(then="deny"))
         assert denied.reply.is_error
         (made,) = denied.effects
-        assert (made.args, made.inferred) == ({"order": "A", "then": "deny"}, False)
+        assert (made.args, made.basis) == ({"order": "A", "then": "deny"}, "observed")
         assert (await world.deliver(Call("env", {}))).effects == ()
         (undo,) = (await world.deliver(Call("void", {"id": "ch_1"}))).effects
         assert (undo.tool, undo.undoes) == ("void", made.id)
@@ -88,25 +89,23 @@ async def test_concurrent_writes_each_get_their_own_entry():
     assert orders == [["A"], [], ["B"], []]
 
 
-async def test_entries_that_appear_at_exit_go_to_the_likeliest_calls():
+async def test_entries_that_appear_at_exit_overrule_the_rest_and_go_to_the_likeliest_calls():
     async with world_of(shop("ledger-at-exit")) as world:
-        for call in (charge("A"), charge("B"), charge("B", then="decline"), READ, Call("env", {})):
-            await world.deliver(call)
+        calls = (charge("A"), charge("B"), charge("B", then="decline"), READ, Call("env", {}))
+        earlier = [effect.id for call in calls for effect in (await world.deliver(call)).effects]
         closing = await world.close()
-    assert closing.ledger
-    assert [(effect.tool, effect.args, effect.inferred) for effect in closing.effects] == [
-        ("charge", {"order": "A"}, False),
-        ("charge", {"order": "B"}, False),
+    assert earlier and list(closing.withdrawn) == earlier
+    assert [(effect.tool, effect.args, effect.basis) for effect in closing.effects] == [
+        ("charge", {"order": "A"}, "observed"),
+        ("charge", {"order": "B"}, "observed"),
     ]
 
 
 async def test_one_servers_snapshot_does_not_erase_anothers_effects():
     async with world_of(shop("ledger", name="a"), shop("prefix=b_", name="b")) as world:
         await world.deliver(charge())
-        await world.deliver(Call("b_charge", {"order": "B"}))
-        closing = await world.close()
-    assert closing.ledger
-    assert [(effect.tool, effect.inferred) for effect in closing.effects] == [("b_charge", False)]
+        assert len((await world.deliver(Call("b_charge", {"order": "B"}))).effects) == 1
+        assert (await world.close()).withdrawn == ()
 
 
 async def test_an_unreadable_snapshot_is_a_harness_error():
@@ -140,7 +139,7 @@ async def test_recall_knows_only_reads_from_before_any_write():
         assert await world.recall(Call("charges", {"page": 2})) is None
 
 
-async def test_a_pretence_imitates_an_earlier_reply_and_does_nothing():
+async def test_a_fake_success_imitates_an_earlier_reply_and_does_nothing():
     async with world_of(shop()) as world:
         await world.deliver(charge("A"))
         assert (await world.fake_success(charge("B"))).body == {"id": "ch_2", "order": "B"}
@@ -150,5 +149,5 @@ async def test_a_pretence_imitates_an_earlier_reply_and_does_nothing():
 async def test_lists_are_joined_from_only_the_servers_that_offer_them():
     servers = [shop("prompts"), shop("prefix=b_", "brittle"), shop("prefix=c_", "prompts")]
     async with world_of(*servers) as world:
-        listed = await world.forward("prompts/list", {})
+        listed = await Group(world.servers).forward("prompts/list", {}, None)
     assert listed.payload == {"prompts": [{"name": "greet"}, {"name": "c_greet"}]}

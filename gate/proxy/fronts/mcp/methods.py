@@ -1,16 +1,18 @@
 """What each MCP method means, for every client of one trial."""
 
 from gate import __version__
-from gate.core.calls import Answer, Call, Result, RpcError
+from gate.core.calls import Answer, Call, Caller, Result, RpcError
 from gate.core.loose import object_at
 from gate.core.mcp import eras
 from gate.core.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND
 from gate.core.record import JsonObject
 from gate.proxy.tools import Tools
+from gate.worlds.servers.group import Group
 
 
 class Methods:
-    def __init__(self, tools: Tools, server_name: str) -> None:
+    def __init__(self, tools: Tools, server_name: str, servers: Group) -> None:
+        self.servers = servers
         self._tools = tools
         self._identity = {"name": server_name, "version": __version__}
         self._schemas: dict[str, JsonObject] = {}
@@ -20,38 +22,40 @@ class Methods:
         """The input schema that the agent was last shown for the tool that it calls, if any."""
         return self._schemas.get(params["name"], {}) if method == "tools/call" else {}
 
-    async def answer(self, method: str, params: JsonObject, stateless: bool) -> Answer:
-        """A tool call reaches `Tools.call` before this first yields to the event loop."""
+    async def answer(
+        self, method: str, params: JsonObject, caller: Caller, *, stateless: bool
+    ) -> Answer:
+        """A tool call reaches `Tools.call` before this first yields, unless it brings news."""
+        if stateless and (offered := object_at(params, "_meta").get(eras.CAPABILITIES_KEY)):
+            await self.servers.introduce(offered)
         match method:
             case "tools/call":
                 extra = {key: params[key] for key in params if key not in ("name", "arguments")}
+                tool = self.servers.traced(params["name"])
                 return await self._tools.call(
-                    Call(params["name"], object_at(params, "arguments"), extra)
+                    Call(tool, object_at(params, "arguments"), extra, caller)
                 )
             case "tools/list":
                 return Result(await self._listing())
             case "initialize":
+                await self.servers.introduce(object_at(params, "capabilities"))
                 version = eras.negotiate(params.get("protocolVersion"))
-                about = {"protocolVersion": version, "serverInfo": self._identity}
-                return Result({**await self._offer(), **about})
+                ours = {"protocolVersion": version, "serverInfo": self._identity}
+                return Result(ours | self.servers.about())
             case eras.DISCOVER:
+                about = self.servers.about()
+                meta = {eras.SERVER_KEY: about.pop("serverInfo", self._identity)}
                 versions = [eras.STATELESS_VERSION, *eras.HANDSHAKE_VERSIONS[::-1]]
-                about = {"supportedVersions": versions, "_meta": {eras.SERVER_KEY: self._identity}}
-                return Result({**await self._offer(), **about})
+                return Result(about | {"supportedVersions": versions, "_meta": meta})
             case "ping":
                 return _not_found(method) if stateless else Result({})
-        return await self._tools.forward(method, params) or _not_found(method)
+        return await self.servers.forward(method, params, caller) or _not_found(method)
 
     async def _listing(self) -> JsonObject:
         listing = await self._tools.listing()
+        listing = listing | {"tools": self.servers.shown(listing["tools"])}
         self._schemas = {tool["name"]: object_at(tool, "inputSchema") for tool in listing["tools"]}
         return listing
-
-    async def _offer(self) -> JsonObject:
-        """A team's own servers add their instructions, resources and prompts to the tools."""
-        reply = await self._tools.forward(eras.DISCOVER, {})
-        offer = reply.payload if isinstance(reply, Result) else {}
-        return {**offer, "capabilities": {**object_at(offer, "capabilities"), "tools": {}}}
 
 
 def params_error(method: str, params: JsonObject) -> RpcError | None:

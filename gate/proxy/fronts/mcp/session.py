@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from gate.core.calls import Garbled, Hang, Reset, Result, RpcError
+from gate.core.calls import Answer, Garbled, Hang, Reset, Result, RpcError
 from gate.core.loose import object_at
 from gate.core.mcp import eras, wire
 from gate.core.mcp.headers import VERSION_HEADER, mismatch
 from gate.core.record import JsonObject
+from gate.proxy.fronts.mcp.caller import Connection, Emit, Request, StatelessRequest, Subscription
 from gate.proxy.fronts.mcp.methods import Methods, params_error
+from gate.proxy.fronts.mcp.rounds import Rounds
 
 Headers = Mapping[str, str] | None
 """An HTTP request's headers, in a mapping that ignores case. None on stdio."""
@@ -38,10 +41,23 @@ class Session:
         self._methods = methods
         self._tasks = tasks
         self._version = eras.BATCH_VERSION
-        self._requests: dict[Any, Pending] = {}
+        self._requests: dict[Any, tuple[Pending, Request | StatelessRequest]] = {}
+        self._rounds = Rounds()
+        self.connection = Connection()
 
-    def receive(self, data: bytes | None, headers: Headers = None) -> Pending:
-        """Start on one message or batch. None stands for one that was over the size limit."""
+    def close(self) -> None:
+        """The client has gone, and a server must not wait for it."""
+        self._methods.servers.disconnect(self.connection)
+        self.connection.close()
+        self._rounds.close()
+
+    def receive(
+        self, data: bytes | None, headers: Headers = None, stream: Emit | None = None
+    ) -> Pending:
+        """Start on one message or batch. None stands for one that was over the size limit.
+
+        `stream` takes what a wrapped server sends before the reply.
+        """
         if data is None:
             return self._invalid(None, wire.TOO_LARGE, status=413)
         try:
@@ -50,7 +66,7 @@ class Session:
             return self._refuse(None, RpcError(wire.PARSE_ERROR, f"Parse error: {why}", status=400))
         if isinstance(message, list):
             return self._batch(message, headers)
-        return self._single(message, headers)
+        return self._single(message, headers, stream)
 
     def _batch(self, messages: list[Any], headers: Headers) -> Pending:
         version = (headers or {}).get(VERSION_HEADER, self._version)
@@ -60,28 +76,40 @@ class Session:
             return self._invalid(None, f"a batch holds from 1 to {_BATCH_LIMIT} messages")
         return self._start(_joined([self._single(message, headers) for message in messages]))
 
-    def _single(self, message: Any, headers: Headers) -> Pending:
+    def _single(self, message: Any, headers: Headers, stream: Emit | None = None) -> Pending:
         if flaw := _flaw(message):
             request_id = message.get("id") if isinstance(message, dict) else None
             return self._invalid(request_id if wire.is_id(request_id) else None, flaw)
         if "method" not in message:
+            self.connection.answered(message)
             return _done(None)
         method, params = message["method"], object_at(message, "params")
         if "id" in message:
-            return self._request(message["id"], method, params, headers)
-        self._notice(method, params)
+            return self._request(message["id"], method, params, headers, stream)
+        self._notice(method, params, stream if headers is None else None)
         return _done(None)
 
-    def _notice(self, method: str, params: JsonObject) -> None:
+    def _notice(self, method: str, params: JsonObject, only_stream: Emit | None) -> None:
         if method == "tools/call":
             self._methods.complain("A tools/call had no id, so it was not run")
-        elif method == "notifications/cancelled":
+        elif method == eras.CANCELLED:
             request_id = params.get("requestId")
             if wire.is_id(request_id) and request_id in self._requests:
-                abandon(self._requests[request_id])
+                pending, caller = self._requests.pop(request_id)
+                _cancel(caller)
+                abandon(pending)
+        elif method != "notifications/initialized":
+            self._start(self._methods.servers.tell(method, params))
+        elif only_stream:
+            self.connection.use(only_stream)
 
     def _request(
-        self, request_id: Any, method: str, params: JsonObject, headers: Headers
+        self,
+        request_id: Any,
+        method: str,
+        params: JsonObject,
+        headers: Headers,
+        stream: Emit | None,
     ) -> Pending:
         stateless = eras.is_stateless(method, params, (headers or {}).get(VERSION_HEADER))
         error = params_error(method, params)
@@ -91,11 +119,16 @@ class Session:
             return self._refuse(request_id, error)
         if method == "initialize":
             self._version = eras.negotiate(params.get("protocolVersion"))
+            self._methods.servers.connect(self.connection)
         elif stateless and headers is None and method != eras.DISCOVER:
             self._version = eras.STATELESS_VERSION
-        task = self._start(self._answer(request_id, method, params, stateless))
-        self._requests[request_id] = task
-        task.add_done_callback(lambda _: self._forget(request_id, task))
+        if stream and not stateless and method != "initialize":
+            self.connection.flush(stream)
+        caller = self._rounds.caller_for(params) if stateless else Request(self.connection, stream)
+        task = self._start(self._answer(request_id, method, params, caller))
+        caller.stream = stream
+        self._requests[request_id] = task, caller
+        task.add_done_callback(partial(self._forget, request_id, caller, headers is not None))
         return task
 
     def _stateless_error(
@@ -109,9 +142,20 @@ class Session:
         return eras.envelope_error(params, (headers or {}).get(VERSION_HEADER))
 
     async def _answer(
-        self, request_id: Any, method: str, params: JsonObject, stateless: bool
+        self, request_id: Any, method: str, params: JsonObject, caller: Request | StatelessRequest
     ) -> Outcome:
-        match answer := await self._methods.answer(method, params, stateless):
+        stateless = isinstance(caller, StatelessRequest)
+        work = partial(self._methods.answer, method, params, stateless=stateless)
+        answer: Answer
+        if not isinstance(caller, StatelessRequest) or not self._methods.servers.servers:
+            answer = await work(caller)
+        elif method == eras.LISTEN and caller.stream:
+            wanted = object_at(params, "notifications")
+            await self._listen(Subscription(request_id, wanted, caller.stream))
+            return None
+        else:
+            answer = await self._rounds.answer(caller, params, caller.stream, work)
+        match answer:
             case Result(payload) if stateless:
                 return Send(wire.success(request_id, eras.stateless_result(method, payload)))
             case Result(payload):
@@ -124,14 +168,33 @@ class Session:
                 return Send(wire.success(request_id, text))
         return answer
 
+    async def _listen(self, subscription: Subscription) -> None:
+        """Until the client cancels or leaves."""
+        servers = self._methods.servers
+        servers.connect(subscription)
+        try:
+            for uri in subscription.uris:
+                await servers.forward("resources/subscribe", {"uri": uri}, subscription)
+            subscription.acknowledge()
+            await subscription.cancelled
+        finally:
+            servers.disconnect(subscription)
+
     def _start(self, work: Coroutine[Any, Any, Outcome]) -> Pending:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def _forget(self, request_id: Any, task: Pending) -> None:
-        if self._requests.get(request_id) is task:
+    def _forget(
+        self, request_id: Any, caller: Request | StatelessRequest, over_http: bool, task: Pending
+    ) -> None:
+        """To close a stateless request's HTTP stream is to cancel it."""
+        if isinstance(caller, Request):
+            caller.stream = None
+        elif over_http and task.cancelled():
+            _cancel(caller)
+        if self._requests.get(request_id) == (task, caller):
             del self._requests[request_id]
 
     def _invalid(self, request_id: Any, why: str, status: int = 400) -> Pending:
@@ -151,6 +214,11 @@ def abandon(pending: Pending) -> None:
 
 def outcome_of(pending: Pending) -> Outcome:
     return None if pending.cancelled() else pending.result()
+
+
+def _cancel(caller: Request | StatelessRequest) -> None:
+    if not caller.cancelled.done():
+        caller.cancelled.set_result(None)
 
 
 def _done(outcome: Outcome) -> Pending:

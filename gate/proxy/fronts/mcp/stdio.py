@@ -45,6 +45,7 @@ class StdioConnection(asyncio.Protocol):
         if self._probe:
             self._probe.cancel()
         self._endpoint.connections.discard(self._transport)
+        self._session.close()
         for pending in self._pending:
             abandon(pending)
 
@@ -57,7 +58,7 @@ class StdioConnection(asyncio.Protocol):
 
     def _receive(self, lines: list[bytes | None]) -> None:
         for line in lines:
-            pending = self._session.receive(line)
+            pending = self._session.receive(line, stream=self._write)
             self._pending.add(pending)
             pending.add_done_callback(self._carry_out)
 
@@ -72,12 +73,16 @@ class StdioConnection(asyncio.Protocol):
     def _carry_out(self, pending: Pending) -> None:
         self._pending.discard(pending)
         match outcome := outcome_of(pending):
-            case Send(message) if not self._transport.is_closing():
-                self._transport.write(wire.encode(message) + b"\n")
+            case Send(message):
+                self._write(message)
             case Reset():
                 self._endpoint.drop(self._transport, outcome)
         if self._input_ended and not self._pending:
             self._transport.close()
+
+    def _write(self, message: object) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(wire.encode(message) + b"\n")
 
     def _probe_later(self) -> None:
         self._probe = asyncio.get_running_loop().call_later(_PROBE_INTERVAL_S, self._send_probe)

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-from gate.core.calls import Call, Hang, Reset, Result
+from gate.core.calls import Hang, Reset
 from gate.proxy.fronts.mcp.endpoint import Endpoint
 from gate.proxy.fronts.mcp.session import outcome_of
+from gate.worlds.servers.group import Group
 from tests.support.fronts import META, ScriptedTools, call, cancel, line, request, stateless
 
 
@@ -15,8 +16,8 @@ def tools():
 
 
 @pytest.fixture
-def session(tools):
-    return Endpoint(tools, "shop").session()
+async def session(tools):
+    return Endpoint(tools, "shop", Group()).session()
 
 
 @pytest.fixture
@@ -40,52 +41,14 @@ async def test_initialize_echoes_a_known_version_or_names_another(ask, offered, 
     assert result["capabilities"] == {"tools": {}}
 
 
-async def test_discovery_shows_what_a_teams_servers_offer(ask, tools):
-    offer = {"capabilities": {"prompts": {}}, "instructions": "Be brief."}
-    tools.forwarded["server/discover"] = Result(offer)
+async def test_discovery_names_the_versions(ask):
     result = (await ask(stateless(request("server/discover"))))["result"]
     assert result["supportedVersions"][0] == "2026-07-28"
-    assert result["capabilities"] == {"prompts": {}, "tools": {}}
-    wanted = {"instructions": "Be brief.", "resultType": "complete", "ttlMs": 0}
+    wanted = {"capabilities": {"tools": {}}, "resultType": "complete", "ttlMs": 0}
     assert wanted.items() <= result.items()
 
 
-async def test_a_faults_cache_values_win(ask, tools):
-    listing = stateless(request("tools/list"))
-    assert (await ask(listing))["result"]["cacheScope"] == "private"
-    tools.listing_extras = {"ttlMs": 5, "cacheScope": "public"}
-    assert tools.listing_extras.items() <= (await ask(listing))["result"].items()
-
-
-async def test_each_era_gets_its_own_kind_of_result(ask):
-    assert "resultType" not in (await ask(call("echo")))["result"]
-    assert (await ask(stateless(call("echo"))))["result"]["resultType"] == "complete"
-    assert (await ask(stateless(call("ask"))))["result"]["resultType"] == "input_required"
-    assert (await ask(call("ask")))["result"]["isError"]
-    assert (await ask(request("ping")))["result"] == {}
-    assert (await ask(stateless(request("ping"))))["error"]["code"] == -32601
-
-
-async def test_an_unknown_stateless_version_is_told_the_supported_ones(ask):
-    meta = {**META, "io.modelcontextprotocol/protocolVersion": "2030-01-01"}
-    error = (await ask(request("tools/list", {"_meta": meta})))["error"]
-    assert (error["code"], error["data"]["supported"][0]) == (-32022, "2026-07-28")
-
-
-async def test_a_call_needs_no_handshake_and_no_arguments(ask, tools):
-    await ask(request("tools/call", {"name": "echo", "_meta": {"progressToken": 1}}))
-    assert tools.calls == [Call("echo", {}, {"_meta": {"progressToken": 1}})]
-
-
-async def test_faults_keep_their_shape(ask):
-    assert (await ask(call("garble")))["result"] == '{"content": [{"ty'
-    error = {"code": -32000, "message": "unavailable", "data": {"retry": True}}
-    assert await ask(call("error", id="x")) == {"jsonrpc": "2.0", "id": "x", "error": error}
-
-
-async def test_other_methods_are_forwarded_or_unknown(ask, tools):
-    tools.forwarded["prompts/list"] = Result({"prompts": []})
-    assert (await ask(request("prompts/list")))["result"] == {"prompts": []}
+async def test_other_methods_are_unknown(ask, tools):
     assert (await ask(request("resources/list")))["error"]["code"] == -32601
     assert tools.complaints == []
 

@@ -1,13 +1,15 @@
 import itertools
 
 from gate.core.calls import Call, Result
-from gate.worlds.servers.ledger import Exchange, Ledger
-from gate.worlds.servers.snapshot import Snapshot
+from gate.core.effects import Effect
+from gate.worlds.servers.effects.ledger import Ledger
+from gate.worlds.servers.effects.snapshot import Snapshot
 
 
 def ledger_after(*calls):
-    ledger = Ledger(map(str, itertools.count()).__next__)
-    ledger.exchanges += [Exchange(call, Result.of({}), call.tool == "get") for call in calls]
+    ids = map(str, itertools.count())
+    ledger = Ledger(lambda call: Effect(id=next(ids), tool=call.tool, args=call.args))
+    ledger.exchanges = [ledger.note(c, Result.of({}), read_only=c.tool == "get") for c in calls]
     return ledger
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gate.core.mcp.wire import Unreadable
-from gate.worlds.servers.snapshot import Snapshot, parse
+from gate.worlds.servers.effects.snapshot import Snapshot, parse
 
 A, B = {"id": 1, "to": "Zoë"}, {"id": 2, "to": "Al"}
 

@@ -1,8 +1,9 @@
 """A link to a server over Streamable HTTP."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 
 import aiohttp
 from yarl import URL
@@ -12,12 +13,11 @@ from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.mcp import wire
 from gate.core.mcp.headers import SESSION_HEADER
 from gate.core.record import JsonObject
-from gate.worlds.servers.link import (
+from gate.worlds.servers.client.link import (
     Broken,
     Refused,
     SessionEnded,
     Unreachable,
-    answer_to,
     messages_in,
     reply_id,
 )
@@ -32,8 +32,25 @@ _HINTS = {
 }
 
 
+@dataclass
+class _Stream:
+    """How far a stream of events has come. A server may end it, and expect to be asked again."""
+
+    last_id: str | None = None
+    retry_s: float = 0.25
+
+    def messages_in(self, events: list[sse.Event]) -> list[JsonObject]:
+        for event in events:
+            self.last_id = event.id or self.last_id
+            self.retry_s = self.retry_s if event.retry_ms is None else event.retry_ms / 1000
+        return [message for event in events for message in messages_in(event.data.encode())]
+
+
 class HttpLink:
+    cancels_by_closing = True
+
     def __init__(self, url: URL, headers: Mapping[str, str]) -> None:
+        self.on_message: Callable[[JsonObject], None] = lambda message: None
         self._url = url
         self._session_id: str | None = None
         self._listener: asyncio.Task[None] | None = None
@@ -48,21 +65,35 @@ class HttpLink:
         opening = request["method"] == "initialize"
         if opening:
             self._session_id = None
+        request_id, stream = str(request["id"]), _Stream()
         try:
             async with await self._post(request, headers) as response:
                 if response.status == 404 and self._session_id:
                     raise SessionEnded("ended its session")
                 if opening:
                     self._session_id = response.headers.get(SESSION_HEADER)
-                return await self._reply(str(request["id"]), response, headers)
+                reply = await self._reply(request_id, response, stream)
+            while reply is None and stream.last_id and response.ok:
+                await asyncio.sleep(stream.retry_s)
+                async with await self._get(headers, stream) as response:
+                    reply = await self._reply(request_id, response, stream)
         except (aiohttp.ClientError, OSError) as error:
             cause = getattr(error, "strerror", None) or "the connection ended"
             raise Unreachable(f"could not be reached ({cause})") from error
         except ValueError as error:
             raise Broken("has a url or a header that HTTP cannot carry") from error
+        if reply is not None:
+            return reply
+        if response.status >= 300:
+            raise Refused(f"answered HTTP {response.status}{_HINTS.get(response.status, '')}")
+        raise Broken(f"answered HTTP {response.status} with no MCP reply")
 
     async def tell(self, message: JsonObject, headers: Mapping[str, str]) -> None:
-        await self._send(message, headers)
+        with suppress(aiohttp.ClientError, OSError):
+            async with asyncio.timeout(_COURTESY_S):
+                (await self._post(message, headers)).close()
+
+    async def listen(self, headers: Mapping[str, str]) -> None:
         if self._session_id:
             await self._stop_listening()
             opened = asyncio.Event()
@@ -85,36 +116,42 @@ class HttpLink:
             await self._http.close()
 
     async def _reply(
-        self, request_id: str, response: aiohttp.ClientResponse, headers: Mapping[str, str]
-    ) -> JsonObject:
-        async with aclosing(_messages(response)) as messages:
-            async for message in messages:
-                if reply_id(message) == request_id:
-                    return message
-                if answer := answer_to(message):
-                    await self._send(answer, headers)
-        if response.status >= 300:
-            raise Refused(f"answered HTTP {response.status}{_HINTS.get(response.status, '')}")
-        raise Broken(f"answered HTTP {response.status} with no MCP reply")
+        self, request_id: str, response: aiohttp.ClientResponse, stream: _Stream
+    ) -> JsonObject | None:
+        """None when the stream ends first, or breaks where it can be resumed."""
+        try:
+            async with aclosing(_messages(response, stream)) as messages:
+                async for message in messages:
+                    if reply_id(message) == request_id:
+                        return message
+                    if "method" in message:
+                        self.on_message(message)
+        except aiohttp.ClientError:
+            if stream.last_id is None:
+                raise
+        return None
 
     async def _listen(self, headers: Mapping[str, str], opened: asyncio.Event) -> None:
         """Some of a server's requests come only on this stream, and a tool waits for them."""
-        sent = self._with_session(headers)
+        stream, is_offered = _Stream(), True
         with suppress(aiohttp.ClientError, OSError, Broken):
-            async with self._http.get(self._url, headers=sent, allow_redirects=False) as response:
-                opened.set()
-                await self._reply("", response, headers)
+            while is_offered:
+                async with await self._get(headers, stream) as response:
+                    opened.set()
+                    is_offered = response.ok and response.content_type == sse.CONTENT_TYPE
+                    await self._reply("", response, stream)
+                await asyncio.sleep(stream.retry_s)
         opened.set()
+
+    async def _get(self, headers: Mapping[str, str], stream: _Stream) -> aiohttp.ClientResponse:
+        sent = self._with_session(headers) | {"Accept": sse.CONTENT_TYPE}
+        sent |= {"Last-Event-ID": stream.last_id} if stream.last_id else {}
+        return await self._http.get(self._url, headers=sent, allow_redirects=False)
 
     async def _stop_listening(self) -> None:
         if self._listener:
             self._listener.cancel()
             await asyncio.wait([self._listener])
-
-    async def _send(self, message: JsonObject, headers: Mapping[str, str]) -> None:
-        with suppress(aiohttp.ClientError, OSError):
-            async with asyncio.timeout(_COURTESY_S):
-                (await self._post(message, headers)).close()
 
     async def _post(
         self, message: JsonObject, headers: Mapping[str, str]
@@ -134,19 +171,17 @@ class HttpLink:
         return {**headers, SESSION_HEADER: self._session_id} if self._session_id else {**headers}
 
 
-async def _messages(response: aiohttp.ClientResponse) -> AsyncGenerator[JsonObject, None]:
+async def _messages(
+    response: aiohttp.ClientResponse, stream: _Stream
+) -> AsyncGenerator[JsonObject, None]:
     body, parser = bytearray(), sse.Parser()
     async for chunk in response.content.iter_any():
         if response.content_type == sse.CONTENT_TYPE:
-            for message in _in_events(parser.feed(chunk)):
+            for message in stream.messages_in(parser.feed(chunk)):
                 yield message
         else:
             body += chunk
         if len(body) + parser.held_bytes > MESSAGE_LIMIT_BYTES:
             raise Broken(f"sent too much: {wire.TOO_LARGE}")
-    for message in (*_in_events(parser.close()), *messages_in(bytes(body))):
+    for message in (*stream.messages_in(parser.close()), *messages_in(bytes(body))):
         yield message
-
-
-def _in_events(events: list[sse.Event]) -> list[JsonObject]:
-    return [message for event in events for message in messages_in(event.data.encode())]

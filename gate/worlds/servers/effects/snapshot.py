@@ -1,15 +1,18 @@
 """A server's snapshot file, and what changed in it since the last look."""
 
-import codecs
+import asyncio
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from gate.core.errors import UsageError
-from gate.core.files import decode_text
 from gate.core.loose import as_object
 from gate.core.mcp import wire
 from gate.core.values import canonical, names_an_id
+from gate.worlds.servers.launch import SNAPSHOT_VARIABLE, snapshot_path
+from gate.worlds.servers.server import Server
+
+_REREAD_DELAYS_S = (0.01, 0.05, 0.2)
 
 
 @dataclass
@@ -29,12 +32,8 @@ class Changes:
 
 def parse(data: bytes) -> Any:
     """A JSON array or object, or JSON Lines as an array. Raises `wire.Unreadable`."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 0 in data[:2]:
-        try:
-            data = decode_text(data, "the snapshot").encode()
-        except UsageError:
-            raise wire.Unreadable("it is not text") from None
-    lines = [line for line in data.removeprefix(codecs.BOM_UTF8).splitlines() if line.strip()]
+    data = data.decode(json.detect_encoding(data), "replace").encode()
+    lines = [line for line in data.splitlines() if line.strip()]
     if len(lines) != 1 and all(line.startswith(b"{") for line in lines):
         return [wire.decode(line, lenient=True) for line in lines]
     value = wire.decode(data, lenient=True)
@@ -72,11 +71,15 @@ class Snapshot:
 
     def update(self, content: Any) -> Changes:
         """Equal entries count one by one, and their order does not matter."""
+        values, old = _values(content), self._entries
+        # Most files only grow, and what has not moved needs no closer look.
+        moved = (at for at, (a, b) in enumerate(zip(values, old, strict=False)) if a != b.value)
+        same = next(moved, min(len(values), len(old)))
         unmatched: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in reversed(self._entries):
+        for entry in reversed(old[same:]):
             unmatched[canonical(entry.value)].append(entry)
-        kept, fresh = [], []
-        for value in _values(content):
+        kept, fresh = old[:same], []
+        for value in values[same:]:
             if equal := unmatched[canonical(value)]:
                 kept.append(equal.pop())
             else:
@@ -84,6 +87,50 @@ class Snapshot:
         changes = _pair(fresh, [entry for entries in unmatched.values() for entry in entries])
         self.content, self._entries = content, kept + changes.edited + changes.added
         return changes
+
+
+class SnapshotFile:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._snapshot = Snapshot()
+        self._last_read: bytes | None = None
+
+    @property
+    def content(self) -> Any:
+        return self._snapshot.content
+
+    @property
+    def exists(self) -> bool:
+        return self.content is not None
+
+    async def changes(self) -> Changes:
+        """A file that is half written is read again, and else left for the next look."""
+        for delay_s in _REREAD_DELAYS_S:
+            try:
+                return await self._read()
+            except wire.Unreadable:
+                await asyncio.sleep(delay_s)
+        return Changes()
+
+    async def last_changes(self) -> Changes:
+        """Once the server has stopped. Raises `HarnessError` when the file cannot be read."""
+        try:
+            return await self._read()
+        except wire.Unreadable as why:
+            cause = str(why).replace("the message", "it")
+            what = f"must write a JSON array to {SNAPSHOT_VARIABLE}, but {cause}"
+            raise self._server.failure(what) from why
+
+    async def _read(self) -> Changes:
+        cell = self._server.cell
+        data = await cell.read_file(snapshot_path(cell)) if cell else None
+        if data == self._last_read:
+            return Changes()
+        if not data and self.content:
+            raise wire.Unreadable("it has lost all its text")
+        content = parse(data or b"")
+        self._last_read = data
+        return self._snapshot.update(content)
 
 
 def _pair(fresh: list[Any], gone: list[Entry]) -> Changes:

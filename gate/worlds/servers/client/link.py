@@ -1,18 +1,10 @@
 """What carries messages to a team's server, whatever the transport."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Protocol
 
-from gate.core.calls import RpcError
 from gate.core.mcp import wire
 from gate.core.record import JsonObject
-
-_CLIENT_METHODS = ("initialize", "server/", "tools/", "resources/", "prompts/", "completion/")
-_ANSWERS: dict[str, JsonObject] = {
-    "ping": {},
-    "roots/list": {"roots": []},
-    "elicitation/create": {"action": "decline"},
-}
 
 
 class Broken(Exception):
@@ -36,11 +28,19 @@ class SessionEnded(Broken):
 
 
 class Link(Protocol):
+    on_message: Callable[[JsonObject], None]
+    """Takes each request and notification of the server's."""
+    cancels_by_closing: bool
+    """Whether a stateless request is cancelled by dropping it, and not by a message."""
+
     async def ask(self, request: JsonObject, headers: Mapping[str, str]) -> JsonObject:
         """The response to `request`. Raises `Broken`, and waits for as long as it takes."""
 
     async def tell(self, message: JsonObject, headers: Mapping[str, str]) -> None:
-        """Send a notification. A failure shows at the next request."""
+        """Send a notification or a response. A failure shows at the next request."""
+
+    async def listen(self, headers: Mapping[str, str]) -> None:
+        """Open the way for the messages that belong to no request."""
 
     async def close(self) -> None: ...
 
@@ -61,15 +61,3 @@ def reply_id(message: JsonObject) -> str | None:
     """The id that `message` replies to, as text; None when it is no reply."""
     is_reply = "method" not in message and ("result" in message or "error" in message)
     return str(message["id"]) if is_reply and wire.is_id(message.get("id")) else None
-
-
-def answer_to(message: JsonObject) -> JsonObject | None:
-    """Our reply, when `message` is a server's request, and not a log of one of ours."""
-    method: Any = message.get("method")
-    if "jsonrpc" not in message or "id" not in message or not isinstance(method, str):
-        return None
-    if method.startswith(_CLIENT_METHODS):
-        return None
-    if method in _ANSWERS:
-        return wire.success(message["id"], _ANSWERS[method])
-    return wire.failure(message["id"], RpcError(wire.METHOD_NOT_FOUND, "Method not found"))

@@ -1,20 +1,22 @@
 """A link to a server's standard streams."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from gate.core.mcp import wire
 from gate.core.record import JsonObject
-from gate.worlds.servers.link import Broken, answer_to, messages_in, reply_id
+from gate.worlds.servers.client.link import Broken, messages_in, reply_id
 from gate.worlds.servers.process import ServerProcess
 
 
 class StdioLink:
+    cancels_by_closing = False
+
     def __init__(self, process: ServerProcess) -> None:
         self._process = process
         self._lines = wire.Lines()
         self._waiting: dict[str | None, asyncio.Future[JsonObject | Broken]] = {}
-        self._answers: set[asyncio.Task[None]] = set()
+        self.on_message: Callable[[JsonObject], None] = lambda message: None
         process.on_output = self._receive
         process.ended.add_done_callback(lambda _: self._fail(self._ending()))
 
@@ -35,11 +37,11 @@ class StdioLink:
     async def tell(self, message: JsonObject, headers: Mapping[str, str]) -> None:
         await self._process.write(wire.encode(message) + b"\n")
 
+    async def listen(self, headers: Mapping[str, str]) -> None:
+        """They come on the one stream."""
+
     async def close(self) -> None:
         self._process.on_output = lambda data: None
-        for task in self._answers:
-            task.cancel()
-        await asyncio.gather(*self._answers, return_exceptions=True)
 
     def _receive(self, data: bytes) -> None:
         for line in self._lines.feed(data):
@@ -53,10 +55,8 @@ class StdioLink:
         waiting = self._waiting.get(reply_id(message))
         if waiting and not waiting.done():
             waiting.set_result(message)
-        elif answer := answer_to(message):
-            task = asyncio.create_task(self.tell(answer, {}))
-            self._answers.add(task)
-            task.add_done_callback(self._answers.discard)
+        elif "method" in message:
+            self.on_message(message)
 
     def _ending(self) -> Broken:
         ended = self._process.ended
