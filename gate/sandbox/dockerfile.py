@@ -13,12 +13,13 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
-from docker.utils.build import create_archive, exclude_paths
+from docker.utils.build import exclude_paths
 
 from gate.core.errors import SetupError
 from gate.core.files import read_text
+from gate.sandbox import archive
 from gate.sandbox.engine import Engine, RefusedError, in_thread
 from gate.sandbox.layers import (
     CACHE_LABEL,
@@ -30,9 +31,10 @@ from gate.sandbox.layers import (
 )
 from gate.sandbox.registry import check_progress, obtain
 from gate.sandbox.tasks import finish
+from gate.sandbox.workspace.listing import unreadable
 from gate.sandbox.workspace.selection import Selection, dockerignore
 
-_NAME_IN_CONTEXT = ".chaosline.Dockerfile"
+_NAME_IN_CONTEXT = ".chaosline/Dockerfile"
 # actions/checkout leaves its token in git's configuration.
 _NEVER_IN_CONTEXT = re.compile(r"(^|/)(\.chaosline(/|$)|\.git/(.*/)?config$)")
 _SOURCE_IMAGE = re.compile(
@@ -57,8 +59,14 @@ async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
     """
     engine, draft, text = layers.lease.engine, layers.lease.image_name(), read_text(dockerfile)
     layers.note(f"Building {dockerfile.name}")
+    unpulled: list[SetupError] = []
     for image in source_images(text):
-        await obtain(engine, image, f"check its name in {dockerfile.name}", layers.note)
+        try:
+            await obtain(engine, image, f"check its name in {dockerfile.name}", layers.note)
+        except SetupError as error:
+            # The engine has a front end of its own, and a stage may well go unused.
+            text, front_end = re.subn(rf"(?im)^#\s*syntax\s*=\s*{re.escape(image)}", "", text)
+            unpulled += [] if front_end else [error]
     copied = re.findall(r"[\w.*/-]+", " ".join(re.findall(r"(?im)^\s*(?:COPY|ADD)\s(.*)", text)))
     named = [os.path.normpath(word) for word in copied if word.strip("./*")]
     withheld = [name for name in selection.credentials if not any(fnmatch(name, n) for n in named)]
@@ -68,6 +76,8 @@ async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
             problem = await _build_with_cli(cli, context, draft, network, selection.root)
         else:
             problem = await _build_with_api(engine, context, draft, network)
+    if problem is not None and unpulled:
+        raise unpulled[0]
     if problem is not None:
         left_out = f"\nCredential files were left out: {', '.join(withheld)}." if withheld else ""
         raise failure(f"build {dockerfile}", problem + left_out)
@@ -94,15 +104,11 @@ def source_images(text: str) -> list[str]:
 def _context(root: Path, dockerfile: Path, text: str, withheld: list[str]) -> IO[bytes]:
     hidden = tuple(f"{name}/" for name in withheld)
     try:
-        names = [
-            name
-            for name in sorted(exclude_paths(str(root), dockerignore(root, dockerfile)))
-            if not (f"{name}/".startswith(hidden) or _NEVER_IN_CONTEXT.search(name))
-        ]
-        ours = [(_NAME_IN_CONTEXT, text), (".dockerignore", f"{_NAME_IN_CONTEXT}\n.dockerignore")]
-        return cast(IO[bytes], create_archive(str(root), names, extra_files=ours))
+        names = sorted(exclude_paths(str(root), dockerignore(root, dockerfile)))
     except OSError as error:
-        raise SetupError(f"Cannot read the build's files: {error}.") from error
+        raise unreadable(Path(error.filename), error) from error
+    kept = [n for n in names if not (f"{n}/".startswith(hidden) or _NEVER_IN_CONTEXT.search(n))]
+    return archive.of_context(root, kept, {_NAME_IN_CONTEXT: text.encode()})
 
 
 async def _keep(layers: Layers, draft: str, key: str) -> None:

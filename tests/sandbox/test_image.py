@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import uuid
 from contextlib import contextmanager
 
@@ -138,14 +139,17 @@ async def test_a_named_image_gets_the_workspace(tmp_path):
 def builder(request, monkeypatch):
     if request.param == "API":
         monkeypatch.setattr(dockerfile.shutil, "which", lambda _: None)
+    elif subprocess.run("docker buildx version", shell=True, capture_output=True).returncode:
+        pytest.skip("docker has no buildx")
 
 
-async def test_a_dockerfile_keeps_its_folder_user_and_files(tmp_path, builder):
+async def test_a_buildkit_dockerfile_keeps_its_folder_user_and_files(tmp_path, builder):
     lines = [
         f"FROM {engine.base_image()}",
         "WORKDIR /srv/app",
         "COPY . .",
-        "RUN echo built > made && rm removed",
+        "COPY --chmod=755 made /usr/local/bin/made",
+        "RUN --mount=type=cache,target=/cache echo built > made && rm removed",
         "ENV MODE=test",
         "USER 1234",
         'ENTRYPOINT ["false"]',

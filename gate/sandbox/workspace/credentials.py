@@ -31,7 +31,7 @@ _CONTENT = re.compile(
     rb"|\b(gh[pousr]_|github_pat_|glpat-|npm_|xox[bp]-|[sr]k_live_|sk-ant-|sk-proj-)[\w-]{20}"
 )
 _SETTING = re.compile(
-    r"""^[ \t{,]*(?:export[ \t]+)?["']?(?:\S*:)?([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*"""
+    r"""^[ \t{,]*(?:export[ \t]+)?["']?(?://\S*/:)?([A-Za-z_][\w.-]*)["']?[ \t]*[=:][ \t]*"""
     r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]+))""",
     re.MULTILINE,
 )
