@@ -29,6 +29,7 @@ from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
 from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
+from gate.runner.servers import check_real_effects
 from gate.runner.trial import Recording, RunContext, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
@@ -116,6 +117,7 @@ async def open_harness(
 ) -> AsyncIterator[Harness]:
     """Build the image and all else that trials share. Raises `UsageError` and `SetupError`."""
     AgentRequest.of(settings)  # Checked before anything is built.
+    check_real_effects(settings, scenarios)
     servers = {server.command for each in scenarios for server in each.servers if server.command}
     sandbox_settings = SandboxSettings(
         settings.isolation,
