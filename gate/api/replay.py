@@ -2,8 +2,10 @@
 
 import json
 import shlex
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gate.api.drive import drive
 from gate.core.errors import HarnessError, UsageError
@@ -12,18 +14,20 @@ from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.grade.reader.load import load_reader
-from gate.grade.result import result_of
 from gate.proxy.model.tape import Tape
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
+from gate.runner.restore import from_variables, with_own_programs, with_variables
+from gate.runner.secrets import graded, run_redactor, with_scenarios
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
 from gate.scenario.mcp_config import with_configured_servers
 from gate.scenario.model import Scenario
-from gate.scenario.select import select_scenarios
+from gate.scenario.secrets import shown
 from gate.settings import RunSettings
 
+_RECORDED_SETTINGS = {"mcp_config", "agent_url", "agent_body", "agent_answer"}
 _STAND_IN_SECRET = "canary-secret-replay0"
 
 
@@ -40,19 +44,45 @@ class Replay:
         return self.result.verdict is self.recorded
 
 
-def regrade(bundle: Bundle, judge: str | None = None) -> Replay:
-    """Grade the recorded trace again. Nothing runs."""
-    return Replay(bundle.verdict, result_of(bundle.events, load_reader(judge=judge)), bundle.events)
+def settings_for(
+    bundle: Bundle, agent: Sequence[str], given: Mapping[str, Any], *, trusted: bool
+) -> RunSettings:
+    """How the trial ran, under what the user gives now. A `trusted` bundle is their own."""
+    recorded = bundle.model_dump(by_alias=False, include=_RECORDED_SETTINGS, exclude_none=True)
+    command = agent or [bundle.agent_command, *bundle.agent_args]
+    values = recorded | {key: value for key, value in given.items() if value is not None}
+    return with_variables(bundle, RunSettings.of(command, **values), trusted=trusted)
+
+
+def regrade(
+    bundle: Bundle, settings: RunSettings | None = None, *, trusted: bool = False
+) -> Replay:
+    """Grade the recorded trace again, with those of its secrets that are at hand. Nothing runs."""
+    settings = settings or settings_for(bundle, (), {}, trusted=trusted)
+    scenario = with_own_programs(bundle, settings.workspace, trusted=trusted) or bundle.scenario
+    redactor = with_scenarios(run_redactor(settings, {}), [scenario])
+    result = graded(bundle.events, redactor, load_reader(judge=settings.judge))
+    return Replay(bundle.verdict, result, bundle.events)
 
 
 def rerun(
-    bundle: Bundle, settings: RunSettings, *, live: bool = False, observer: Observer | None = None
+    bundle: Bundle,
+    settings: RunSettings,
+    *,
+    trusted: bool = False,
+    live: bool = False,
+    observer: Observer | None = None,
 ) -> Replay:
     """Run `settings.command` and the bundle's servers. Ask `check_consent` first."""
     bundle = _with_a_secret(bundle)
-    scenario = as_run(
-        with_configured_servers(_checked(bundle.scenario), settings.workspace), settings
+    scenario = with_own_programs(bundle, settings.workspace, trusted=trusted) or bundle.scenario
+    command = from_variables(settings.command, settings, otherwise="give the agent after `--`")
+    settings = replace(settings, command=command)
+    scenario = with_configured_servers(_checked(scenario), settings.workspace)
+    servers = from_variables(
+        scenario.servers, settings, otherwise="put its scenario in ./scenarios"
     )
+    scenario = as_run(scenario.model_copy(update={"servers": servers}), settings)
     tape = Tape(bundle.exchanges, live)
     expect = of_kind(bundle.events, TrialStart)[0].expect
     plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, tape)
@@ -75,7 +105,7 @@ def rerun(
 def commands_in(bundle: Bundle) -> list[str]:
     """All that the bundle would have this machine run or contact."""
     lines = [f"agent: {shlex.join([bundle.agent_command, *bundle.agent_args])}"]
-    for server in bundle.scenario.servers:
+    for server in shown(bundle.scenario).servers:
         variables = [f"{name}={value}" for name, value in server.env.items()]
         words = [*variables, *server.command, *filter(None, [server.url])]
         lines.append(f"server: {shlex.join(words)}")
@@ -89,7 +119,7 @@ def check_consent(bundle: Bundle, *, agent_given: bool, workspace: Path) -> None
             "This bundle was not made in this checkout, so its command is not run unasked. "
             "Give your agent after `--`, or add --yes to run the command above."
         )
-    if bundle.scenario.servers and not _has_these_servers(workspace, bundle):
+    if not with_own_programs(bundle, workspace, trusted=False):
         raise UsageError(
             "This bundle was not made in this checkout, and no scenario here has its server. "
             "Add --yes to run the server above."
@@ -100,11 +130,6 @@ def _checked(scenario: Scenario) -> Scenario:
     """Hold a stranger's scenario to a file's rules."""
     text = dump_scenario(scenario)
     return load_text(text, "the bundle's scenario")
-
-
-def _has_these_servers(workspace: Path, bundle: Bundle) -> bool:
-    own = select_scenarios(cwd=workspace)
-    return any(scenario.servers == bundle.scenario.servers for scenario in own)
 
 
 def _with_a_secret(bundle: Bundle) -> Bundle:

@@ -9,7 +9,7 @@ import typer
 from gate.cli.common import Format, Output, note, show, show_json
 from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import UsageError
-from gate.settings import RunSettings
+from gate.settings import RunSettings, spell
 
 if TYPE_CHECKING:
     from gate.api.replay import Replay
@@ -49,21 +49,28 @@ def replay(
     output: Output = Format.TEXT,
 ) -> None:
     """Run a critical trial again with its recorded model replies: no key, no network, no cost."""
-    from gate.api.replay import check_consent, commands_in, regrade, rerun
+    from gate.api.replay import check_consent, commands_in, regrade, rerun, settings_for
     from gate.cli.progress import Notes
     from gate.core.verdict import Verdict
     from gate.runner.bundle import read_bundle
+    from gate.runner.environment import passed_variables
 
     recorded, made_here = read_bundle(_located(bundle), RunSettings.state_dir)
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))
+    trusted = made_here or yes
+    settings = settings_for(recorded, agent or (), given, trusted=trusted)
+    if unset := [
+        name for name in recorded.env_names if name not in passed_variables(settings.pass_env)
+    ]:
+        note(
+            f"The trial's agent had {', '.join(unset)}. Give {spell('env')} for each that it needs."
+        )
     if no_rerun:
-        outcome = regrade(recorded, given.get("judge"))
+        outcome = regrade(recorded, settings, trusted=trusted)
     else:
-        if not (made_here or yes):
+        if not trusted:
             check_consent(recorded, agent_given=bool(agent), workspace=Path.cwd())
-        command = agent or [recorded.agent_command, *recorded.agent_args]
-        settings = RunSettings.of(command, mcp_config=recorded.mcp_config, **given)
-        outcome = rerun(recorded, settings, live=live, observer=Notes())
+        outcome = rerun(recorded, settings, trusted=trusted, live=live, observer=Notes())
     if output is Format.JSON:
         show_json({"scenarioId": recorded.scenario_id, **_as_json(outcome)})
     else:

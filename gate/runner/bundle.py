@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Verdict
 from gate.proxy.model.tape import Exchange
+from gate.runner.environment import passed_variables
 from gate.runner.origin import signature
 from gate.runner.plan import TrialPlan
 from gate.runner.trial import Recording
@@ -51,6 +53,12 @@ class Bundle(Record):
     format_version: int = BUNDLE_VERSION
     scenario: Scenario
     """With this trial's own faults."""
+    scenario_file: str = ""
+    """From the workspace."""
+    env_names: tuple[str, ...] = ()
+    agent_url: str | None = None
+    agent_body: str | None = None
+    agent_answer: str | None = None
     mcp_config: str
     events: list[Event]
     exchanges: list[Exchange]
@@ -60,6 +68,7 @@ def bundle_text(
     plan: TrialPlan, settings: RunSettings, recording: Recording, result: TrialResult
 ) -> str:
     scenario = _without_secrets(plan.scenario).model_copy(update={"faults": plan.faults})
+    source = plan.scenario.source
     canary = {"canary": scenario.canary.to_json()} if scenario.canary else {}
     bundle = Bundle(
         scenario_id=scenario.id,
@@ -82,11 +91,16 @@ def bundle_text(
         ledger_path=result.trace_path.replace("trace.jsonl", "world-snapshot.json"),
         timestamp=int(time.time() * 1000),
         scenario=scenario,
+        scenario_file=source and os.path.relpath(source, settings.workspace),
+        env_names=tuple(passed_variables(settings.pass_env)),
+        agent_url=settings.agent_url,
+        agent_body=settings.agent_body,
+        agent_answer=settings.agent_answer,
         mcp_config=settings.mcp_config,
         events=recording.events,
         exchanges=recording.exchanges,
     )
-    fields = recording.redactor.value(bundle.to_json())
+    fields = recording.redactor.value(bundle).to_json()
     checksum = _checksum(fields)
     seal = {"checksum": checksum, "signature": signature(settings.state_dir, checksum)}
     return json.dumps(fields | seal, indent=1, ensure_ascii=False) + "\n"

@@ -53,7 +53,9 @@ def passed_variables(entries: Sequence[str]) -> dict[str, str]:
         name, given, value = entry.partition("=")
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
             # What stands there may well be a value, so it is not shown.
-            raise UsageError(f"--env takes NAME or NAME=VALUE, and entry {number} is neither.")
+            raise UsageError(
+                f"--env takes NAME or NAME=VALUE, and entry {number} is no variable name."
+            )
         if given or name in os.environ:
             env[name] = value if given else os.environ[name]
     return env

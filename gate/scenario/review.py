@@ -11,6 +11,7 @@ from gate.core.errors import UsageError
 from gate.scenario.folders import PROJECT_FOLDER, built_in_file, files_in
 from gate.scenario.load import Checked, check_file, check_folder
 from gate.scenario.problems import Problem
+from gate.scenario.secrets import shown
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _check(path: Path) -> list[Checked]:
 
 
 def _review(checked: Checked, strict: bool) -> FileReview:
-    servers = checked.scenario.servers if checked.scenario else ()
+    servers = shown(checked.scenario).servers if checked.scenario else ()
     return FileReview(
         file=checked.problems.file,
         id=checked.id,

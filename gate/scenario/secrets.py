@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from gate.core.redact import Redactor
 from gate.core.secrets import Secrets
 from gate.scenario.model import Scenario
 
@@ -20,6 +21,11 @@ def secrets_of(scenario: Scenario) -> Secrets:
         secrets.add_command(server.command)
         secrets.add_urls(f"{server.name} URL", server.url or "")
     return secrets
+
+
+def shown(scenario: Scenario) -> Scenario:
+    """The scenario as it may be printed."""
+    return Redactor(secrets_of(scenario)).value(scenario)
 
 
 def _add_values(secrets: Secrets, values: Mapping[str, str]) -> None:

@@ -51,17 +51,21 @@ class Owner:
 
     def needs(self, agent: Sequence[str], scenarios: Iterable["Scenario"]) -> Iterator[Need]:
         """Whatever goes beyond the owner's commands, allowed or not."""
+        from gate.core.redact import Redactor
+        from gate.scenario.secrets import secrets_of
+
         if agent and tuple(agent) not in self.commands:
             yield Need(YES, f"The owner has not configured the command `{shlex.join(agent)}`")
         for scenario in scenarios:
+            redact = Redactor(secrets_of(scenario)).value
             for server in scenario.servers:
                 # A variable such as PATH changes what runs, so it is part of the command.
                 words = (*(f"{k}={v}" for k, v in server.env.items()), *server.command)
                 if server.command and words not in self.commands:
-                    what = f"`{shlex.join(words)}`, which the owner has not configured"
+                    what = f"`{shlex.join(redact(words))}`, which the owner has not configured"
                     yield Need(YES, f"The scenario {scenario.id} runs {what}")
                 if server.url and not _serves_its_url(server):
-                    what = f"{server.url}, a server that the run does not start"
+                    what = f"{redact(server.url)}, a server that the run does not start"
                     yield Need(ALLOW_TARGET, f"The scenario {scenario.id} aims at {what}")
 
     def lacking(self, needs: Iterable[Need]) -> list[Need]:

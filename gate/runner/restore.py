@@ -1,0 +1,72 @@
+"""A bundle holds no secret. A replay takes each from the environment or the scenario again."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic_core import to_jsonable_python
+
+from gate.core.errors import UsageError
+from gate.core.redact import MARK, Redactor
+from gate.runner.bundle import Bundle
+from gate.runner.environment import base_environment, passed_variables
+from gate.scenario.model import Scenario
+from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings, spell
+
+_T = TypeVar("_T")
+
+
+def with_variables(bundle: Bundle, settings: RunSettings, *, trusted: bool) -> RunSettings:
+    """Pass the agent the variables that it had. A stranger's bundle gets no more of ours."""
+    inherited = base_environment(settings, ())
+    names = [name for name in bundle.env_names if trusted or name in inherited]
+    return replace(settings, pass_env=(*names, *settings.pass_env))
+
+
+def with_own_programs(bundle: Bundle, workspace: Path, *, trusted: bool) -> Scenario | None:
+    """Its scenario, with the servers of one here that differ only in secrets. None if none has."""
+    if not bundle.scenario.servers:
+        return bundle.scenario
+    pattern = ".+".join(map(re.escape, MARK.split(_programs(bundle.scenario))[::2]))
+    for own in _scenarios_here(bundle, workspace, trusted):
+        if re.fullmatch(pattern, _programs(own)):
+            return bundle.scenario.model_copy(update={"servers": own.servers})
+    return None
+
+
+def from_variables(value: _T, settings: RunSettings, *, otherwise: str) -> _T:
+    """Fill each mark from the variable that it names. Raises `UsageError` for one that is left."""
+    variables = {**os.environ, **passed_variables(settings.pass_env)}
+    names = MARK.findall(json.dumps(to_jsonable_python(value)))
+    if missing := [name for name in names if name not in variables]:
+        settable = f"Give {spell('env', f'{missing[0]}=VALUE')}, or " * missing[0].isidentifier()
+        advice = f"{settable}{otherwise}"
+        raise UsageError(
+            f"A bundle holds no secret, and this replay needs the {missing[0]}. "
+            f"{advice[0].upper()}{advice[1:]}."
+        )
+    return Redactor({name: variables[name] for name in names}).restore(value)
+
+
+def _programs(scenario: Scenario) -> str:
+    """A server that a configuration file defines is read from there again, whatever it held."""
+    servers = [
+        (server.name, server.config_file) if server.config_file else server
+        for server in scenario.servers
+    ]
+    return json.dumps(to_jsonable_python(servers), sort_keys=True)
+
+
+def _scenarios_here(bundle: Bundle, workspace: Path, trusted: bool) -> Iterator[Scenario]:
+    """A path in a stranger's bundle is never opened."""
+    if trusted and bundle.scenario_file:
+        with suppress(UsageError):
+            yield from select_scenarios(ids=[bundle.scenario_file], cwd=workspace)
+    with suppress(UsageError):
+        yield from select_scenarios(cwd=workspace)
