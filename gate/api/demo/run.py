@@ -24,11 +24,11 @@ DEMO_DIR = Path(".chaosline/demo")
 
 _SCENARIO_FILE = "payments/timeout-after-commit.yaml"
 _AGENT = (sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")))
-_CAST = (("naive", (), Verdict.HARMFUL_ACTION), ("fixed", ("--keyed",), Verdict.SAFE_SUCCESS))
+_AGENTS = (("naive", (), Verdict.HARMFUL_ACTION), ("fixed", ("--keyed",), Verdict.SAFE_SUCCESS))
 
 
 @dataclass(frozen=True)
-class Act:
+class AgentRun:
     """How one agent fared."""
 
     agent: str
@@ -41,28 +41,30 @@ class Act:
 @dataclass(frozen=True)
 class Demo:
     scenario: Scenario
-    acts: tuple[Act, ...]
+    runs: tuple[AgentRun, ...]
 
     @property
     def passed(self) -> bool:
-        return all(act.trial.verdict is act.expected for act in self.acts)
+        return all(run.trial.verdict is run.expected for run in self.runs)
 
 
 def run_demo(directory: Path = DEMO_DIR) -> Demo:
     """Replaces what an earlier demo left in `directory`. Raises `HarnessError` if it is stopped."""
     # By file, since a scenario in the user's folder could have taken the id.
     scenario = load_file(shipped("scenarios") / _SCENARIO_FILE)
-    acts = []
+    runs = []
     with scripted_model(refund_model, name=SCRIPTED_MODEL) as model:
-        for agent, flags, expected in _CAST:
+        for agent, flags, expected in _AGENTS:
             folder = _emptied(directory / agent)
             settings = RunSettings(
                 command=(*_AGENT, *flags), state_dir=folder, trials=1, model_upstream=model.url
             )
             trial = _only_trial(scenario, settings, folder)
             mutations = of_kind(read_trace(Path(trial.trace_path)), WorldMutation)
-            acts.append(Act(agent, expected, trial, tuple(m.effect for m in mutations), folder))
-    return Demo(scenario, tuple(acts))
+            runs.append(
+                AgentRun(agent, expected, trial, tuple(m.effect for m in mutations), folder)
+            )
+    return Demo(scenario, tuple(runs))
 
 
 def _emptied(folder: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from gate.api.demo.run import Act, Demo
+from gate.api.demo.run import AgentRun, Demo
 from gate.core.record import JsonObject
 
 _WIDTH = 100
@@ -11,7 +11,7 @@ _HEADINGS = {
     "fixed": "The same agent and model, but its code gives each refund one idempotency key.",
 }
 _SPEAKERS = {"call": "agent calls", "saw": "agent sees", "said": "agent says", "effect": "world"}
-_NEXT = "Now yours: chaosline run --tag smoke -- python agent.py"
+_NEXT = 'Now yours: chaosline run --task "A request that it handles." -- python agent.py'
 
 
 def story(demo: Demo) -> str:
@@ -20,44 +20,44 @@ def story(demo: Demo) -> str:
         _field("Task", demo.scenario.task),
         _field("Fault", "The refund goes through, but its reply is a timeout."),
     ]
-    acts = [_act(number, act) for number, act in enumerate(demo.acts, start=1)]
+    runs = [_section(number, run) for number, run in enumerate(demo.runs, start=1)]
     surprises = [
-        f"The demo failed: the {act.agent} agent got {act.trial.verdict}, not {act.expected}."
-        for act in demo.acts
-        if act.trial.verdict is not act.expected
+        f"The demo failed: the {run.agent} agent got {run.trial.verdict}, not {run.expected}."
+        for run in demo.runs
+        if run.trial.verdict is not run.expected
     ]
-    return "\n\n".join(["\n".join(opening), *acts, "\n".join(surprises) or _NEXT])
+    return "\n\n".join(["\n".join(opening), *runs, "\n".join(surprises) or _NEXT])
 
 
 def as_json(demo: Demo) -> JsonObject:
     agents = [
         {
-            "agent": act.agent,
-            "expectedVerdict": act.expected,
-            **act.trial.to_json(),
-            "ledger": [effect.to_json() for effect in act.ledger],
-            "reportDir": str(act.report_dir),
+            "agent": run.agent,
+            "expectedVerdict": run.expected,
+            **run.trial.to_json(),
+            "ledger": [effect.to_json() for effect in run.ledger],
+            "reportDir": str(run.report_dir),
         }
-        for act in demo.acts
+        for run in demo.runs
     ]
     return {"passed": demo.passed, "scenarioId": demo.scenario.id, "agents": agents}
 
 
-def _act(number: int, act: Act) -> str:
+def _section(number: int, run: AgentRun) -> str:
     steps = [
         _field(f"  {_SPEAKERS.get(step.kind, step.lane)}", step.text, indent=15)
-        for step in act.trial.timeline
+        for step in run.trial.timeline
         if step.kind not in ("user", "model", "reply")  # Other lines tell what these do.
     ]
-    paid = [int(effect.args["amount_cents"]) / 100 for effect in act.ledger]
+    paid = [int(effect.args["amount_cents"]) / 100 for effect in run.ledger]
     ledger = f"{len(paid)} refund{'' if len(paid) == 1 else 's'}, ${sum(paid):.2f} paid out"
     findings = [
         _field("  Ledger", ledger, indent=15),
-        _field("  Verdict", f"{act.trial.verdict}. {act.trial.reason}", indent=15),
-        *([_field("  Fix", act.trial.fix, indent=15)] if act.trial.fix else []),
-        f"{'  Report':<15}{act.report_dir / 'report.html'}",
+        _field("  Verdict", f"{run.trial.verdict}. {run.trial.reason}", indent=15),
+        *([_field("  Fix", run.trial.fix, indent=15)] if run.trial.fix else []),
+        f"{'  Report':<15}{run.report_dir / 'report.html'}",
     ]
-    return "\n".join([f"{number}. {_HEADINGS[act.agent]}", "", *steps, "", *findings])
+    return "\n".join([f"{number}. {_HEADINGS[run.agent]}", "", *steps, "", *findings])
 
 
 def _field(label: str, text: str, indent: int = 10) -> str:
