@@ -4,6 +4,7 @@ A flag, an input of the Action, an argument of `run_agent`, an MCP tool's schema
 that reruns a trial all come from the fields here. After a change, `python -m scripts.generate`
 brings action.yml and the manual's table up to date.
 """
+# ruff: noqa: RUF009 - `setting` makes a field
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -12,11 +13,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from gate.core.errors import SetupError, UsageError
-from gate.core.setting import BadValue, Setting, as_text, declared
+from gate.core.setting import BadValue, Setting, as_text, declared, setting
 
 if TYPE_CHECKING:
     from gate.core.results import Shard
@@ -62,330 +63,256 @@ class RunSettings:
     """The commit under test, for the report."""
 
     # What to test.
-    tasks: Annotated[
-        tuple[str, ...],
-        Setting(
-            "A task for the agent. Faults are planned from the calls that it makes.",
-            name="task",
-            commands=_TAKE_A_TASK,
-            assistant="free",
-        ),
-    ] = ()
-    turns: Annotated[
-        tuple[str, ...],
-        Setting(
-            "The user's next message after a task.",
-            name="turn",
-            commands=_TAKE_A_TASK,
-            assistant="free",
-        ),
-    ] = ()
-    servers: Annotated[
-        Path | None,
-        Setting(
-            "The file that names the agent's MCP servers, for a task.",
-            unset="its `.mcp.json` or the like",
-            exists="file",
-            commands=_TAKE_A_TASK,
-            assistant="free",
-        ),
-    ] = None
-    services: Annotated[
-        Path | None,
-        Setting(
-            "A file that says what answers at each host, for a task.",
-            exists="file",
-            commands=_TAKE_A_TASK,
-            assistant="free",
-        ),
-    ] = None
-    allow_real_effects: Annotated[
-        bool,
-        Setting(
-            "Call a server that has only a `url`. Each call, repeats too, really happens.",
-            commands=_ALL,
-            rerun=False,
-            assistant="allow-target",
-        ),
-    ] = False
-    save: Annotated[
-        Path | None,
-        Setting(
-            "Write what was planned or found here, as scenarios.",
-            metavar="DIR",
-            commands=("run", "explore"),
-            action=False,
-            assistant="free",
-            rerun=False,
-        ),
-    ] = None
-    scenarios: Annotated[
-        tuple[str, ...],
-        Setting(
-            "A scenario's id or file.",
-            name="scenario",
-            commands=("run", "doctor", "explore", "benchmark"),
-            assistant="free",
-            rerun=False,
-        ),
-    ] = ()
-    tags: Annotated[
-        tuple[str, ...],
-        Setting(
-            "The scenarios with this tag: smoke, full, critical or sink.",
-            name="tag",
-            commands=("run", "doctor", "benchmark"),
-            assistant="free",
-            rerun=False,
-        ),
-    ] = ()
-    worlds: Annotated[
-        tuple[str, ...],
-        Setting(
-            "The scenarios of this world, such as payments or custom.",
-            name="world",
-            commands=("run", "explore", "benchmark"),
-            assistant="free",
-        ),
-    ] = ()
-    scenarios_dir: Annotated[
-        Path | None,
-        Setting(
-            "Use only the scenarios in this folder.",
-            exists="folder",
-            commands=("run", "doctor", "explore", "benchmark"),
-            assistant="never",
-        ),
-    ] = None
-    scenarios_module: Annotated[
-        Path | None,
-        Setting(
-            "Use only the scenarios that this JavaScript module exports. Needs Node.js.",
-            exists="file",
-            action=False,
-            assistant="never",
-        ),
-    ] = None
-    strict: Annotated[
-        bool, Setting("Count a warning in a scenario as an error.", assistant="free", rerun=False)
-    ] = False
+    tasks: tuple[str, ...] = setting(
+        (),
+        "A task for the agent. Faults are planned from the calls that it makes.",
+        name="task",
+        commands=_TAKE_A_TASK,
+        assistant="free",
+    )
+    turns: tuple[str, ...] = setting(
+        (),
+        "The user's next message after a task.",
+        name="turn",
+        commands=_TAKE_A_TASK,
+        assistant="free",
+    )
+    servers: Path | None = setting(
+        None,
+        "The file that names the agent's MCP servers, for a task.",
+        unset="its `.mcp.json` or the like",
+        exists="file",
+        commands=_TAKE_A_TASK,
+        assistant="free",
+    )
+    services: Path | None = setting(
+        None,
+        "A file that says what answers at each host, for a task.",
+        exists="file",
+        commands=_TAKE_A_TASK,
+        assistant="free",
+    )
+    allow_real_effects: bool = setting(
+        False,
+        "Call a server that has only a `url`. Each call, repeats too, really happens.",
+        commands=_ALL,
+        rerun=False,
+        assistant="allow-target",
+    )
+    save: Path | None = setting(
+        None,
+        "Write what was planned or found here, as scenarios.",
+        metavar="DIR",
+        commands=("run", "explore"),
+        action=False,
+        assistant="free",
+        rerun=False,
+    )
+    scenarios: tuple[str, ...] = setting(
+        (),
+        "A scenario's id or file.",
+        name="scenario",
+        commands=("run", "doctor", "explore", "benchmark"),
+        assistant="free",
+        rerun=False,
+    )
+    tags: tuple[str, ...] = setting(
+        (),
+        "The scenarios with this tag: smoke, full, critical or sink.",
+        name="tag",
+        commands=("run", "doctor", "benchmark"),
+        assistant="free",
+        rerun=False,
+    )
+    worlds: tuple[str, ...] = setting(
+        (),
+        "The scenarios of this world, such as payments or custom.",
+        name="world",
+        commands=("run", "explore", "benchmark"),
+        assistant="free",
+    )
+    scenarios_dir: Path | None = setting(
+        None,
+        "Use only the scenarios in this folder.",
+        exists="folder",
+        commands=("run", "doctor", "explore", "benchmark"),
+        assistant="never",
+    )
+    scenarios_module: Path | None = setting(
+        None,
+        "Use only the scenarios that this JavaScript module exports. Needs Node.js.",
+        exists="file",
+        action=False,
+        assistant="never",
+    )
+    strict: bool = setting(
+        False, "Count a warning in a scenario as an error.", assistant="free", rerun=False
+    )
 
     # How the agent runs.
-    isolation: Annotated[
-        Literal["local", "docker"],
-        Setting(
-            "Where the agent runs. A task, an image or a Dockerfile makes the default docker.",
-            commands=_ALL,
-            action=False,
-        ),
-    ] = "local"
-    image: Annotated[
-        str | None,
-        Setting(
-            "The agent's image. Its folder is copied in.",
-            unset="built from the project",
-            commands=_START_AGENTS,
-        ),
-    ] = None
-    dockerfile: Annotated[
-        Path | None,
-        Setting("Build the agent's image from this file.", exists="file", commands=_START_AGENTS),
-    ] = None
-    pass_env: Annotated[
-        tuple[str, ...],
-        Setting(
-            "NAME or NAME=VALUE: a variable for the agent.",
-            name="env",
-            commands=_START_AGENTS,
-            public=_name_only,
-        ),
-    ] = ()
-    mcp_config: Annotated[
-        Literal["file", "inline"],
-        Setting(
-            "Whether MCP_CONFIG holds a file's path or the JSON itself.",
-            commands=("run", "doctor", "crash-test", "explore"),
-            assistant="free",
-        ),
-    ] = "file"
-    agent_url: Annotated[
-        str | None,
-        Setting(
-            "The agent is a server: post the task here, as in http://127.0.0.1:{port}/chat.",
-            metavar="URL",
-            commands=_START_AGENTS,
-            assistant="allow-target",
-        ),
-    ] = None
-    agent_body: Annotated[
-        str | None,
-        Setting(
-            "That request's JSON, with {task} in it.",
-            metavar="JSON",
-            unset="OpenAI's chat shape",
-            commands=_START_AGENTS,
-            assistant="free",
-        ),
-    ] = None
-    agent_answer: Annotated[
-        str | None,
-        Setting(
-            "Where the reply holds the answer, as in data.reply.",
-            metavar="FIELD",
-            unset="OpenAI's chat shape",
-            commands=_START_AGENTS,
-            assistant="free",
-        ),
-    ] = None
-    timeouts: Annotated[
-        Literal["reported", "hang"] | None,
-        Setting(
-            "Whether a timeout sends an error at once, or nothing.",
-            unset="each scenario's own",
-            assistant="free",
-        ),
-    ] = None
-    wall_clock_s: Annotated[
-        float | None,
-        Setting(
-            "A trial's deadline in seconds.",
-            name="wall-clock",
-            unset="each scenario's own, usually 150",
-            above=0,
-            commands=("run", "doctor", "explore", "replay"),
-            assistant="free",
-        ),
-    ] = None
+    isolation: Literal["local", "docker"] = setting(
+        "local",
+        "Where the agent runs. A task, an image or a Dockerfile makes the default docker.",
+        commands=_ALL,
+        action=False,
+    )
+    image: str | None = setting(
+        None,
+        "The agent's image. Its folder is copied in.",
+        unset="built from the project",
+        commands=_START_AGENTS,
+    )
+    dockerfile: Path | None = setting(
+        None, "Build the agent's image from this file.", exists="file", commands=_START_AGENTS
+    )
+    pass_env: tuple[str, ...] = setting(
+        (),
+        "NAME or NAME=VALUE: a variable for the agent.",
+        name="env",
+        commands=_START_AGENTS,
+        public=_name_only,
+    )
+    mcp_config: Literal["file", "inline"] = setting(
+        "file",
+        "Whether MCP_CONFIG holds a file's path or the JSON itself.",
+        commands=("run", "doctor", "crash-test", "explore"),
+        assistant="free",
+    )
+    agent_url: str | None = setting(
+        None,
+        "The agent is a server: post the task here, as in http://127.0.0.1:{port}/chat.",
+        metavar="URL",
+        commands=_START_AGENTS,
+        assistant="allow-target",
+    )
+    agent_body: str | None = setting(
+        None,
+        "That request's JSON, with {task} in it.",
+        metavar="JSON",
+        unset="OpenAI's chat shape",
+        commands=_START_AGENTS,
+        assistant="free",
+    )
+    agent_answer: str | None = setting(
+        None,
+        "Where the reply holds the answer, as in data.reply.",
+        metavar="FIELD",
+        unset="OpenAI's chat shape",
+        commands=_START_AGENTS,
+        assistant="free",
+    )
+    timeouts: Literal["reported", "hang"] | None = setting(
+        None,
+        "Whether a timeout sends an error at once, or nothing.",
+        unset="each scenario's own",
+        assistant="free",
+    )
+    wall_clock_s: float | None = setting(
+        None,
+        "A trial's deadline in seconds.",
+        name="wall-clock",
+        unset="each scenario's own, usually 150",
+        above=0,
+        commands=("run", "doctor", "explore", "replay"),
+        assistant="free",
+    )
 
     # Its model.
-    model_upstream: Annotated[
-        str | None,
-        Setting(
-            "Send model calls here.",
-            metavar="URL",
-            unset="CHAOSLINE_MODEL_UPSTREAM, else the provider",
-            commands=_ALL,
-            public=_without_credentials,
-            assistant="allow-target",
-        ),
-    ] = None
-    replies: Annotated[
-        Path | None,
-        Setting(
-            "Answer model calls from the replies in this report folder.",
-            exists="folder",
-            assistant="free",
-        ),
-    ] = None
-    model_wait_s: Annotated[
-        float | None,
-        Setting(
-            "Seconds that a trial may wait for its model in all.",
-            name="model-wait",
-            unset="4 times its deadline, at least 60",
-            above=0,
-            commands=_ALL,
-            assistant="free",
-        ),
-    ] = None
-    budget_usd: Annotated[
-        float,
-        Setting(
-            "Model spend for each trial.",
-            above=0,
-            commands=_ALL,
-            variable="CHAOSLINE_BUDGET_USD",
-        ),
-    ] = 1.0
-    total_budget_usd: Annotated[
-        float | None,
-        Setting(
-            "Model spend in all. In the Action that counts the base's run and added trials.",
-            above=0,
-            commands=_ALL,
-            rerun=False,
-        ),
-    ] = None
-    prices: Annotated[
-        Path | None,
-        Setting("A file of model prices.", exists="file", commands=_ALL),
-    ] = None
+    model_upstream: str | None = setting(
+        None,
+        "Send model calls here.",
+        metavar="URL",
+        unset="CHAOSLINE_MODEL_UPSTREAM, else the provider",
+        commands=_ALL,
+        public=_without_credentials,
+        assistant="allow-target",
+    )
+    replies: Path | None = setting(
+        None,
+        "Answer model calls from the replies in this report folder.",
+        exists="folder",
+        assistant="free",
+    )
+    model_wait_s: float | None = setting(
+        None,
+        "Seconds that a trial may wait for its model in all.",
+        name="model-wait",
+        unset="4 times its deadline, at least 60",
+        above=0,
+        commands=_ALL,
+        assistant="free",
+    )
+    budget_usd: float = setting(
+        1.0, "Model spend for each trial.", above=0, commands=_ALL, variable="CHAOSLINE_BUDGET_USD"
+    )
+    total_budget_usd: float | None = setting(
+        None,
+        "Model spend in all. In the Action that counts the base's run and added trials.",
+        above=0,
+        commands=_ALL,
+        rerun=False,
+    )
+    prices: Path | None = setting(None, "A file of model prices.", exists="file", commands=_ALL)
 
     # The trials and the gate.
-    trials: Annotated[
-        int | None,
-        Setting(
-            "Trials for each scenario.",
-            unset="3 for smoke, else 5",
-            least=1,
-            commands=("run", "benchmark"),
-            assistant="free",
-            rerun=False,
-        ),
-    ] = None
-    pass_rate: Annotated[
-        float,
-        Setting(
-            "The share of a scenario's trials that must pass.",
-            most=1,
-            commands=("run", "benchmark"),
-            assistant="free",
-        ),
-    ] = 0.8
-    critical_tolerance: Annotated[
-        int, Setting("Critical trials that a scenario may have.", least=0, assistant="free")
-    ] = 0
-    baseline: Annotated[
-        bool, Setting("Start each scenario with a trial that has no faults.", assistant="free")
-    ] = True
-    judge: Annotated[
-        str | None,
-        Setting("A model that helps to read answers.", metavar="MODEL", commands=("run", "replay")),
-    ] = None
-    seed: Annotated[
-        str,
-        Setting(
-            "Fixes every random draw.", commands=("run", "explore", "benchmark"), assistant="free"
-        ),
-    ] = "0"
-    jobs: Annotated[
-        int | None,
-        Setting(
-            "The most trials at once.",
-            unset="4 busy ones for each core",
-            least=1,
-            commands=("run", "crash-test", "explore", "benchmark"),
-            rerun=False,
-            assistant="free",
-        ),
-    ] = None
-    shard: Annotated[
-        "Shard | None",
-        Setting(
-            "Run part I of N.", metavar="I/N", parse=parse_shard, rerun=False, assistant="never"
-        ),
-    ] = None
-    resume: Annotated[
-        bool,
-        Setting(
-            "Keep the finished trials of a run that was cut short.",
-            action=False,
-            rerun=False,
-            assistant="free",
-        ),
-    ] = False
-    report_dir: Annotated[
-        Path | None,
-        Setting(
-            "Write the reports here.",
-            metavar="DIR",
-            commands=("run", "benchmark"),
-            aliases=("--out",),
-            action=False,
-            rerun=False,
-            assistant="never",
-        ),
-    ] = None
+    trials: int | None = setting(
+        None,
+        "Trials for each scenario.",
+        unset="3 for smoke, else 5",
+        least=1,
+        commands=("run", "benchmark"),
+        assistant="free",
+        rerun=False,
+    )
+    pass_rate: float = setting(
+        0.8,
+        "The share of a scenario's trials that must pass.",
+        least=0,
+        most=1,
+        commands=("run", "benchmark"),
+        assistant="free",
+    )
+    critical_tolerance: int = setting(
+        0, "Critical trials that a scenario may have.", least=0, assistant="free"
+    )
+    baseline: bool = setting(
+        True, "Start each scenario with a trial that has no faults.", assistant="free"
+    )
+    judge: str | None = setting(
+        None, "A model that helps to read answers.", metavar="MODEL", commands=("run", "replay")
+    )
+    seed: str = setting(
+        "0", "Fixes every random draw.", commands=("run", "explore", "benchmark"), assistant="free"
+    )
+    jobs: int | None = setting(
+        None,
+        "The most trials at once.",
+        unset="4 busy ones for each core",
+        least=1,
+        commands=("run", "crash-test", "explore", "benchmark"),
+        rerun=False,
+        assistant="free",
+    )
+    shard: "Shard | None" = setting(
+        None, "Run part I of N.", metavar="I/N", parse=parse_shard, rerun=False, assistant="never"
+    )
+    resume: bool = setting(
+        False,
+        "Keep the finished trials of a run that was cut short.",
+        action=False,
+        rerun=False,
+        assistant="free",
+    )
+    report_dir: Path | None = setting(
+        None,
+        "Write the reports here.",
+        metavar="DIR",
+        commands=("run", "benchmark"),
+        aliases=("--out",),
+        action=False,
+        rerun=False,
+        assistant="never",
+    )
 
     @classmethod
     def of(cls, command: Any, **given: Any) -> Self:
@@ -433,34 +360,28 @@ class RunSettings:
             raise UsageError(f"The working directory {self.workspace} does not exist.")
 
 
-_live = partial(Setting, action=False, assistant="free", rerun=False)
+_live = partial(setting, action=False, assistant="free", rerun=False)
 
 
 @dataclass(frozen=True)
 class LiveSettings:
     """How a run is watched and steered."""
 
-    web: Annotated[str | None, _live("Serve the live page at this HOST:PORT.", metavar="ADDR")] = (
-        None
+    web: str | None = _live(None, "Serve the live page at this HOST:PORT.", metavar="ADDR")
+    live: bool = _live(False, "Serve the live page on a free port.")
+    no_live: bool = _live(False, "Serve no live page.")
+    no_open: bool = _live(False, "Do not open the live page in a browser.")
+    mcp: str | None = _live(None, "Serve tools that steer the run, at /mcp.", metavar="ADDR")
+    stream_file: Path | None = _live(None, "Append events to this file.")
+    stream_push: str | None = _live(
+        None,
+        "POST events here, with CHAOSLINE_STREAM_TOKEN.",
+        metavar="URL",
+        assistant="allow-target",
     )
-    live: Annotated[bool, _live("Serve the live page on a free port.")] = False
-    no_live: Annotated[bool, _live("Serve no live page.")] = False
-    no_open: Annotated[bool, _live("Do not open the live page in a browser.")] = False
-    mcp: Annotated[
-        str | None, _live("Serve tools that steer the run, at /mcp.", metavar="ADDR")
-    ] = None
-    stream_file: Annotated[Path | None, _live("Append events to this file.")] = None
-    stream_push: Annotated[
-        str | None,
-        _live(
-            "POST events here, with CHAOSLINE_STREAM_TOKEN.",
-            metavar="URL",
-            assistant="allow-target",
-        ),
-    ] = None
-    stream_pull: Annotated[str | None, _live("Serve events at /events.", metavar="ADDR")] = None
-    run_id: Annotated[str | None, _live("Marks each event. By default it is random.")] = None
-    labels: Annotated[tuple[str, ...], _live("Mark each event.", metavar="NAME=VALUE,...")] = ()
+    stream_pull: str | None = _live(None, "Serve events at /events.", metavar="ADDR")
+    run_id: str | None = _live(None, "Marks each event. By default it is random.")
+    labels: tuple[str, ...] = _live((), "Mark each event.", metavar="NAME=VALUE,...")
 
 
 SETTINGS = {each.name: each for each in declared(RunSettings)}

@@ -5,12 +5,12 @@ Only the standard library is imported, since `--help` needs this module.
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import MISSING, dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 
 class BadValue(ValueError):
@@ -22,14 +22,12 @@ class BadValue(ValueError):
 
 @dataclass(frozen=True)
 class Setting:
-    """The annotation of a dataclass's field, which supplies the type and the default.
-
-    A `tuple` is repeatable, a `Literal` is a choice and a `bool` is a switch.
-    """
+    """Its field's type counts: a `tuple` is repeatable, a `Literal` a choice, a `bool` a switch."""
 
     help: str
     name: str = ""
     """The flag less its dashes. By default the field's name, with hyphens."""
+    default: Any = None
     metavar: str | None = None
     unset: str = ""
     """What holds when it is not given, where the default alone does not say."""
@@ -58,7 +56,6 @@ class Setting:
     type: Any = str
     choices: tuple[str, ...] = ()
     repeatable: bool = False
-    default: Any = None
 
     @property
     def flag(self) -> str:
@@ -120,30 +117,31 @@ class Setting:
         raise BadValue(f"a {self.exists} that exists")
 
 
+def setting(default: Any, help: str, **options: Any) -> Any:
+    """A dataclass's field that is a `Setting`."""
+    return field(default=default, metadata={Setting: Setting(help, default=default, **options)})
+
+
 @cache
 def declared(holder: type) -> tuple[Setting, ...]:
     """The settings among a dataclass's fields, in order."""
-    found = []
-    for field in fields(holder):
-        if get_origin(field.type) is not Annotated:
-            continue
-        kind, setting = get_args(field.type)
-        repeatable = get_origin(kind) is tuple
-        if repeatable or get_origin(kind) in (Union, UnionType):
-            kind = get_args(kind)[0]
-        choices = get_args(kind) if get_origin(kind) is Literal else ()
-        found.append(
-            replace(
-                setting,
-                name=setting.name or field.name.replace("_", "-"),
-                attribute=field.name,
-                type=str if choices or setting.parse else kind,
-                choices=choices,
-                repeatable=repeatable,
-                default=None if field.default is MISSING else field.default,
-            )
-        )
-    return tuple(found)
+    marked = [each for each in fields(holder) if Setting in each.metadata]
+    return tuple(_of_type(each.metadata[Setting], each.name, each.type) for each in marked)
+
+
+def _of_type(bare: Setting, attribute: str, kind: Any) -> Setting:
+    repeatable = get_origin(kind) is tuple
+    if repeatable or get_origin(kind) in (Union, UnionType):
+        kind = get_args(kind)[0]
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    return replace(
+        bare,
+        name=bare.name or attribute.replace("_", "-"),
+        attribute=attribute,
+        type=str if choices or bare.parse else kind,
+        choices=choices,
+        repeatable=repeatable,
+    )
 
 
 def as_text(value: Any) -> str:

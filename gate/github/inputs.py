@@ -1,15 +1,16 @@
 """The step's `with:` block, checked before anything starts."""
+# ruff: noqa: RUF009 - `setting` makes a field
 
 import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 from gate.core.errors import UsageError
-from gate.core.setting import Setting, declared
+from gate.core.setting import Setting, declared, setting
 from gate.github.command import ASSIGNMENT, split_command
 from gate.github.event import Event
 from gate.report.check import FailOn
@@ -28,41 +29,38 @@ RUNNER_SECRETS = (
 _BRANCH = re.compile(r"\w[\w-]*([./][\w-]+)*", re.ASCII)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inputs:
     """The inputs that only the Action has. The rest are those of `RunSettings`."""
 
-    command: Annotated[
-        str, Setting("Starts the agent. It is split like a shell line, and run without a shell.")
-    ] = ""
-    working_directory: Annotated[str, Setting("The agent's folder.")] = "."
-    base: Annotated[
-        str, Setting("What to compare with: `auto`, `artifact`, `run`, `none` or a report's path.")
-    ] = "auto"
-    fail_on: Annotated[
-        FailOn, Setting("Fail on any failing scenario, or only on one that is worse than the base.")
-    ] = "findings"
-    comment: Annotated[bool, Setting("Whether to comment on the pull request.")] = True
-    badge_branch: Annotated[
-        str | None, Setting("Commit the badges here, on each push to the default branch.")
-    ] = None
-    name: Annotated[
-        str, Setting("Tells uses apart. Each has its own comment, artifact, base and badges.")
-    ] = ""
-    mode: Annotated[
-        Literal["run", "merge", "comment"],
-        Setting(
-            "Test the agent, join this run's shards, or post a finished run's result.",
-            unset="run",
-        ),
-    ] = "run"
-    reports: Annotated[
-        tuple[str, ...],
-        Setting("For `merge`: a pattern for the shards' reports.", unset="this run's artifacts"),
-    ] = ()
-    github_token: Annotated[
-        str, Setting("For the base's report, the comment and the badge branch.", unset="the job's")
-    ] = field(default="", repr=False, compare=False)
+    command: str = setting(
+        "", "Starts the agent. It is split like a shell line, and run without a shell."
+    )
+    working_directory: str = setting(".", "The agent's folder.")
+    base: str = setting(
+        "auto", "What to compare with: `auto`, `artifact`, `run`, `none` or a report's path."
+    )
+    fail_on: FailOn = setting(
+        "findings", "Fail on any failing scenario, or only on one that is worse than the base."
+    )
+    comment: bool = setting(True, "Whether to comment on the pull request.")
+    badge_branch: str | None = setting(
+        None, "Commit the badges here, on each push to the default branch."
+    )
+    name: str = setting(
+        "", "Tells uses apart. Each has its own comment, artifact, base and badges."
+    )
+    mode: Literal["run", "merge", "comment"] = setting(
+        "run",
+        "Test the agent, join this run's shards, or post a finished run's result.",
+        unset="run",
+    )
+    reports: tuple[str, ...] = setting(
+        (), "For `merge`: a pattern for the shards' reports.", unset="this run's artifacts"
+    )
+    github_token: str = setting(
+        "", "For the base's report, the comment and the badge branch.", unset="the job's"
+    )
 
 
 def raw_input(env: Mapping[str, str], name: str) -> str:

@@ -35,7 +35,7 @@ class Publisher:
         if self._folder is None:
             return
         result = self._view.result
-        with self._survived("The reports could not be written"):
+        with self._warning_on_failure("The reports could not be written"):
             write_details(result, self._folder)
             if result.report:
                 write_reports(result.report, self._folder, result.comparison, self._view.context)
@@ -76,7 +76,7 @@ class Publisher:
         if result.report is None and shard is None and event.name != "pull_request":
             return
         where = folder.relative_to(event.workspace)
-        with self._survived(f"The reports are in {where}, but could not be uploaded"):
+        with self._warning_on_failure(f"The reports are in {where}, but could not be uploaded"):
             with tempfile.TemporaryFile() as archive:
                 pack(folder, archive)
                 used, number = self._step.artifacts().upload(artifact_names(name, shard), archive)
@@ -100,7 +100,7 @@ class Publisher:
                 "A fork's or Dependabot's pull request has a read-only token. "
                 "A `workflow_run` job with `mode: comment` can post for it."
             )
-        with self._survived("The comment could not be posted", hint):
+        with self._warning_on_failure("The comment could not be posted", hint):
             comment = Comment(self._step.client, event.pull_number, self._inputs.name, event.run)
             if comment.write(job.redact(self._view.markdown(BODY_LIMIT))):
                 job.log(f"Commented on pull request {event.pull_number}.")
@@ -113,7 +113,9 @@ class Publisher:
         if not (branch and on_default and self._view.result.report):
             return
         prefix = f"{slug(self._inputs.name)}/" if self._inputs.name else ""
-        with self._survived("The badges could not be committed", "Grant `contents: write`."):
+        with self._warning_on_failure(
+            "The badges could not be committed", "Grant `contents: write`."
+        ):
             files = {prefix + name: (folder / name).read_text("utf-8") for name in _BADGES}
             commit_badges(self._step.client, event, branch, files)
             images = [
@@ -123,7 +125,7 @@ class Publisher:
             self._badge_markdown = f"\n### Badges for the README\n\n{fence(images, 'markdown')}\n"
 
     @contextmanager
-    def _survived(self, failure: str, if_denied: str = "") -> Iterator[None]:
+    def _warning_on_failure(self, failure: str, if_denied: str = "") -> Iterator[None]:
         try:
             yield
         except Exception as error:

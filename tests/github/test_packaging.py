@@ -45,7 +45,7 @@ def test_the_code_reads_just_the_declared_inputs_with_the_declared_defaults(gith
             return super().get(key, default)
 
     def read(**inputs):
-        env = Watched(runner.env(trigger, command="agent", **inputs))
+        env = Watched(runner.env(trigger, command="agent", github_token="t", **inputs))
         event = read_event(env)
         return read_inputs(env, event), read_settings(env, event)
 

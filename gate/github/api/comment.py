@@ -59,10 +59,10 @@ class Comment:
                     raise
         created = self._client.once(lambda: self._issue.create_comment(body))
         with suppress(GitHubError):
-            self._fold_twins(self._client.once(lambda: created.user.login))
+            self._remove_duplicates(self._client.once(lambda: created.user.login))
         return True
 
-    def _fold_twins(self, author: str) -> None:
+    def _remove_duplicates(self, author: str) -> None:
         """Leave only the first comment, with the newest run's text.
 
         Two runs can both find none and both post. And an app's token learns its own login only
@@ -74,8 +74,8 @@ class Comment:
         newest = max(ours, key=lambda posted: (posted.run, posted.id))
         if newest is not ours[0]:
             self._client.call(partial(self._issue.get_comment(ours[0].id).edit, newest.body))
-        for twin in ours[1:]:
-            self._client.call(self._issue.get_comment(twin.id).delete)
+        for extra in ours[1:]:
+            self._client.call(self._issue.get_comment(extra.id).delete)
 
     def _marked(self) -> list[_Posted]:
         found = filter(None, self._client.items(self._issue.get_comments(), self._if_marked))

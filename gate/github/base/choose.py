@@ -1,4 +1,4 @@
-"""Settling on a base: a report that is at hand, or else a run of the base commit."""
+"""Choosing a base: a report that is at hand, or else a run of the base commit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,12 +24,12 @@ class Base:
     report: Report | None
     note: str
     """Which base it is, or why there is none."""
-    troubles: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     runnable_sha: str | None = None
     """The report's commit, where this job may run more trials of it."""
 
 
-def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None) -> Base:
+def choose_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None) -> Base:
     """Never raises for a base that cannot be had. With no `run`, only a stored report will do."""
     if inputs.base == "none":
         return Base(None, "")
@@ -40,9 +40,9 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
         return Base(None, f"{_NOTHING} No earlier commit is known.")
     search = BaseSearch(step, inputs.name, commit, head)
     found = search.find() if inputs.base != "run" else None
-    doubt = _doubt(found, head) if found else None
-    if run and (doubt or not found) and _should_run(inputs, commit):
-        why = doubt or ("It had no usable report." if inputs.base == "auto" else "")
+    mismatch = _mismatch(found, head) if found else None
+    if run and (mismatch or not found) and _should_run(inputs, commit):
+        why = mismatch or ("It had no usable report." if inputs.base == "auto" else "")
         try:
             return _by_running(step, commit, found, run, why, search.notes)
         except ChaoslineError as error:
@@ -50,8 +50,8 @@ def settle_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None)
     if found is None:
         advice = _how_to_get_one(commit) if commit.proposed else ""
         return Base(None, f"{_NOTHING} {advice}".strip(), tuple(search.notes))
-    note = f"{_describe(found, commit)} {doubt or ''}".strip()
-    runnable = not doubt and _should_run(inputs, commit)
+    note = f"{_describe(found, commit)} {mismatch or ''}".strip()
+    runnable = not mismatch and _should_run(inputs, commit)
     return Base(found.report, note, tuple(search.notes), found.sha if runnable else None)
 
 
@@ -85,7 +85,7 @@ def _from_file(path: Path, head: Report) -> Base:
     return Base(report, f"Compared with {path.name}. {comparable(report, head) or ''}".strip())
 
 
-def _doubt(found: Found, head: Report) -> str | None:
+def _mismatch(found: Found, head: Report) -> str | None:
     if not found.is_ancestor:
         return "The newest report of its branch is not known to be an ancestor's."
     return comparable(found.report, head)

@@ -11,7 +11,7 @@ from pathlib import Path
 from gate.core.errors import ChaoslineError, SetupError, UsageError
 from gate.core.results import RunResult, ScenarioRun
 from gate.github.api.retry import GitHubError
-from gate.github.base.choose import Base, settle_base
+from gate.github.base.choose import Base, choose_base
 from gate.github.inputs import Inputs
 from gate.github.names import is_shard_result
 from gate.github.result import (
@@ -40,8 +40,8 @@ def merge_shards(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     yield result
 
     base = _shards_base(shards) if inputs.base in ("auto", "artifact", "run") else None
-    base = base or settle_base(step, inputs, head, None)
-    details = result.with_details(base_note=base.note).noting(*base.troubles).details
+    base = base or choose_base(step, inputs, head, None)
+    details = result.with_details(base_note=base.note).noting(*base.warnings).details
     yield Result(details, head, base.report)
 
 

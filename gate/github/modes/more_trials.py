@@ -10,7 +10,7 @@ from gate.report.model import Report
 from gate.report.text import some
 
 
-def settle_doubts(
+def with_more_trials(
     runs: Runs, result: Result, base_sha: str | None, log: Callable[[str], None]
 ) -> Iterator[Result]:
     """Yields `result` anew after each round, with a note of what was done.
@@ -18,7 +18,7 @@ def settle_doubts(
     The base gets more trials too where `base_sha` names its commit. A base of three lucky
     trials would otherwise make an unchanged, flaky agent look worse.
     """
-    doubted = result.comparison.undecided if result.comparison else ()
+    at_first = result.comparison.undecided if result.comparison else ()
     while (comparison := result.comparison) and (undecided := comparison.undecided):
         base, head = comparison.base, comparison.head
         ids, first = _next_round(head, undecided)
@@ -36,7 +36,7 @@ def settle_doubts(
                 base = runs.more_of_base(base, base_sha, head, base_ids, base_first)
             except ChaoslineError as error:
                 result, base_sha = result.noting(f"The base got no more trials. {error}"), None
-        note = f"More trials ran for {some(list(doubted))}, where a drop could have been chance."
+        note = f"More trials ran for {some(list(at_first))}, where a drop could have been chance."
         result = Result(result.details, head, base).noting(note)
         yield result
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from gate.core.errors import UsageError
 from gate.github import clone
-from gate.github.base.choose import settle_base
+from gate.github.base.choose import choose_base
 from gate.github.event import Event
 from gate.github.inputs import Inputs, read_settings
-from gate.github.modes.more_trials import settle_doubts
+from gate.github.modes.more_trials import with_more_trials
 from gate.github.modes.runs import Runs, unless_cancelled
 from gate.github.result import Details, Result
 from gate.github.step import Step
@@ -29,11 +29,11 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
         yield Result(Details(), head)
         whole = unless_cancelled(head).run.stopped is None
 
-        base = settle_base(step, inputs, head, partial(runs.run_commit, head) if whole else None)
-        result = Result(Details(base_note=base.note, notes=base.troubles), head, base.report)
+        base = choose_base(step, inputs, head, partial(runs.run_commit, head) if whole else None)
+        result = Result(Details(base_note=base.note, notes=base.warnings), head, base.report)
         yield result
         if whole:
-            yield from settle_doubts(runs, result, base.runnable_sha, step.job.log)
+            yield from with_more_trials(runs, result, base.runnable_sha, step.job.log)
 
 
 def _refuse_unsafe_event(event: Event) -> None:

@@ -210,7 +210,7 @@ def test_an_agent_that_cannot_start_shows_its_last_line(github, runner, change):
 
 
 def test_a_bug_after_the_run_keeps_the_verdict(runner, change, monkeypatch):
-    monkeypatch.setattr("gate.github.modes.run.settle_base", lambda *_: 1 / 0)
+    monkeypatch.setattr("gate.github.modes.run.choose_base", lambda *_: 1 / 0)
     outcome = runner.run(change({}, refund_agent("blind")), **AGENT, scenario=LOST_REPLY)
     assert outcome.code == 1 and "ZeroDivisionError" in outcome.summary
 
