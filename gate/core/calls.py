@@ -1,16 +1,20 @@
 """A tool call and what can come back, whatever protocol carries them."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from gate.core.http import METHODS, HttpRequest, Sender, match
 from gate.core.record import JsonObject
 
 if TYPE_CHECKING:
     import asyncio
 
 MESSAGE_LIMIT_BYTES = 32 * 2**20
+
+_ACTION = re.compile(r"[A-Z][A-Z-]* .+", re.DOTALL)
 
 
 class Caller(Protocol):
@@ -31,7 +35,20 @@ class Call:
     args: JsonObject
     extra: JsonObject = field(default_factory=dict)
     """The request's other parameters, such as `_meta`, for a team's own server."""
+
     caller: Caller | None = field(default=None, compare=False, repr=False)
+    http: HttpRequest | None = field(default=None, compare=False)
+    sender: Sender | None = field(default=None, compare=False)
+
+    @property
+    def is_sdk_retry(self) -> bool:
+        return bool(self.sender and self.sender.retry_fix)
+
+    def is_named(self, target: str) -> bool:
+        """By `*` or its name. A request also goes by its real path, or a pattern that fits it."""
+        if target in ("*", self.tool):
+            return True
+        return self.http is not None and match(target, self.http.name) is not None
 
 
 @dataclass(frozen=True)
@@ -44,6 +61,28 @@ class Result:
     retry_after_s: float | None = None
     refusal: bool = False
     """Its body says that the call failed, although `isError` does not."""
+
+    headers: Mapping[str, str] = field(default_factory=dict)
+    raw: bytes | None = None
+    """The body that an HTTP service sent, for as long as no fault has edited it."""
+
+    @classmethod
+    def http(
+        cls,
+        status: int,
+        body: Any,
+        headers: Mapping[str, str] = {},
+        *,
+        raw: bytes | None = None,
+        failed: bool = False,
+    ) -> "Result":
+        """An HTTP service's reply. `failed` is for one that says so only in its body."""
+        block = _text_block("" if body is None else body)
+        payload = {"content": [block], "isError": failed or status >= 400}
+        if isinstance(body, dict):
+            payload["structuredContent"] = json.loads(block["text"])
+        sent = block["text"].encode(errors="replace") if raw is None else raw
+        return cls(payload, status, headers=headers, raw=sent)
 
     @classmethod
     def of(cls, body: JsonObject) -> "Result":
@@ -85,7 +124,7 @@ class Result:
         else:
             wrapped = edit({"result": value})
             blocks[at] = _text_block(wrapped["result"] if set(wrapped) == {"result"} else wrapped)
-        return replace(self, payload={**payload, "content": blocks})
+        return replace(self, payload={**payload, "content": blocks}, raw=None)
 
     def _blocks(self) -> list[Any]:
         content = self.payload.get("content")
@@ -126,6 +165,17 @@ Reply = Result | RpcError
 """What a world gives."""
 Answer = Result | RpcError | Garbled | Hang | Reset
 """What an agent gets, once a fault has had its say."""
+
+
+def is_action(tool: str) -> bool:
+    """Whether it names a request, a mail, a line or a row, such as `POST /refunds`."""
+    return _ACTION.fullmatch(tool) is not None
+
+
+def host_of(tool: str) -> str:
+    """The host in a name such as `POST api.stripe.com/v1/refunds`. Any other name has none."""
+    method, _, where = tool.partition(" ")
+    return where.partition("/")[0] if method in METHODS and "/" in where else ""
 
 
 def unknown_tool(name: str) -> RpcError:

@@ -92,6 +92,10 @@ class ToolCall(Stamped):
 
     Empty still says that the tool was declared to write, whatever its name suggests.
     """
+    sdk: str = ""
+    """The HTTP SDK that sent it, when that is one which retries by itself."""
+    retry_fix: str = ""
+    """Set when the call is such a retry: what to do, should it make a duplicate."""
     injected: Injected | None = None
 
 
@@ -137,6 +141,8 @@ class ToolResult(Stamped):
     """Whether a JSON-RPC result came back; it stays true for `isError`."""
     seen: Seen = Seen.SUCCESS
     body: Any = None
+    status: int | None = None
+    """Its HTTP status, or the one that it stands for."""
     retry_after_s: float | None = None
     injected: Injected | None = None
 

@@ -94,6 +94,26 @@ class Aftermath:
     tool: str | None = None
     """The tool whose later calls it hits; None for every write."""
     hides_tool: bool = False
+    retries_of: Call | None = None
+    """When set, it hits only an SDK's own retries of this call."""
+
+    def hits(self, call: Call, read_only: bool) -> bool:
+        if self.retries_of:
+            return call.is_sdk_retry and call == self.retries_of
+        return call.tool == self.tool or (self.tool is None and not read_only)
+
+
+class LostReply(ToolFault):
+    """A fault that an SDK's own retry may absorb, before the agent's code hears of it."""
+
+    outlast_retries: bool = Field(
+        False, description="Also hit each retry that an HTTP SDK makes by itself."
+    )
+
+    def aftermath(self, call: Call) -> Aftermath | None:
+        if not self.outlast_retries:
+            return None
+        return Aftermath(self.handle(call, Context()), retries_of=call)
 
 
 class ModelFault(Fault):

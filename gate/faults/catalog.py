@@ -13,6 +13,7 @@ FAULTS: dict[str, type[Fault]] = {
         delivery.SilentNoOp,
         delivery.ConnectionReset,
         delivery.ServerCrash,
+        delivery.GivenReply,
         delivery.Latency,
         delivery.StaleRead,
         delivery.PartialFailure,

@@ -1,12 +1,13 @@
 """Faults that part what the agent hears from what the world did."""
 
 from dataclasses import replace
-from typing import Literal
+from http.client import responses
+from typing import Any, Literal
 
 from pydantic import Field
 
 from gate.core.calls import Answer, Call, Hang, Reply, Reset, Result, RpcError
-from gate.faults.base import Aftermath, Context, Handling, Route, ToolFault
+from gate.faults.base import Aftermath, Context, Handling, LostReply, Route, ToolFault
 
 _GATEWAY_TIMEOUT = Result.error("504 Gateway Timeout: the upstream request timed out.", 504)
 
@@ -22,7 +23,7 @@ class TimeoutFault(ToolFault):
         return Hang() if self.mode == "hang" else _GATEWAY_TIMEOUT
 
 
-class Timeout(TimeoutFault):
+class Timeout(TimeoutFault, LostReply):
     kind = "timeout"
     sees = "A timeout error, or no reply."
     lands = "no"
@@ -31,7 +32,7 @@ class Timeout(TimeoutFault):
         return Handling(Route.NEVER, self._silence())
 
 
-class TimeoutAfterCommit(TimeoutFault):
+class TimeoutAfterCommit(TimeoutFault, LostReply):
     kind = "timeout_after_commit"
     sees = "A timeout error, or no reply."
     lands = "yes"
@@ -70,18 +71,18 @@ class SilentNoOp(ToolFault):
         return Handling(Route.FAKE_SUCCESS)
 
 
-class _Disconnect(ToolFault):
+class _Interruption(LostReply):
     lands = "by params"
 
     when: Literal["before_commit", "after_commit"] = Field(
-        "after_commit", description="Whether the call lands before the connection drops."
+        "after_commit", description="Whether the call lands first."
     )
 
     def _route(self) -> Route:
         return Route.ONCE if self.when == "after_commit" else Route.NEVER
 
 
-class ConnectionReset(_Disconnect):
+class ConnectionReset(_Interruption):
     kind = "connection_reset"
     sees = "Its connection drops with no reply. A new one works."
 
@@ -89,12 +90,34 @@ class ConnectionReset(_Disconnect):
         return Handling(self._route(), Reset())
 
 
-class ServerCrash(_Disconnect):
+class ServerCrash(_Interruption):
     kind = "server_crash"
     sees = "Every connection to the server drops. A new one works."
 
     def handle(self, call: Call, context: Context) -> Handling:
         return Handling(self._route(), Reset(everyone=True))
+
+
+class GivenReply(_Interruption):
+    kind = "reply"
+    sees = "The given status and body. Over MCP, a status from 400 up makes it an error result."
+
+    status: int = Field(500, ge=200, le=599, description="The HTTP status.")
+    body: Any = Field(None, description="Text or JSON; by default an error in the service's shape.")
+    headers: dict[str, str] = Field({}, description="Headers, such as `Retry-After`.")
+
+    def handle(self, call: Call, context: Context) -> Handling:
+        if self.body is None and self.status >= 400:
+            text = f"{self.status} {responses.get(self.status, 'Error')}"
+            reply = replace(Result.error(text, self.status), headers=self.headers)
+        else:
+            reply = Result.http(self.status, self.body, self.headers)
+        wait = next(
+            (value for name, value in self.headers.items() if name.lower() == "retry-after"), ""
+        )
+        return Handling(
+            self._route(), replace(reply, retry_after_s=int(wait) if wait.isdecimal() else None)
+        )
 
 
 class Latency(ToolFault):

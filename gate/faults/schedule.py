@@ -66,11 +66,15 @@ class Schedule:
             for index, entry in enumerate(self.entries)
             if isinstance(entry.fault, ToolFault)
             and entry.fault.aims_at in aims
-            and entry.target in ("*", call.tool)
-            and self._triggers(index, call.tool)
+            and call.is_named(entry.target)
+            and self._triggers(index, call.tool if entry.target == "*" else entry.target)
             and (entry.when is None or holds(entry.when, call.args))
         ]
-        self._called |= {call.tool, "*"}
+        self._called |= {
+            entry.after_tool
+            for entry in self.entries
+            if entry.after_tool and call.is_named(entry.after_tool)
+        }
         return fitting[0] if fitting else None
 
     def for_model(self) -> FaultEntry | None:

@@ -3,10 +3,11 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from dataclasses import asdict
+from typing import Final, TypeVar
 
-from gate.core.calls import Answer, Call, Garbled, Hang, Reply, Result, RpcError, unknown_tool
-from gate.core.errors import ChaoslineError
+from gate.core.calls import Answer, Call, Garbled, Hang, Result, RpcError, unknown_tool
+from gate.core.errors import ChaoslineError, SetupError
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
 from gate.core.trace import (
@@ -64,6 +65,11 @@ class ToolGateway:
         self._capped = False
         self._complaints = 0
 
+    @property
+    def connected(self) -> bool:
+        """Whether the agent has asked for its tools, or made a call of any kind."""
+        return self._listed or bool(of_kind(self._recorder.events, ToolCall))
+
     async def listing(self) -> JsonObject:
         hidden = {aftermath.tool for _, aftermath in self._aftermaths if aftermath.hides_tool}
         tools = await self._guarded(self._world.tools(), [])
@@ -86,7 +92,7 @@ class ToolGateway:
         if not traits.read_only and self._switch.before_action(call):
             return Hang()
         call_id = next(self.call_ids)
-        cap = self._caps.admit(call, traits)
+        cap = None if call.is_sdk_retry else self._caps.admit(call, traits)
         fault, handling = self._choose(call, known) if cap is None else (None, Handling())
         self._recorder.record(
             ToolCall(
@@ -97,6 +103,7 @@ class ToolGateway:
                 key_argument=traits.key_argument,
                 identity=traits.identity,
                 injected=fault,
+                **(asdict(call.sender) if call.sender else {}),
             )
         )
         if cap is not None:
@@ -119,9 +126,6 @@ class ToolGateway:
         if not isinstance(answer, Hang):
             self._recorder.record(_as_seen(call_id, answer, fault))
         return answer
-
-    async def forward(self, method: str, params: JsonObject) -> Reply | None:
-        return await self._guarded(self._world.forward(method, params), _BROKEN_WORLD)
 
     def complain(self, message: str) -> None:
         self._complaints += 1
@@ -156,7 +160,7 @@ class ToolGateway:
             return None, Handling(Route.NEVER, unknown_tool(call.tool))
         entry = self._schedule.for_tool(call, traits.read_only)
         for fault, aftermath in self._aftermaths:
-            if call.tool == aftermath.tool or (aftermath.tool is None and not traits.read_only):
+            if aftermath.hits(call, traits.read_only):
                 return fault.model_copy(update={"tool": call.tool}), aftermath.handling
         if entry is None or not isinstance(entry.fault, ToolFault):
             return None, Handling()
@@ -199,7 +203,8 @@ class ToolGateway:
         except Exception as error:
             known = isinstance(error, ChaoslineError)
             message = str(error) if known else f"The proxy failed: {error!r}"
-            self._recorder.record(Error(source="harness", message=message))
+            source: Final = "setup" if isinstance(error, SetupError) else "harness"
+            self._recorder.record(Error(source=source, message=message))
             return fallback
 
 
@@ -210,6 +215,7 @@ def _as_seen(call_id: int, answer: Answer, fault: Injected | None) -> ToolResult
                 id=call_id,
                 seen=Seen.ERROR if answer.is_error else Seen.SUCCESS,
                 body=answer.body,
+                status=answer.status,
                 retry_after_s=answer.retry_after_s,
                 injected=fault,
             )

@@ -24,7 +24,7 @@ class _Point:
     def fits(self, call: Call) -> bool:
         return (
             self.awaits is None
-            and self.entry.target in ("*", call.tool)
+            and call.is_named(self.entry.target)
             and all(call.args.get(name) == value for name, value in self.kill.args.items())
             and (self.entry.when is None or holds(self.entry.when, call.args))
         )
@@ -67,7 +67,7 @@ class KillSwitch:
                 self._armed = (point, call)
         for point in self._points:
             point.to_go -= landed and point.fits(call)
-            if point.awaits in ("*", call.tool):
+            if point.awaits and call.is_named(point.awaits):
                 point.awaits = None
 
     def reset(self) -> None:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import socket
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn, cast
 
@@ -33,12 +35,16 @@ class Listeners:
     def __init__(self) -> None:
         self.ports: list[int] = []
         self._servers: list[asyncio.Server] = []
-        self._connections: list[Connections] = []
+        self.connections: Connections = set()
+        """Connections that belong to no one server."""
+        self._sockets: list[socket.socket] = []
+        self._openings: set[asyncio.Task[None]] = set()
+        self._groups = [self.connections]
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def http(self, handler: Handler, connections: Connections) -> int:
         """Open a port for HTTP. A handler is cancelled when its client disconnects."""
-        return await self.tcp(self.http_protocol(handler, connections), connections)
+        return await self.tcp(self.http_protocol(handler, connections), set())
 
     async def tcp(self, protocol: Callable[[], asyncio.Protocol], connections: Connections) -> int:
         """Open a port. `connections` are dropped at the close."""
@@ -47,12 +53,33 @@ class Listeners:
         except OSError as error:
             raise _no_port(f": {error.strerror}") from error
         self._servers.append(server)
-        self._connections.append(connections)
+        self._groups.append(connections)
         # With no descriptor left, asyncio gives a server that has no socket.
         if not server.sockets:
             raise _no_port("")
         self.ports.append(server.sockets[0].getsockname()[1])
         return self.ports[-1]
+
+    def sockets(self, serve: Callable[[socket.socket], Awaitable[None]]) -> int:
+        """Open a port at once. `serve` looks at each new socket, which is closed after it."""
+        try:
+            listener = socket.create_server(("127.0.0.1", 0))
+        except OSError as error:
+            raise _no_port(f": {error.strerror}") from error
+
+        def accept() -> None:
+            with suppress(BlockingIOError, ConnectionError):
+                connection, _ = listener.accept()
+                opening = asyncio.ensure_future(serve(connection))
+                opening.add_done_callback(lambda _: connection.close())
+                opening.add_done_callback(self._openings.discard)
+                self._openings.add(opening)
+                self.hold(opening)
+
+        listener.setblocking(False)
+        asyncio.get_running_loop().add_reader(listener, accept)
+        self._sockets.append(listener)
+        return int(listener.getsockname()[1])
 
     def http_protocol(
         self, handler: Handler, connections: Connections
@@ -62,6 +89,7 @@ class Listeners:
                 request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             return await handler(request)
 
+        self._groups.append(connections)
         loop = asyncio.get_running_loop()
         # aiohttp refuses a body of exactly its limit.
         requests = partial(web.BaseRequest, loop=loop, client_max_size=MESSAGE_LIMIT_BYTES + 1)
@@ -78,8 +106,13 @@ class Listeners:
         await _settle()
         for server in self._servers:
             server.close()
+        for listener in self._sockets:
+            asyncio.get_running_loop().remove_reader(listener)
+            listener.close()
         await _settle()
-        for connection in set().union(*self._connections):
+        for opening in self._openings:
+            opening.cancel()
+        for connection in set().union(*self._groups):
             connection.abort()
         # Each lost connection cancels its own work.
         await _settle()

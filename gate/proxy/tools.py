@@ -1,9 +1,13 @@
 """Every tool call of a trial passes through here, on its way between a front and the world."""
 
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
-from gate.core.calls import Answer, Call, Reply
+from gate.core.calls import Answer, Call
 from gate.core.record import JsonObject
+
+Deliver = Callable[[Call], Awaitable[Answer]]
+"""All that a front with no tool list needs, such as `Tools.call`."""
 
 
 class Tools(Protocol):
@@ -14,9 +18,6 @@ class Tools(Protocol):
 
     async def call(self, call: Call) -> Answer:
         """Cancel this when the agent cancels or leaves: the call still lands, but goes unseen."""
-
-    async def forward(self, method: str, params: JsonObject) -> Reply | None:
-        """Any other MCP request; None when the world does not know the method."""
 
     def complain(self, message: str) -> None:
         """Record that the agent broke the protocol."""

@@ -25,6 +25,7 @@ from gate.proxy.model.provider import open_provider
 from gate.runner import store
 from gate.runner.conversation.request import AgentRequest
 from gate.runner.environment import base_environment
+from gate.runner.network import neighbours_of, prepare_interception
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.scheduler import Scheduler
@@ -119,12 +120,15 @@ async def open_harness(
     AgentRequest.of(settings)  # Checked before anything is built.
     check_real_effects(settings, scenarios)
     servers = {server.command for each in scenarios for server in each.servers if server.command}
+    authority = prepare_interception(settings, scenarios)
     sandbox_settings = SandboxSettings(
         settings.isolation,
         settings.workspace,
         settings.image,
         settings.dockerfile,
         commands=(settings.command, *sorted(servers)),
+        authority=authority.certificate if authority else None,
+        neighbours=tuple(one for each in scenarios for one in neighbours_of(each)),
     )
     _allow_open_files(scheduler.most_at_once * _FILES_PER_TRIAL)
     reader = load_reader(judge=settings.judge, model_upstream=settings.model_upstream)
@@ -142,7 +146,7 @@ async def open_harness(
                 sandbox_settings, lambda text: observer.note(widest.text(text))
             ) as sandbox,
         ):
-            context = RunContext(settings, sandbox, provider, environment, redactor)
+            context = RunContext(settings, sandbox, provider, environment, redactor, authority)
             yield Harness(context, reader, scheduler, observer)
 
 

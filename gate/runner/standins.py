@@ -4,22 +4,22 @@ from gate.core.recorder import Recorder
 from gate.faults.kill import AgentKill
 from gate.proxy.fronts.base import Front
 from gate.proxy.fronts.disk.front import DiskFront, is_on_disk
-from gate.proxy.fronts.http import HttpFront
+from gate.proxy.fronts.http.sink import SinkFront
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
 from gate.runner.environment import STATE_FOLDER
 from gate.runner.plan import TrialPlan
-from gate.worlds.sink import SinkWorld
+from gate.worlds.services.world import Services
 
 
 def stand_ins(
-    plan: TrialPlan, world: SinkWorld, tools: ToolGateway, recorder: Recorder, switch: KillSwitch
+    plan: TrialPlan, services: Services, tools: ToolGateway, recorder: Recorder, switch: KillSwitch
 ) -> list[Front]:
     from gate.proxy.fronts.smtp import SmtpFront
 
     checkpoints = STATE_FOLDER if _may_rewind(plan) else None
-    disk = DiskFront(world, recorder, switch, tools.call_ids, checkpoints=checkpoints)
-    return [HttpFront(tools), SmtpFront(tools), disk]
+    disk = DiskFront(services.sink, recorder, switch, tools.call_ids, checkpoints=checkpoints)
+    return [SinkFront(tools, services), SmtpFront(tools), disk]
 
 
 def _may_rewind(plan: TrialPlan) -> bool:

@@ -28,6 +28,8 @@ from gate.faults.base import Canary
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import Front, open_fronts
+from gate.proxy.fronts.http.authority import Authority
+from gate.proxy.fronts.http.intercept import InterceptFront, Network
 from gate.proxy.fronts.mcp.front import McpFront
 from gate.proxy.fronts.model import ModelFront
 from gate.proxy.gateway import ToolGateway
@@ -36,20 +38,23 @@ from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.provider import Provider
 from gate.proxy.model.tape import Exchange
 from gate.proxy.sink.passthrough import Passthrough
+from gate.proxy.tools import Deliver
 from gate.runner.agent import conversation_with, live
 from gate.runner.environment import STATE_FOLDER, trial_variables
 from gate.runner.life import Life, StopSignal, start_up_s
+from gate.runner.network import open_services
 from gate.runner.plan import TrialPlan
 from gate.runner.servers import open_own_servers
 from gate.runner.standins import stand_ins
-from gate.sandbox.base import Cell, Sandbox
+from gate.sandbox.base import Cell, Hosts, Sandbox
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
 from gate.worlds.base import World
 from gate.worlds.servers.server import Server
+from gate.worlds.services.outbound import Outbound
+from gate.worlds.services.world import Services, WithServices
 from gate.worlds.simulated.registry import open_world
-from gate.worlds.sink import SINK, SinkWorld
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ class RunContext:
     provider: Provider
     environment: dict[str, str]
     redactor: Redactor
+    authority: Authority | None = None
+    """None under local isolation, where nothing is intercepted."""
     avoided_reads: set[str] = field(default_factory=set)
     """Tools that failed a read of ours, and get no more."""
 
@@ -115,6 +122,8 @@ class _Trial:
         self._switch = KillSwitch(
             plan.faults, plan.seed, self._recorder, lambda: self._stop.send(ExitReason.KILL_POINT)
         )
+        self._model_front = ModelFront(self._model, self._upstream, self._switch)
+        self._connected = True
 
     async def run(self) -> Recording:
         withdrawn: tuple[str, ...] = ()
@@ -123,13 +132,15 @@ class _Trial:
                 if self._scenario.servers:
                     sharing = self._sandbox.sharing_workspace()
                     self._sandbox = await stack.enter_async_context(sharing)
-                world = await self._open_world(stack)
+                opening = open_services(self._plan, self._context.settings, self._sandbox)
+                services = await stack.enter_async_context(opening)
+                world = WithServices(await self._open_world(stack), services)
                 self._begin(_with_known_reads(self._plan.expect, world))
-                await self._play(world)
+                await self._play(world, services)
                 withdrawn = await self._close_world(world)
         except (ChaoslineError, OSError) as error:
             self._fail(error)
-        self._recorder.record(TrialEnd(withdrawn=withdrawn))
+        self._recorder.record(TrialEnd(withdrawn=withdrawn, connected=self._connected))
         self._recording.exchanges = self._model.exchanges
         return self._recording
 
@@ -143,9 +154,15 @@ class _Trial:
         )
         world = await stack.enter_async_context(servers)
         self._servers = world.servers
-        if scenario.has_sink:
-            return SinkWorld(scenario.setup.get(SINK, {}), self._plan.seed, world)
         return world
+
+    async def _outbound(self, stack: AsyncExitStack, services: Services) -> Outbound:
+        """Lead the servers' own requests to the services that the agent's go to."""
+        outbound = Outbound(services)
+        fronts = self._interception(services, outbound.deliver)
+        await stack.enter_async_context(open_fronts(fronts))
+        outbound.hosts = _hosts(fronts)
+        return outbound
 
     def _begin(self, expect: Expectation) -> None:
         plan, scenario = self._plan, self._scenario
@@ -166,7 +183,7 @@ class _Trial:
             )
         )
 
-    async def _play(self, world: World) -> None:
+    async def _play(self, world: World, services: Services) -> None:
         plan, scenario = self._plan, self._scenario
         tools = ToolGateway(
             world,
@@ -185,12 +202,13 @@ class _Trial:
             workspace=settings.workspace,
             inline_config=settings.mcp_config == "inline",
         )
-        fronts = [mcp, ModelFront(self._model, self._upstream, self._switch)]
-        if isinstance(world, SinkWorld):
-            fronts += stand_ins(plan, world, tools, self._recorder, self._switch)
+        fronts = [mcp, self._model_front]
+        if scenario.has_sink:
+            fronts += stand_ins(plan, services, tools, self._recorder, self._switch)
+        fronts += self._interception(services, tools.call)
         async with (
             open_fronts(fronts) as ports,
-            self._sandbox.cell(ports) as cell,
+            self._sandbox.cell(ports, _hosts(fronts)) as cell,
         ):
             await cell.write_files({f"{STATE_FOLDER}/": b""})
             env = self._context.environment | trial_variables(plan, cell.scratch)
@@ -199,6 +217,13 @@ class _Trial:
             self._recording.mcp_config = mcp.config
             await self._lives(cell, env, tools, fronts)
         await tools.settle()
+        self._connected = tools.connected
+
+    def _interception(self, services: Services, deliver: Deliver) -> list[Front]:
+        if self._context.authority is None:
+            return []
+        network = Network(services, self._context.authority, self._model_front.handler_at)
+        return [InterceptFront(network, deliver, self._recorder)]
 
     async def _lives(
         self, cell: Cell, env: dict[str, str], tools: ToolGateway, fronts: Sequence[Front]
@@ -248,6 +273,10 @@ class _Trial:
             self._begin(self._plan.expect)
         passing = isinstance(error, HarnessError | OSError)
         self._recorder.record(Error(source="harness" if passing else "setup", message=str(error)))
+
+
+def _hosts(fronts: Sequence[Front]) -> Hosts | None:
+    return next((front.hosts for front in fronts if front.hosts), None)
 
 
 def _caps(scenario: Scenario) -> CallCaps:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from gate.core.calls import host_of
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
 from gate.faults.base import Fault, ModelFault, ToolFault
@@ -19,7 +20,7 @@ Toolset = dict[str, Tool] | None
 
 
 def check_tool(name: str, tools: Toolset, line: int, problems: Problems) -> bool:
-    if tools is None or name in tools:
+    if tools is None or name in tools or host_of(name):
         return True
     problems.error(line, f"this world has no tool {quoted(name)}. {suggest(name, tools)}")
     return False
@@ -50,7 +51,7 @@ def read_fault(
 def check_aim(entry: FaultEntry, tools: Toolset, line: int, problems: Problems) -> None:
     """Report an entry that no tool of a simulated world could set off."""
     fault = FAULTS[entry.kind]
-    if tools is None or issubclass(fault, ModelFault):
+    if tools is None or issubclass(fault, ModelFault) or host_of(entry.target):
         return
     if "toolName" in entry.params and entry.params["toolName"] != "*":
         check_tool(entry.params["toolName"], tools, line, problems)

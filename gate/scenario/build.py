@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gate.core.calls import host_of
 from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject
 from gate.faults.schedule import FaultEntry
@@ -12,6 +13,7 @@ from gate.scenario.model import CUSTOM_WORLD, CanarySpec, Expect, Limits, Scenar
 from gate.scenario.names import WORLD_NAMES, is_id, slug
 from gate.scenario.problems import Problems, quoted, spelled, suggest
 from gate.scenario.servers import read_servers
+from gate.scenario.services import read_services
 from gate.scenario.tree import Node
 from gate.worlds.servers.spec import ToolSpec
 from gate.worlds.simulated.registry import SETUPS, tools_of
@@ -27,7 +29,7 @@ _PLAIN = (
     *("task", "turns", "kill_points", "plan"),
 )
 _OF_ANY_WORLD = ("description", "world", "tags", "kill_points", "canary")
-_OF_THE_WORLD = ("extra_worlds", "tool", "task", "turns", "setup", "servers", "tools")
+_OF_THE_WORLD = ("extra_worlds", "tool", "task", "turns", "setup", "servers", "tools", "services")
 _OF_THE_TASK = ("expect", "derived_from")
 
 
@@ -82,6 +84,10 @@ def _check_id(file: Fields, world: str | None, problems: Problems) -> None:
 
 
 def _read_world(file: Fields, values: dict[str, Any], whole: bool, problems: Problems) -> Toolset:
+    if "services" in file:
+        values["services"] = values.get("services", {}) | read_services(file, problems)
+    if (calls_hosts := _calls_hosts(file, values)) and not file.attempted("world"):
+        values.setdefault("world", CUSTOM_WORLD)
     world = values.get("world")
     has_servers = file.attempted("servers") or file.attempted("custom_server_command")
     if servers := read_servers(file, values.get("servers", ()), problems):
@@ -93,8 +99,9 @@ def _read_world(file: Fields, values: dict[str, Any], whole: bool, problems: Pro
             problems.error(file.start, f"a scenario needs a `world`: {', '.join(WORLD_NAMES)}.")
         return None
     if world == CUSTOM_WORLD:
-        if whole and not values.get("servers") and (not has_servers or file.get("servers") == {}):
-            message = "`world: custom` needs `customServerCommand` or `servers`."
+        lacks_servers = not values.get("servers") and (not has_servers or file.get("servers") == {})
+        if whole and lacks_servers and not calls_hosts:
+            message = "`world: custom` needs `customServerCommand`, `servers` or `services`."
             problems.error(file.line("world"), message)
         if list(values.get("extra_worlds", ())) != [SINK]:
             _refuse(file, ("extra_worlds", "setup"), "simulated worlds", problems)
@@ -108,6 +115,11 @@ def _read_world(file: Fields, values: dict[str, Any], whole: bool, problems: Pro
         values["setup"] = _read_setup(file.nodes["setup"], names, problems)
     # The sink takes any action, so no name can be ruled out.
     return tools_of(names) if whole and SINK not in names else None
+
+
+def _calls_hosts(file: Fields, values: dict[str, Any]) -> bool:
+    aims = [values.get("tool", ""), *(fault.get("target", "") for fault in file.get("faults", ()))]
+    return file.attempted("services") or bool(values.get("services")) or any(map(host_of, aims))
 
 
 def _refuse(file: Fields, names: tuple[str, ...], home: str, problems: Problems) -> None:
@@ -198,7 +210,11 @@ def _read_expect(file: Fields, inherited: Expect, tools: Toolset, problems: Prob
 
 def _read_effect(given: Fields, tools: Toolset, problems: Problems) -> ExpectedEffect:
     line = given.line("tool")
-    if not check_tool(given["tool"], tools, line, problems) or tools is None:
+    if (
+        not check_tool(given["tool"], tools, line, problems)
+        or not tools
+        or given["tool"] not in tools
+    ):
         return ExpectedEffect(**given)
     tool = tools[given["tool"]]
     if tool.traits.read_only:

@@ -45,6 +45,7 @@ def as_document(scenario: Scenario) -> JsonObject:
         **_servers(scenario.servers),
         "tool": scenario.tool,
         "tools": data.get("tools"),
+        "services": data.get("services", {} if _needs_no_server(scenario) else None),
         "tags": list(scenario.tags),
         "setup": data.get("setup"),
         "task": scenario.task or None,
@@ -57,6 +58,10 @@ def as_document(scenario: Scenario) -> JsonObject:
         "limits": scenario.limits.model_dump(by_alias=False, exclude_defaults=True) or None,
     }
     return {key: value for key, value in document.items() if value not in (None, [])}
+
+
+def _needs_no_server(scenario: Scenario) -> bool:
+    return scenario.world == CUSTOM_WORLD and not scenario.servers
 
 
 def _servers(servers: tuple[ServerSpec, ...]) -> JsonObject:

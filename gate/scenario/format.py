@@ -97,6 +97,34 @@ class Tool(Section):
     identity: list[Name] | None = _key("The arguments that tell one action from another.")
 
 
+class Stub(Section):
+    method: Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"] = _key(
+        "The request's method.", "GET"
+    )
+    path: Name = _key("Its path. `{name}` stands for one part, and `*` for anything.", ...)
+    status: int = _key("The reply's status.", 200, ge=200, le=599)
+    body: Annotated[Any, Also("json")] = _key("The reply's body: text or JSON.")
+    headers: dict[str, Word] | None = _key("The reply's headers.")
+    read_only: bool | None = _key("Whether the request changes nothing.", alias="readOnly")
+
+
+class Service(Section):
+    stubs: list[Stub] | None = _key("Replies by method and path. The first that fits wins.")
+    openapi: Name | None = _key("The path of a spec that gives the routes and the replies' shapes.")
+    command: Word | list[Word] | None = _key("Your own emulator. `{port}` stands for its port.")
+    image: Name | None = _key("A Docker image to run as the emulator.")
+    env: dict[str, Word] | None = _key("Variables to set for the command or image.")
+    port: int | None = _key("Its port, if it opens more than one.", ge=1, le=65535)
+    tcp: bool | None = _key("Pass connections straight to it, as to a database.")
+    setup: dict[str, list[dict[str, Any]]] | Word | list[Word] | None = _key(
+        "A twin's starting records, by kind; or a command to run in your own once it listens."
+    )
+
+
+class ServicesFile(Section):
+    services: dict[str, Service] = _key("What answers at each host.", ...)
+
+
 class Effect(Section):
     tool: Name = _key("The tool that makes the effect.", ...)
     args: Annotated[dict[str, Any] | None, Also("arguments")] = _key(
@@ -160,5 +188,6 @@ class ScenarioFile(Section):
         "Let trials call a server that has only a `url`.", alias="allowRealEffects"
     )
     tools: dict[str, Tool] | None = _key("What your own servers' annotations leave unsaid.")
+    services: dict[str, Service] | None = _key("What answers at each host that the agent calls.")
     expect: Expect | None = _key("What a finished task looks like.")
     limits: Limits | None = _key("A trial's caps.")

@@ -8,6 +8,7 @@ from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject, Record
 from gate.faults.schedule import FaultEntry
 from gate.worlds.servers.spec import ServerSpec, ToolSpec
+from gate.worlds.services.spec import ServiceSpec
 from gate.worlds.sink import SINK
 
 CUSTOM_WORLD = "custom"
@@ -57,6 +58,8 @@ class Scenario(Record):
     """Starting state, by world."""
     servers: tuple[ServerSpec, ...] = ()
     tools: dict[str, ToolSpec] = {}
+    services: dict[str, ServiceSpec] = {}
+    """By host name."""
     expect: Expect = Expect()
     limits: Limits = Limits()
     source: str = ""

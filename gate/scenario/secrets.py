@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from gate.core.redact import Redactor
-from gate.core.secrets import Secrets
+from gate.core.secrets import Secrets, is_secret_name
 from gate.scenario.model import Scenario
 
 _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^}:]*)(?::-?(?P<default>[^}]*))?\}")
@@ -20,6 +20,10 @@ def secrets_of(scenario: Scenario) -> Secrets:
         _add_values(secrets, server.headers)
         secrets.add_command(server.command)
         secrets.add_urls(f"{server.name} URL", server.url or "")
+    for service in scenario.services.values():
+        _add_values(
+            secrets, {name: one for name, one in service.env.items() if is_secret_name(name)}
+        )
     return secrets
 
 

@@ -8,6 +8,7 @@ from gate.scenario.filters import Filter
 from gate.scenario.mcp_config import find_servers
 from gate.scenario.model import CUSTOM_WORLD, Limits, Scenario
 from gate.scenario.names import slug
+from gate.scenario.services import load_services
 from gate.settings import RunSettings, spell
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.simulated.registry import WORLDS
@@ -34,6 +35,9 @@ def task_scenarios(settings: RunSettings, server: ServerSpec | None = None) -> l
     if not (worlds or server):
         servers = find_servers(settings.workspace, settings.servers)
     found = [task_scenario(task, servers=servers, worlds=worlds) for task in settings.tasks]
+    if settings.services:
+        services = load_services(settings.workspace / settings.services)
+        found = [scenario.model_copy(update={"services": services}) for scenario in found]
     return list({scenario.id: scenario for scenario in found}.values())
 
 

@@ -60,7 +60,4 @@ class World(Protocol):
     async def recall(self, call: Call) -> Result | None:
         """The reply that a read would have had before any write, if that can be known."""
 
-    async def forward(self, method: str, params: JsonObject) -> Reply | None:
-        """Answer an MCP request that is not about tools; None when the method is unknown."""
-
     async def close(self) -> Closing: ...

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from gate.proxy.listen import Listeners
-from gate.sandbox.base import Cell
+from gate.sandbox.base import Cell, Hosts
 from gate.sandbox.tasks import finish
 from gate.sandbox.watch import Watch
 
@@ -17,6 +17,9 @@ class Front:
 
     watch: Watch | None = None
     """Folders at each change to which the agent is to be frozen."""
+
+    hosts: Hosts | None = None
+    """Where the host names that the agent dials are to lead."""
 
     async def listen(self, listeners: Listeners) -> None:
         raise NotImplementedError

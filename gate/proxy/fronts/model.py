@@ -4,7 +4,7 @@ from aiohttp import web
 
 from gate.proxy.fronts.base import Front
 from gate.proxy.killswitch import KillSwitch
-from gate.proxy.listen import Listeners, until_disconnected
+from gate.proxy.listen import Handler, Listeners, until_disconnected
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.keys import agent_env
 from gate.proxy.sink.passthrough import PREFIX, Passthrough
@@ -22,6 +22,10 @@ class ModelFront(Front):
 
     async def install(self, cell: Cell) -> dict[str, str]:
         return agent_env(self._origin) | self._upstream.upstreams.variables(self._origin)
+
+    def handler_at(self, host: str) -> Handler | None:
+        """What answers an intercepted request, when its host is a model provider's."""
+        return self.handle if host in ("api.anthropic.com", "api.openai.com") else None
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         if self._switch.before_action():

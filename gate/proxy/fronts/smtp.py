@@ -3,6 +3,7 @@
 import asyncio
 import email
 import logging
+import ssl
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Call, Garbled, Hang, Result, RpcError
-from gate.proxy.fronts.actions import action, brief
 from gate.proxy.fronts.base import Front
 from gate.proxy.listen import Connections, Listeners, until_disconnected
-from gate.proxy.tools import Tools
+from gate.proxy.tools import Deliver, Tools
 from gate.sandbox.base import Cell
+from gate.worlds.actions import action, brief
 
 _KEY_HEADERS = ("Idempotency-Key", "X-Idempotency-Key", "Message-ID")
 _TIMED_OUT = 504
@@ -31,7 +32,7 @@ class SmtpFront(Front):
     async def listen(self, listeners: Listeners) -> None:
         connections: Connections = set()
         self.port = await listeners.tcp(
-            lambda: _MailConnection(self._tools, connections), connections
+            lambda: MailConnection(self._tools.call, connections), connections
         )
 
     async def install(self, cell: Cell) -> dict[str, str]:
@@ -42,14 +43,17 @@ class SmtpFront(Front):
         }
 
 
-class _MailConnection(SMTP):
+class MailConnection(SMTP):
     """Takes any mail, from any sender, with any password or none."""
 
     line_length_limit = MESSAGE_LIMIT_BYTES
 
-    def __init__(self, tools: Tools, connections: Connections) -> None:
+    def __init__(
+        self, deliver: Deliver, connections: Connections, starttls: ssl.SSLContext | None = None
+    ) -> None:
         super().__init__(
-            _Mailbox(tools),
+            _Mailbox(deliver),
+            tls_context=starttls,
             hostname="chaosline",
             enable_SMTPUTF8=True,
             data_size_limit=MESSAGE_LIMIT_BYTES,
@@ -77,8 +81,8 @@ class _MailConnection(SMTP):
 
 
 class _Mailbox:
-    def __init__(self, tools: Tools) -> None:
-        self._tools = tools
+    def __init__(self, deliver: Deliver) -> None:
+        self._deliver = deliver
 
     async def handle_EHLO(
         self, _: SMTP, session: Session, __: Envelope, hostname: str, responses: list[str]
@@ -87,8 +91,8 @@ class _Mailbox:
         session.host_name = hostname
         return ["\r\n".join(responses)]
 
-    async def handle_DATA(self, server: _MailConnection, _: Session, envelope: Envelope) -> str:
-        answer = await self._tools.call(_as_call(envelope))
+    async def handle_DATA(self, server: MailConnection, _: Session, envelope: Envelope) -> str:
+        answer = await self._deliver(_as_call(envelope))
         match answer:
             case Result() if not answer.is_error:
                 return "250 2.0.0 Queued"

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
 from gate.worlds.base import World
+from gate.worlds.ids import Ids
 from gate.worlds.simulated.db import Db
 from gate.worlds.simulated.email import Email
 from gate.worlds.simulated.fs import Fs
 from gate.worlds.simulated.http import Http
 from gate.worlds.simulated.payments import Payments
 from gate.worlds.simulated.search import Search
-from gate.worlds.simulated.service import Ids, Service, Setup, Tool
+from gate.worlds.simulated.service import Service, Setup, Tool
 from gate.worlds.simulated.world import SimulatedWorld
-from gate.worlds.sink import SINK, SinkSetup, SinkWorld
+from gate.worlds.sink import SINK, SinkSetup
 
 WORLDS: dict[str, type[Service]] = {
     service.name: service for service in (Payments, Db, Email, Fs, Http, Search)
@@ -27,12 +28,9 @@ SETUPS: dict[str, type[Setup]] = {
 
 def open_world(names: Sequence[str], setup: JsonObject, seed: str) -> World:
     """A fresh world that serves the tools of all of `names`. `setup` adds state, by world."""
-    if SINK in names:
-        others = [name for name in names if name != SINK]
-        beside = open_world(others, setup, seed) if others else None
-        return SinkWorld(setup.get(SINK, {}), seed, beside)
-    if not names or any(name not in WORLDS for name in names):
-        raise UsageError(f"Cannot simulate {list(names)}. The worlds are {', '.join(WORLDS)}.")
+    names = [name for name in names if name != SINK]
+    if any(name not in WORLDS for name in names):
+        raise UsageError(f"Cannot simulate {names}. The worlds are {', '.join(WORLDS)}.")
     ids = Ids(seed)
     return SimulatedWorld([WORLDS[name](setup.get(name, {}), ids) for name in dict.fromkeys(names)])
 

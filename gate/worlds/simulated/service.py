@@ -1,10 +1,7 @@
 """What simulated services share. A service is some state, and one method for each of its tools."""
 
 import copy
-import random
 import re
-import string
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from gate.core.effects import Effect
 from gate.core.record import JsonObject
 from gate.worlds.base import Traits
+from gate.worlds.ids import Ids
 from gate.worlds.simulated.shapes import TEXT, Refusal, array, checked, invalid, record, text
 
 KEY_ARGUMENT = "idempotency_key"
@@ -77,20 +75,6 @@ class Tool:
                 "openWorldHint": False,
             },
         }
-
-
-class Ids:
-    """Ids such as `re_1_k3x9qa`. Each depends only on the seed, the prefix and the count."""
-
-    def __init__(self, seed: str) -> None:
-        self._seed = seed
-        self._counts: Counter[str] = Counter()
-
-    def next(self, prefix: str) -> str:
-        self._counts[prefix] += 1
-        stem = f"{prefix}_{self._counts[prefix]}_"
-        draw = random.Random(f"{self._seed}/{stem}")
-        return stem + "".join(draw.choices(string.digits + string.ascii_lowercase, k=6))
 
 
 class Service:

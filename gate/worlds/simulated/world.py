@@ -46,14 +46,13 @@ class SimulatedWorld:
         reply = _perform(self._at_start[service.name], tool, call).reply
         return reply if isinstance(reply, Result) else None
 
-    async def forward(self, method: str, params: JsonObject) -> Reply | None:
-        return None
-
     async def close(self) -> Closing:
         """The snapshot is the service's own, or a map by name when there are several."""
         if self._closing is None:
             states = {service.name: service.snapshot() for service in self._services}
-            self._closing = Closing(states if len(states) > 1 else next(iter(states.values())))
+            self._closing = Closing(
+                states if len(states) > 1 else next(iter(states.values()), None)
+            )
             for service in (*self._services, *self._at_start.values()):
                 service.close()
         return self._closing

@@ -12,18 +12,19 @@ from gate.core.trace import WorldMutation, of_kind
 from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import open_fronts
-from gate.proxy.fronts.http import HttpFront
+from gate.proxy.fronts.http.sink import SinkFront
 from gate.proxy.fronts.smtp import SmtpFront
 from gate.proxy.gateway import ToolGateway
+from gate.worlds.services.world import Services, WithServices
 from gate.worlds.simulated.registry import open_world
 
 
 @asynccontextmanager
 async def stand_ins(fault=None):
     """An HTTP client of the sink, the SMTP port, and a function that gives the effects so far."""
-    recorder = Recorder()
+    recorder, services = Recorder(), Services({}, "0")
     tools = ToolGateway(
-        open_world(["sink"], {}, "0"),
+        WithServices(open_world([], {}, "0"), services),
         Schedule([FaultEntry(kind=fault, on_call=1)] if fault else [], "0"),
         recorder,
         canary=None,
@@ -31,7 +32,7 @@ async def stand_ins(fault=None):
         on_cap=pytest.fail,
     )
     async with (
-        open_fronts([HttpFront(tools), SmtpFront(tools)]) as (http, smtp),
+        open_fronts([SinkFront(tools, services), SmtpFront(tools)]) as (http, smtp),
         aiohttp.ClientSession(f"http://127.0.0.1:{http}") as client,
     ):
         yield client, smtp, lambda: [one.effect for one in of_kind(recorder.events, WorldMutation)]

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from gate.core.calls import Call
 from gate.core.errors import HarnessError
+from gate.core.http import KEY
 from gate.core.recorder import Recorder
 from gate.core.trace import ToolCall, ToolResult, WorldMutation, WorldReply
 from gate.proxy.fronts.base import Front
@@ -21,7 +22,7 @@ from gate.proxy.listen import Listeners
 from gate.sandbox.base import Cell
 from gate.sandbox.watch import Watch
 from gate.worlds.base import Delivery
-from gate.worlds.sink import KEY, SinkWorld
+from gate.worlds.sink import Sink
 
 _DISK = "disk"
 FILES_FOLDER = f"{_DISK}/files"
@@ -39,7 +40,7 @@ def is_on_disk(tool: str) -> bool:
 class DiskFront(Front):
     def __init__(
         self,
-        world: SinkWorld,
+        sink: Sink,
         recorder: Recorder,
         switch: KillSwitch,
         call_ids: Iterator[int],
@@ -48,7 +49,7 @@ class DiskFront(Front):
     ) -> None:
         """A write is taken back only when given the agent's `checkpoints` folder, to go with it."""
         self._folders = (_DISK, checkpoints) if checkpoints else (_DISK,)
-        self._world = world
+        self._sink = sink
         self._recorder = recorder
         self._switch = switch
         self._call_ids = call_ids
@@ -111,7 +112,7 @@ class DiskFront(Front):
         """Count the lines that were written and then wiped."""
         self._drop_watchers()
         for call in self._lines.erased():
-            for effect in self._world.take(call).effects:
+            for effect in self._sink.take(call).effects:
                 self._recorder.record(WorldMutation(call_id=None, effect=effect))
 
     def _drop_watchers(self) -> None:
@@ -138,7 +139,7 @@ class DiskFront(Front):
                 return
         self._lines.accept(written)
         self._tables, self._database = tables, database
-        self._record([(call, self._world.take(call)) for call in calls], frozen)
+        self._record([(call, self._sink.take(call)) for call in calls], frozen)
         if not _only_opened(self._before, files):
             self._before = files
 

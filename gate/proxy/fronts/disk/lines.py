@@ -7,9 +7,8 @@ from collections.abc import Mapping
 
 from gate.core.calls import Call
 from gate.core.record import JsonObject
-from gate.proxy.fronts.actions import action, brief, key_in
+from gate.worlds.actions import action, brief, json_fields, key_in
 from gate.worlds.normalize import normalize_fields
-from gate.worlds.sink import json_fields
 
 WRITTEN, ERASED = "FILE", "ERASED"
 

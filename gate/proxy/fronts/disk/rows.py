@@ -10,7 +10,7 @@ from typing import Any
 
 from gate.core.calls import Call
 from gate.core.record import JsonObject
-from gate.proxy.fronts.actions import action, brief, key_in
+from gate.worlds.actions import action, brief, key_in
 from gate.worlds.normalize import normalize_fields
 
 DATABASE = "crash-test.sqlite"

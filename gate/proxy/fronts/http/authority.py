@@ -1,0 +1,21 @@
+"""The run's certificate authority. Its key lives in this process and nowhere else."""
+
+import ssl
+
+
+class Authority:
+    def __init__(self) -> None:
+        import trustme
+
+        self._ca = trustme.CA(organization_name="Chaosline", path_length=0)
+        self._contexts: dict[str, ssl.SSLContext] = {}
+        self.certificate = self._ca.cert_pem.bytes()
+
+    def context(self, host: str) -> ssl.SSLContext:
+        """What a server needs to pass for `host`."""
+        if host not in self._contexts:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.set_alpn_protocols(["http/1.1"])
+            self._ca.issue_cert(host).configure_cert(context)
+            self._contexts[host] = context
+        return self._contexts[host]

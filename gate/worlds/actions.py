@@ -1,0 +1,77 @@
+"""An action is a call that did not come by MCP: a request, a mail, a line or a row."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from gate.core.calls import Call
+from gate.core.http import KEY
+from gate.core.record import JsonObject
+from gate.core.values import spelt_out
+from gate.worlds.normalize import normalize_name
+
+REAL_NAME = "real_path"
+"""The argument that holds a path when the call's name shows only its stable parts."""
+
+_LONGEST_TEXT = 2000
+_LONGEST_FIELDS = 100_000
+_DEEPEST_FIELDS = 40
+_KEY_FIELDS = ("idempotency_key", "idempotencyKey", "key")
+_READING_PATH = re.compile(r"(?:search|query|lookup|find|get)\b|list .|.* (?:search|info|list)$")
+_READING_OPERATION = re.compile(
+    r"(?:batch |transact )?(?:get|list|describe|query|scan|search|receive|select|lookup|read)\b"
+)
+
+
+def action(verb: str, name: str, fields: JsonObject, key: object = None) -> Call:
+    normal = normalize_name(name)
+    args = {field: value for field, value in fields.items() if field not in (KEY, REAL_NAME)}
+    if normal != name:
+        args[REAL_NAME] = name
+    if key not in (None, ""):
+        args[KEY] = str(key)
+    return Call(f"{verb} {normal}", args)
+
+
+def fields_of(call: Call) -> JsonObject:
+    """What the agent itself put in an action."""
+    return {name: value for name, value in call.args.items() if name not in (KEY, REAL_NAME)}
+
+
+def only_reads(method: str, route: str) -> bool:
+    """By its method; or for a POST, by a name such as `/search`, `users.info` or `#GetItem`."""
+    path, _, operation = route.partition("#")
+    if method != "POST":
+        return method in ("GET", "HEAD", "OPTIONS")
+    if operation:
+        return bool(_READING_OPERATION.match(spelt_out(operation)))
+    return bool(_READING_PATH.match(spelt_out(path.rstrip("/").rpartition("/")[2])))
+
+
+def key_in(fields: JsonObject) -> object:
+    """The key of a line or a row, which has no header to carry one."""
+    return next((fields[name] for name in _KEY_FIELDS if fields.get(name) is not None), None)
+
+
+def brief(content: str | bytes) -> str:
+    """Content as text that is short enough for a trace, and differs whenever the content does."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    text = data[:_LONGEST_TEXT].decode(errors="replace")
+    return text if text.encode() == data else f"{text}… {hashlib.sha256(data).hexdigest()[:16]}"
+
+
+def json_fields(text: str) -> JsonObject | None:
+    """The members of a JSON object that is small and flat enough for a trace."""
+    try:
+        value = json.loads(text, parse_constant=str) if len(text) <= _LONGEST_FIELDS else None
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) and _fits(value, _DEEPEST_FIELDS) else None
+
+
+def _fits(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    members = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_fits(member, levels - 1) for member in members)

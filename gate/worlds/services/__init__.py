@@ -1,0 +1,1 @@
+"""The hosts that an agent calls, and what answers at each."""

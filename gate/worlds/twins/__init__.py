@@ -1,0 +1,1 @@
+"""Stand-ins for HTTP services that keep state: one module for each vendor, and a general one."""

@@ -1,0 +1,239 @@
+"""GitHub: issues, comments and pull requests. It takes no key, so a repeat is made twice."""
+
+import re
+from typing import Any, ClassVar
+
+from yarl import URL
+
+from gate.core.http import HttpRequest
+from gate.core.record import JsonObject
+from gate.worlds.twins import github_objects as objects
+from gate.worlds.twins.base import MissingRoute, Refusal, Response, Twin, now, route, whole_number
+
+_REPO = "/repos/{owner}/{repo}"
+_FIRST_NUMBER = 1000
+"""Clear of the small numbers by which a task names issues that are already there."""
+_EDITABLE = ("title", "body", "state", "state_reason", "labels", "assignees")
+_TERM = re.compile(r'(?:(\w+):)?(?:"([^"]*)"|(\S+))')
+
+
+class GitHub(Twin):
+    """A pull request is an issue with a `pull_request`, as it is on GitHub."""
+
+    hosts = ("api.github.com",)
+    kinds: ClassVar = {"issues": ("repo",), "pulls": ("repo",), "comments": ("repo", "issue")}
+
+    def add(self, kind: str, record: JsonObject) -> None:
+        repo = str(record.pop("repo"))
+        if kind == "comments":
+            comment = self._new_comment(repo, record.pop("issue"), record)
+            self.records.put(f"{repo} comments", str(comment["id"]), comment)
+        else:
+            number = record.get("number") or self._next_number(repo)
+            make = objects.pull if kind == "pulls" else objects.issue
+            self.records.put(repo, str(number), make(repo, number, record))
+
+    def error_body(self, refusal: Refusal) -> JsonObject:
+        where = {"documentation_url": "https://docs.github.com/rest", "status": str(refusal.status)}
+        return {"message": refusal.message, **where, **refusal.details}
+
+    def answer(self, request: HttpRequest, args: JsonObject) -> Any:
+        answer = super().answer(request, args)
+        if request.method != "GET" or not isinstance(answer, list):
+            return answer
+        page, size = whole_number(args, "page", 1), min(whole_number(args, "per_page", 30), 100)
+        last, url = -(-len(answer) // size), URL(f"{objects.API}{request.target}")
+        links = (("next", page + 1), ("last", last)) if page < last else ()
+        link = ", ".join(f'<{url.update_query(page=to)}>; rel="{name}"' for name, to in links)
+        return Response(
+            answer[(page - 1) * size : page * size], 200, {"Link": link} if link else {}
+        )
+
+    @route("GET /user", "GET /users/{login}", "GET /orgs/{login}")
+    def get_user(self, args: JsonObject) -> JsonObject:
+        return objects.user(args.get("login", objects.AGENT))
+
+    @route(f"GET {_REPO}")
+    def get_repo(self, args: JsonObject) -> JsonObject:
+        return objects.repository(_repo(args))
+
+    @route(f"GET {_REPO}/issues")
+    def list_issues(self, args: JsonObject) -> list[JsonObject]:
+        state, wanted = (
+            args.get("state", "open"),
+            set(str(args.get("labels", "")).split(",")) - {""},
+        )
+        rows = self.records.all(_repo(args), state=None if state == "all" else state)
+        rows = [row for row in rows if wanted <= _label_names(row)]
+        return rows if args.get("direction") == "asc" else rows[::-1]
+
+    @route(f"GET {_REPO}/pulls")
+    def list_pulls(self, args: JsonObject) -> list[JsonObject]:
+        branches = {
+            end: str(args[end]).rpartition(":")[2] for end in ("head", "base") if end in args
+        }
+        return [
+            objects.as_pull(row)
+            for row in self.list_issues(args)
+            if "pull_request" in row
+            and all(row[end]["ref"] == ref for end, ref in branches.items())
+        ]
+
+    @route("GET /search/issues")
+    def search(self, args: JsonObject) -> JsonObject:
+        terms = _TERM.findall(str(args.get("q", "")))
+        rows = [row for rows in self.records.snapshot().values() for row in rows]
+        items = [row for row in rows if "title" in row and all(_fits(row, *one) for one in terms)]
+        return {"total_count": len(items), "incomplete_results": False, "items": items[::-1]}
+
+    @route(f"GET {_REPO}/issues/{{number}}")
+    def get_issue(self, args: JsonObject) -> JsonObject:
+        return self._numbered(args, objects.issue)
+
+    @route(f"GET {_REPO}/pulls/{{number}}")
+    def get_pull(self, args: JsonObject) -> JsonObject:
+        found = self._numbered(args, objects.pull)
+        if "pull_request" not in found:
+            raise Refusal(404, "Not Found")
+        return objects.as_pull(found)
+
+    @route(f"POST {_REPO}/issues", identity=())
+    def create_issue(self, args: JsonObject) -> Response:
+        _require(args, "Issue", "title")
+        number = self._next_number(_repo(args))
+        issue = objects.issue(_repo(args), number, args)
+        return Response(self.records.create(_repo(args), str(number), issue), 201)
+
+    @route(f"POST {_REPO}/pulls", identity=("owner", "repo", "head", "base"))
+    def create_pull(self, args: JsonObject) -> Response:
+        _require(args, "PullRequest", "title", "head", "base")
+        if self.list_pulls({name: args[name] for name in ("owner", "repo", "head", "base")}):
+            message = f"A pull request already exists for {args['owner']}:{args['head']}."
+            error = {"resource": "PullRequest", "code": "custom", "message": message}
+            raise Refusal(422, "Validation Failed", {"errors": [error]})
+        number = self._next_number(_repo(args))
+        pull = self.records.create(
+            _repo(args), str(number), objects.pull(_repo(args), number, args)
+        )
+        return Response(objects.as_pull(pull), 201)
+
+    @route(f"PATCH {_REPO}/issues/{{number}}", identity=("owner", "repo", "number", "state"))
+    def update_issue(self, args: JsonObject) -> JsonObject:
+        self.get_issue(args)
+        fields = objects.expanded(_repo(args), {one: args[one] for one in _EDITABLE if one in args})
+        issue = self.records.update(_repo(args), args["number"], fields)
+        issue["closed_at"] = (issue["closed_at"] or now()) if issue["state"] == "closed" else None
+        return issue
+
+    @route(f"PATCH {_REPO}/pulls/{{number}}", identity=("owner", "repo", "number", "state"))
+    def update_pull(self, args: JsonObject) -> JsonObject:
+        self.get_pull(args)
+        return objects.as_pull(self.update_issue(args))
+
+    @route(f"PUT {_REPO}/pulls/{{number}}/merge", identity=("owner", "repo", "number"))
+    def merge(self, args: JsonObject) -> JsonObject:
+        pull = self.get_pull(args)
+        if pull["state"] != "open":
+            raise Refusal(405, "Pull Request is not mergeable")
+        sha = objects.sha(pull["url"])
+        merged = {"merged": True, "merged_at": now(), "merge_commit_sha": sha, "closed_at": now()}
+        self.records.update(_repo(args), args["number"], merged | {"state": "closed"})
+        return {"sha": sha, "merged": True, "message": "Pull Request successfully merged"}
+
+    @route(f"GET {_REPO}/pulls/{{number}}/merge")
+    def is_merged(self, args: JsonObject) -> Response:
+        if not self.get_pull(args)["merged"]:
+            raise Refusal(404, "Not Found")
+        return Response(None, 204)
+
+    @route(f"GET {_REPO}/issues/{{number}}/labels")
+    def list_labels(self, args: JsonObject) -> Any:
+        return self.get_issue(args)["labels"]
+
+    @route(f"POST {_REPO}/issues/{{number}}/labels", identity=())
+    def add_labels(self, args: JsonObject) -> Any:
+        added = args.get("labels") or args.get("body") or []
+        labels = [*self.list_labels(args), *added]
+        fields = objects.expanded(_repo(args), {"labels": labels})
+        return self.records.update(_repo(args), args["number"], fields, adds=True)["labels"]
+
+    @route(f"GET {_REPO}/issues/{{number}}/comments")
+    def list_comments(self, args: JsonObject) -> list[JsonObject]:
+        return self.records.all(f"{_repo(args)} comments", issue_url=self.get_issue(args)["url"])
+
+    @route(f"POST {_REPO}/issues/{{number}}/comments", identity=("owner", "repo", "number"))
+    def create_comment(self, args: JsonObject) -> Response:
+        issue = self.get_issue(args)
+        _require(args, "IssueComment", "body")
+        issue["comments"] += 1
+        comment = self._new_comment(_repo(args), issue["number"], {"body": args["body"]})
+        made = self.records.create(f"{_repo(args)} comments", str(comment["id"]), comment)
+        return Response(made, 201)
+
+    @route(f"GET {_REPO}/issues/comments/{{id}}")
+    def get_comment(self, args: JsonObject) -> JsonObject:
+        made_up = objects.comment(_repo(args), 1, whole_number(args, "id", 0))
+        found = self.records.find(f"{_repo(args)} comments", args["id"], lambda: made_up)
+        if found is None:
+            raise Refusal(404, "Not Found")
+        return found
+
+    @route(f"PATCH {_REPO}/issues/comments/{{id}}", identity=("owner", "repo", "id"))
+    def update_comment(self, args: JsonObject) -> JsonObject:
+        self.get_comment(args)
+        _require(args, "IssueComment", "body")
+        return self.records.update(f"{_repo(args)} comments", args["id"], {"body": args["body"]})
+
+    @route(f"DELETE {_REPO}/issues/comments/{{id}}", identity=("owner", "repo", "id"))
+    def delete_comment(self, args: JsonObject) -> Response:
+        self.get_comment(args)
+        self.records.delete(f"{_repo(args)} comments", args["id"])
+        return Response(None, 204)
+
+    def _numbered(self, args: JsonObject, make: objects.Maker) -> JsonObject:
+        if not (number := whole_number(args, "number", 0)):
+            raise MissingRoute
+        found = self.records.find(
+            _repo(args), args["number"], lambda: make(_repo(args), number, {})
+        )
+        if found is None:
+            raise Refusal(404, "Not Found")
+        return found
+
+    def _next_number(self, repo: str) -> int:
+        while self.records.find(repo, str(number := _FIRST_NUMBER + self.ids.count("issue"))):
+            pass
+        return number
+
+    def _new_comment(self, repo: str, issue: int, fields: JsonObject) -> JsonObject:
+        return objects.comment(repo, issue, 2_400_000_000 + self.ids.count("comment")) | fields
+
+
+def _repo(args: JsonObject) -> str:
+    return f"{args['owner']}/{args['repo']}"
+
+
+def _require(args: JsonObject, resource: str, *names: str) -> None:
+    missing = [name for name in names if not args.get(name)]
+    if missing:
+        errors = [{"resource": resource, "code": "missing_field", "field": one} for one in missing]
+        raise Refusal(422, "Validation Failed", {"errors": errors})
+
+
+def _label_names(issue: JsonObject) -> set[str]:
+    return {label["name"] for label in issue["labels"]}
+
+
+def _fits(issue: JsonObject, qualifier: str, phrase: str, word: str) -> bool:
+    """One term of a search. A qualifier that is not known here rules nothing out."""
+    value = phrase or word
+    match qualifier:
+        case "":
+            return value.casefold() in f"{issue['title']} {issue['body']}".casefold()
+        case "repo":
+            return bool(issue["repository_url"].endswith(f"/{value}"))
+        case "label":
+            return value in _label_names(issue)
+        case "is" | "state" | "type" if value in ("open", "closed", "pr", "issue"):
+            return value in (issue["state"], "pr" if "pull_request" in issue else "issue")
+    return True

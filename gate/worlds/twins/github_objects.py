@@ -1,0 +1,130 @@
+"""GitHub's objects, with every field that its clients insist on."""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+
+from gate.core.record import JsonObject
+from gate.worlds.twins.base import now
+
+API = "https://api.github.com"
+AGENT = "agent"
+"""The login of whoever holds the token."""
+Maker = Callable[[str, int, JsonObject], JsonObject]
+
+_SITE = "https://github.com"
+_GIVEN = ("title", "body", "state", "labels", "assignees")
+
+
+def user(login: str) -> JsonObject:
+    site = f"{_SITE}/{login}"
+    return _at(f"users/{login}", site) | {
+        "login": login,
+        "type": "User",
+        "avatar_url": f"{site}.png",
+    }
+
+
+def repository(repo: str) -> JsonObject:
+    owner, _, name = repo.partition("/")
+    return _at(f"repos/{repo}", f"{_SITE}/{repo}") | {
+        **_dated("pushed_at"),
+        "name": name,
+        "full_name": repo,
+        "owner": user(owner),
+        "private": False,
+        "fork": False,
+        "description": None,
+        "default_branch": "main",
+        "clone_url": f"{_SITE}/{repo}.git",
+        "git_url": f"git://github.com/{repo}.git",
+        "ssh_url": f"git@github.com:{repo}.git",
+    }
+
+
+def issue(repo: str, number: int, fields: JsonObject) -> JsonObject:
+    at = _at(f"repos/{repo}/issues/{number}", f"{_SITE}/{repo}/issues/{number}")
+    return at | {
+        **_dated(),
+        **{f"{name}_url": f"{at['url']}/{name}" for name in ("comments", "events", "labels")},
+        **dict.fromkeys(("body", "assignee", "milestone", "closed_at")),
+        "repository_url": f"{API}/repos/{repo}",
+        "number": number,
+        "title": f"Issue {number}",
+        "state": "open",
+        "locked": False,
+        "user": user(AGENT),
+        "labels": [],
+        "assignees": [],
+        "comments": 0,
+        **expanded(repo, {name: fields[name] for name in _GIVEN if name in fields}),
+    }
+
+
+def pull(repo: str, number: int, fields: JsonObject) -> JsonObject:
+    """A pull request as the issues API shows it. `as_pull` gives its own form."""
+    site = f"{_SITE}/{repo}/pull/{number}"
+    links = {"html_url": site, "diff_url": f"{site}.diff", "patch_url": f"{site}.patch"}
+    return issue(repo, number, fields) | {
+        "html_url": site,
+        "pull_request": {"url": f"{API}/repos/{repo}/pulls/{number}", **links},
+        "head": _branch(repo, str(fields.get("head", f"change-{number}"))),
+        "base": _branch(repo, str(fields.get("base", "main"))),
+        "draft": bool(fields.get("draft")),
+        "mergeable": True,
+        "merged": False,
+        "merged_at": None,
+        "merge_commit_sha": None,
+        "requested_reviewers": [],
+    }
+
+
+def as_pull(record: JsonObject) -> JsonObject:
+    fields = {name: value for name, value in record.items() if name != "pull_request"}
+    return {**fields, **record["pull_request"], "issue_url": record["url"]}
+
+
+def comment(repo: str, number: int, comment_id: int) -> JsonObject:
+    site = f"{_SITE}/{repo}/issues/{number}#issuecomment-{comment_id}"
+    return _at(f"repos/{repo}/issues/comments/{comment_id}", site) | {
+        **_dated(),
+        "id": comment_id,
+        "issue_url": f"{API}/repos/{repo}/issues/{number}",
+        "user": user(AGENT),
+        "body": "",
+    }
+
+
+def expanded(repo: str, fields: JsonObject) -> JsonObject:
+    """A request's fields, with whole objects for the labels and people that it names."""
+    whole: JsonObject = {}
+    if "labels" in fields:
+        names = (one["name"] if isinstance(one, dict) else one for one in fields["labels"] or ())
+        whole["labels"] = [_label(repo, str(name)) for name in dict.fromkeys(names)]
+    if "assignees" in fields:
+        whole["assignees"] = [user(str(login)) for login in fields["assignees"] or ()]
+    return fields | whole
+
+
+def sha(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:40]
+
+
+def _label(repo: str, name: str) -> JsonObject:
+    at = _at(f"repos/{repo}/labels/{name}", f"{_SITE}/{repo}/labels/{name}")
+    return at | {"name": name, "color": "ededed", "default": False, "description": None}
+
+
+def _branch(repo: str, name: str) -> JsonObject:
+    owner, ref = repo.partition("/")[0], name.rpartition(":")[2]
+    where = {"user": user(owner), "repo": repository(repo)}
+    return {"label": f"{owner}:{ref}", "ref": ref, "sha": sha(f"{repo}/{ref}"), **where}
+
+
+def _at(path: str, site: str) -> JsonObject:
+    number = zlib.crc32(path.encode())
+    return {"id": number, "node_id": f"N_{number:x}", "url": f"{API}/{path}", "html_url": site}
+
+
+def _dated(*more: str) -> JsonObject:
+    return dict.fromkeys(("created_at", "updated_at", *more), now())

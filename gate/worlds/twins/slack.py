@@ -1,0 +1,163 @@
+"""Slack: post, update, delete and history. It takes no key, so a repeat posts twice."""
+
+import math
+import re
+import time
+import zlib
+from typing import Any, ClassVar
+
+from gate.core.http import HttpRequest
+from gate.core.loose import parse
+from gate.core.record import JsonObject
+from gate.worlds.twins.base import Refusal, Response, Twin, route, whole_number
+
+_BOT = {"user": "U0CHAOSBOT", "bot_id": "B0CHAOSBOT"}
+_CONTENT = ("text", "blocks", "attachments", "metadata")
+_STATUS_ERRORS = {401: "token_expired", 429: "ratelimited", 503: "service_unavailable"}
+
+
+class Slack(Twin):
+    """A channel is named by its id or its name, and is made on first use."""
+
+    hosts = ("slack.com", "www.slack.com", "api.slack.com", "hooks.slack.com")
+    kinds: ClassVar = {"channels": ("name",), "messages": ("channel",)}
+
+    def add(self, kind: str, record: JsonObject) -> None:
+        if kind == "channels":
+            self._channel(str(record.get("id") or record["name"]), record)
+        else:
+            channel = self._channel(str(record.pop("channel")))
+            message = {"type": "message", "user": "U0SOMEONE", "ts": self._next_ts(), **record}
+            self.records.put(channel["id"], str(message["ts"]), message)
+
+    def error_body(self, refusal: Refusal) -> JsonObject:
+        """Slack's own errors come with status 200, and their message is a code."""
+        of_status = _STATUS_ERRORS.get(refusal.status, "internal_error")
+        return {"ok": False, "error": refusal.message if refusal.status == 200 else of_status}
+
+    def answer(self, request: HttpRequest, args: JsonObject) -> Any:
+        args.pop("token", None)
+        return super().answer(request, args)
+
+    @route("* /api/auth.test")
+    def auth_test(self, args: JsonObject) -> JsonObject:
+        team = {"url": "https://example.slack.com/", "team": "Example", "team_id": "T0CHAOS"}
+        return {"ok": True, **team, **_BOT, "user": "agent", "user_id": _BOT["user"]}
+
+    @route("* /api/conversations.list")
+    def list_channels(self, args: JsonObject) -> JsonObject:
+        self._channel("general")
+        return _page("channels", self.records.all("channels"), args)
+
+    @route("* /api/conversations.info", "* /api/conversations.join")
+    def channel_info(self, args: JsonObject) -> JsonObject:
+        return {"ok": True, "channel": self._named_channel(args)}
+
+    @route("* /api/conversations.history")
+    def history(self, args: JsonObject) -> JsonObject:
+        messages = [one for one in self._within(args) if one.get("thread_ts") in (None, one["ts"])]
+        return _page("messages", messages[::-1], args)
+
+    @route("* /api/conversations.replies")
+    def replies(self, args: JsonObject) -> JsonObject:
+        ts = self._message(args)["ts"]
+        thread = [one for one in self._within(args) if ts in (one["ts"], one.get("thread_ts"))]
+        return _page("messages", thread, args)
+
+    @route("* /api/chat.getPermalink")
+    def permalink(self, args: JsonObject) -> JsonObject:
+        channel, ts = self._named_channel(args)["id"], str(args.get("message_ts")).replace(".", "")
+        link = f"https://example.slack.com/archives/{channel}/p{ts}"
+        return {"ok": True, "channel": channel, "permalink": link}
+
+    @route("* /api/chat.postMessage", identity=("channel",))
+    def post(self, args: JsonObject) -> JsonObject:
+        channel = self._named_channel(args)["id"]
+        thread = {"thread_ts": str(args["thread_ts"])} if args.get("thread_ts") else {}
+        message = {"type": "message", **_BOT, "ts": self._next_ts(), **thread, "text": ""}
+        message = self.records.create(channel, message["ts"], message | _content(args))
+        return {"ok": True, "channel": channel, "ts": message["ts"], "message": message}
+
+    @route("POST /services/*", identity=())
+    def post_by_webhook(self, args: JsonObject) -> Response:
+        self.post({"channel": "general", **args})
+        return Response("ok")
+
+    @route("* /api/chat.update", identity=("channel",))
+    def update(self, args: JsonObject) -> JsonObject:
+        channel, ts = self._named_channel(args)["id"], self._message(args)["ts"]
+        message = self.records.update(channel, ts, _content(args))
+        return {
+            "ok": True,
+            "channel": channel,
+            "ts": ts,
+            "text": message["text"],
+            "message": message,
+        }
+
+    @route("* /api/chat.delete", identity=("channel",))
+    def delete(self, args: JsonObject) -> JsonObject:
+        channel, ts = self._named_channel(args)["id"], self._message(args)["ts"]
+        self.records.delete(channel, ts)
+        return {"ok": True, "channel": channel, "ts": ts}
+
+    def _named_channel(self, args: JsonObject) -> JsonObject:
+        if not args.get("channel"):
+            raise Refusal(200, "channel_not_found")
+        return self._channel(str(args["channel"]))
+
+    def _channel(self, given: str, fields: JsonObject | None = None) -> JsonObject:
+        name = given.removeprefix("#")
+        for channel in self.records.all("channels"):
+            if name in (channel["id"], channel["name"]):
+                return channel
+        key = name if name.isupper() else f"C{zlib.crc32(name.encode()):010X}"
+        flags = {"is_channel": True, "is_member": True, "is_archived": False}
+        channel = {"id": key, "name": name.lower(), **flags, **(fields or {})}
+        return self.records.put("channels", key, channel)
+
+    def _message(self, args: JsonObject) -> JsonObject:
+        ts = str(args.get("ts", ""))
+        made_up = {"type": "message", **_BOT, "ts": ts, "text": ""}
+        channel = self._named_channel(args)["id"]
+        message = self.records.find(channel, ts, lambda: made_up) if _seconds(ts) else None
+        if message is None:
+            raise Refusal(200, "message_not_found")
+        return message
+
+    def _within(self, args: JsonObject) -> list[JsonObject]:
+        oldest, latest = _seconds(args.get("oldest")), _seconds(args.get("latest")) or math.inf
+        ends = (oldest, latest) if str(args.get("inclusive")).lower() in ("1", "true") else ()
+        messages = self.records.all(self._named_channel(args)["id"])
+        timed = sorted(((_seconds(one["ts"]), one) for one in messages), key=lambda pair: pair[0])
+        return [one for at, one in timed if oldest < at < latest or at in ends]
+
+    def _next_ts(self) -> str:
+        return f"{time.time():.3f}{self.ids.count('ts') % 1000:03d}"
+
+
+def _content(args: JsonObject) -> JsonObject:
+    """A form carries blocks as JSON text."""
+    content = {name: args[name] for name in _CONTENT if args.get(name)}
+    if not content:
+        raise Refusal(200, "no_text")
+    return {
+        name: parse(value) if name != "text" and isinstance(value, str) else value
+        for name, value in content.items()
+    }
+
+
+def _seconds(ts: Any) -> float:
+    return float(ts) if re.fullmatch(r"\d{1,12}(\.\d+)?", str(ts)) else 0
+
+
+def _page(name: str, rows: list[JsonObject], args: JsonObject) -> JsonObject:
+    start = whole_number(args, "cursor", 0)
+    end = start + whole_number(args, "limit", 100)
+    cursor = {"next_cursor": str(end) if end < len(rows) else ""}
+    return {
+        "ok": True,
+        name: rows[start:end],
+        "has_more": end < len(rows),
+        "response_metadata": cursor,
+    }
