@@ -145,10 +145,12 @@ def _story(
     first = finding.first
     scenario, trial = first.scenario, first.example
     title, fix = first.explanation
+    change = changes.get(scenario.scenario_id)
     which = f"{trial_name(trial)} of " if trial else ""
     blocks = [
         f"#### {title}" + (f" · {verdict_label(trial)}" if trial else ""),
         _failures(finding.failures, changes, detail.rows),
+        prose(change.reason) if change and change.change is Change.REGRESSED else "",
         f"**{which}{code(scenario.scenario_id)}:** {prose(first.reason, 900)}",
     ]
     if trial and trial.quote and trial.quote not in first.reason:

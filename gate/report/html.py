@@ -40,7 +40,8 @@ def environment() -> "Environment":
 
     def with_code(value: str) -> Markup:
         """Our own messages quote a flag or a command in backticks."""
-        return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text.plain(value, 2000))))
+        safe = str(escape(text.plain(value, 2000)))
+        return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", safe))
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("gate.report"),

@@ -86,5 +86,5 @@ def pass_rate(scenario: ScenarioReport | None) -> str:
 
 
 def totals(report: Report) -> str:
-    trials = sum(scenario.total_trials for scenario in report.scenarios)
+    trials = sum(len(scenario.counted) for scenario in report.scenarios)
     return f"{count(len(report.scenarios), 'scenario')}, {count(trials, 'trial')}"
