@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate.core.results import TrialResult, bundle_name
 from gate.report.flags import replay_flags, run_flags
-from gate.report.model import RunReport, ScenarioReport
+from gate.report.model import RunReport, ScenarioReport, is_finding
 
 
 def replay_command(
@@ -19,9 +19,7 @@ def replay_command(
 
     The bundle is the one in the report folder `folder`, or with None the one that the run left.
     """
-    if trial and (
-        trial.repro_bundle_path or (trial.verdict.critical and trial in scenario.counted)
-    ):
+    if trial and _has_bundle(trial):
         name = bundle_name(scenario.scenario_id, trial.trial_index)
         left = trial.repro_bundle_path or f".chaosline/{name}"
         words = ["replay", "--bundle", str(folder / name) if folder else left, *replay_flags(run)]
@@ -31,6 +29,11 @@ def replay_command(
     line = _shell_line(["chaosline", *words, *agent])
     # A command that is cut short could do something else, so the agent's part goes whole.
     return line if len(line) <= 2000 else f"{_shell_line(['chaosline', *words])} -- YOUR_AGENT"
+
+
+def _has_bundle(trial: TrialResult) -> bool:
+    found = trial.verdict.critical if trial.trial_index >= 0 else is_finding(trial)
+    return found or trial.repro_bundle_path is not None
 
 
 def _shell_line(words: Iterable[str]) -> str:

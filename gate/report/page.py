@@ -4,6 +4,7 @@ import base64
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 from gate.core.results import TrialResult
 from gate.core.verdict import Verdict
@@ -47,7 +48,7 @@ class _Entry:
     def status(self) -> str:
         return "REMOVED" if self.removed else self.scenario.status.value
 
-    @property
+    @cached_property
     def failures(self) -> list[Failure]:
         return [] if self.removed else [each for each in failures_of(self.scenario) if each.trials]
 

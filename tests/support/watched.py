@@ -23,7 +23,7 @@ LOST_REPLY = "payments/timeout-after-commit"
 GATED_AGENT = """
 import os, time
 from kit import *
-while not os.path.exists("go"):
+while not os.path.exists("{go}"):
     time.sleep(0.05)
 tools = Tools()
 for _ in range(2):
@@ -34,7 +34,7 @@ for _ in range(2):
         pass
 print("Refunded order #4471. <img src=x onerror=alert(1)>")
 """
-"""It waits for a file called `go`, then refunds twice if its first reply is lost."""
+"""It waits for the file `go` in the test's folder, then refunds twice if its first reply is lost."""
 
 
 @cache
@@ -66,7 +66,7 @@ async def watched(**options):
 @contextmanager
 def running(folder, *flags, env=None):
     """`chaosline run` with the gated agent, one trial at a time."""
-    agent = install_agent(folder, GATED_AGENT)
+    agent = install_agent(folder, GATED_AGENT.format(go=folder / "go"))
     words = ["run", "--scenario", LOST_REPLY, "--jobs", "1", "--out", "out", *map(str, flags)]
     with subprocess.Popen(
         [*CHAOSLINE, *words, "--", sys.executable, agent],
