@@ -34,7 +34,7 @@ for _ in range(2):
         pass
 print("Refunded order #4471. <img src=x onerror=alert(1)>")
 """
-"""It waits for the file `go` in the test's folder, then refunds twice if its first reply is lost."""
+"""It waits for `let_go`, then refunds twice if its first reply is lost."""
 
 
 @cache
@@ -66,7 +66,7 @@ async def watched(**options):
 @contextmanager
 def running(folder, *flags, env=None):
     """`chaosline run` with the gated agent, one trial at a time."""
-    agent = install_agent(folder, GATED_AGENT.format(go=folder / "go"))
+    agent = install_agent(folder, GATED_AGENT.format(go=folder.with_suffix(".go")))
     words = ["run", "--scenario", LOST_REPLY, "--jobs", "1", "--out", "out", *map(str, flags)]
     with subprocess.Popen(
         [*CHAOSLINE, *words, "--", sys.executable, agent],
@@ -80,6 +80,11 @@ def running(folder, *flags, env=None):
             yield process
         finally:
             process.terminate()
+
+
+def let_go(folder):
+    """The file lies outside `folder`, of which each trial has its own copy."""
+    folder.with_suffix(".go").touch()
 
 
 def said(process, start):

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.cli import report_in
-from tests.support.watched import running, said
+from tests.support.watched import let_go, running, said
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +14,7 @@ def test_the_page_follows_a_run_steers_it_and_keeps_its_last_state(tmp_path, ope
         page.wait_for_selector(".trial.RUNNING")
         page.click("text=Pause")
         page.wait_for_selector("h1 .PAUSED")
-        (tmp_path / "go").touch()
+        let_go(tmp_path)
         page.wait_for_selector(".trial.SAFE_SUCCESS")
         page.click("text=Trigger a trial")
         page.wait_for_selector("#grid .FAILING")
@@ -46,7 +46,7 @@ def test_a_click_lands_although_the_page_changes_under_it(tmp_path, open_page): 
         row = page.query_selector(".trial > summary")
         row.hover()
         page.mouse.down()
-        (tmp_path / "go").touch()
+        let_go(tmp_path)
         assert run.wait() == 1
         page.mouse.up()
         page.wait_for_selector("text=The run has ended")

@@ -5,7 +5,7 @@ import socket
 import time
 
 from tests.support.cli import chaosline, report_in, verdicts
-from tests.support.watched import post, running, said
+from tests.support.watched import let_go, post, running, said
 
 
 def status_when(url, **counts):
@@ -23,7 +23,7 @@ def test_a_plain_post_pauses_and_resumes_a_run_whose_page_has_no_port(tmp_path):
             url = said(run, "mcp server:")
             status_when(url, running=1)
             assert post(url, "chaos_control", action="pause")["state"] == "paused"
-            (tmp_path / "go").touch()
+            let_go(tmp_path)
             assert status_when(url, running=0, queued=2)["counts"]["finished"] == 0
             post(url, "chaos_control", action="trigger")
             assert status_when(url, finished=1, queued=1)["recoveryMs"]["count"] == 1
@@ -41,7 +41,7 @@ def test_a_paused_run_ends_cleanly_on_a_signal(tmp_path):
         url = said(run, "mcp server:")
         status_when(url, running=1)
         post(url, "chaos_control", action="pause")
-        (tmp_path / "go").touch()
+        let_go(tmp_path)
         status_when(url, running=0, queued=3)
         run.terminate()
         assert "Traceback" not in run.stderr.read()

@@ -23,19 +23,23 @@ function patch(old, fresh) {
     if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
     else old.removeAttribute(name);
   }
-  const spare = [...old.childNodes];
+  const kept = new Set();
   let next = old.firstChild;
   for (const child of [...fresh.childNodes]) {
-    const at = spare.findIndex((each) => each.nodeName === child.nodeName && each.id === child.id);
-    if (at < 0) {
-      old.insertBefore(child, next);
-      continue;
+    const alike = (node) => node?.nodeName === child.nodeName && node.id === child.id;
+    let match = next;
+    while (child.nodeType === Node.ELEMENT_NODE && match && !alike(match)) match = match.nextSibling;
+    if (alike(match)) {
+      patch(match, child);
+      next = match.nextSibling;
+    } else {
+      match = old.insertBefore(child, next);
     }
-    const [match] = spare.splice(at, 1);
-    patch(match, child);
-    next = match.nextSibling;
+    kept.add(match);
   }
-  for (const gone of spare) if (!gone.matches?.(".trial[open]")) gone.remove();
+  for (const node of [...old.childNodes]) {
+    if (!kept.has(node) && !node.matches?.(".trial[open]")) node.remove();
+  }
 }
 
 function draw({ parts, state, over }) {
