@@ -28,7 +28,7 @@ def doctor(*, agent: Agent = None, given: Given, output: Output = Format.TEXT) -
     if agent:
         settings = RunSettings.of(agent, **given)
         chosen = task_scenarios(settings) or [_likeliest(settings)]
-        check_guard(settings.command, chosen)
+        check_guard(settings, chosen)
         checks = []
         for scenario in chosen:
             note(f"Running {scenario.id} with no fault.")

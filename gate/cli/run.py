@@ -50,7 +50,7 @@ def run(
             "--scenario ID; `chaosline list` shows them."
         )
     scenarios = selected(settings)
-    check_guard(settings.command, scenarios, yes=yes, allow_target=allow_target)
+    check_guard(settings, scenarios, yes=yes, allow_target=allow_target)
 
     from gate.api.run import run_scenarios
     from gate.report.terminal import summary

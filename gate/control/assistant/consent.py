@@ -16,6 +16,7 @@ from gate.core.errors import UsageError
 
 if TYPE_CHECKING:
     from gate.scenario.model import Scenario
+    from gate.settings import RunSettings
     from gate.worlds.servers.spec import ServerSpec
 
 YES, ALLOW_TARGET = "yes", "allow-target"
@@ -49,8 +50,13 @@ class Owner:
         allows = re.split(r"[,\s]+", os.environ.get(ALLOW, "").lower().replace("_", "-"))
         return cls(tuple(agent), frozenset(commands), frozenset(one.strip("-") for one in allows))
 
-    def needs(self, agent: Sequence[str], scenarios: Iterable["Scenario"]) -> Iterator[Need]:
-        """Whatever goes beyond the owner's commands, allowed or not."""
+    def needs(
+        self, agent: Sequence[str], scenarios: Iterable["Scenario"], *, on_host: bool = True
+    ) -> Iterator[Need]:
+        """Whatever goes beyond the owner's commands, allowed or not.
+
+        A server in a trial's container reaches nothing of the owner's, so it needs no consent.
+        """
         from gate.core.redact import Redactor
         from gate.scenario.secrets import secrets_of
 
@@ -61,7 +67,7 @@ class Owner:
             for server in scenario.servers:
                 # A variable such as PATH changes what runs, so it is part of the command.
                 words = (*(f"{k}={v}" for k, v in server.env.items()), *server.command)
-                if server.command and words not in self.commands:
+                if on_host and server.command and words not in self.commands:
                     what = f"`{shlex.join(redact(words))}`, which the owner has not configured"
                     yield Need(YES, f"The scenario {scenario.id} runs {what}")
                 if server.url and not _serves_its_url(server):
@@ -97,7 +103,7 @@ def is_guarded() -> bool:
 
 
 def check_guard(
-    agent: Sequence[str],
+    settings: "RunSettings",
     scenarios: Iterable["Scenario"],
     *,
     yes: bool = False,
@@ -112,7 +118,8 @@ def check_guard(
     choices = json.loads(os.environ[_GUARD])
     allows = frozenset([*choices["allows"], *[YES] * yes, *[ALLOW_TARGET] * allow_target])
     owner = Owner(commands=frozenset(map(tuple, choices["commands"])), allows=allows)
-    if lacking := owner.lacking(owner.needs(agent, scenarios)):
+    needs = owner.needs(settings.command, scenarios, on_host=settings.isolation == "local")
+    if lacking := owner.lacking(needs):
         raise refusal(lacking, None)
 
 

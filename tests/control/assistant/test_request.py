@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from gate.api.select import selected
 from gate.cli.main import main
 from gate.control.assistant.consent import Owner, check_guard
 from gate.control.assistant.request import prepare
 from gate.control.assistant.tools import TOOLS
 from gate.core.errors import UsageError
 from gate.scenario.select import select_scenarios
+from gate.settings import RunSettings
 
 BUILT_IN = "payments/timeout-after-commit"
 OWNER = Owner(("agent",), frozenset({("agent",), ("node", "shop.js")}))
@@ -160,9 +162,19 @@ def test_a_scenario_changed_after_the_server_looked_is_checked(monkeypatch, caps
     assert not Path("started").exists()
 
 
+def test_a_tasks_own_server_needs_the_owner_only_outside_a_container(monkeypatch):
+    for name, value in OWNER.guard().items():
+        monkeypatch.setenv(name, value)
+    Path(".mcp.json").write_text('{"mcpServers": {"shop": {"command": "other"}}}')
+    boxed, local = (RunSettings.of(["agent"], tasks="Pay.", isolation=it) for it in (None, "local"))
+    check_guard(boxed, selected(boxed))
+    with pytest.raises(UsageError, match="runs `other`, which the owner has not"):
+        check_guard(local, selected(local))
+
+
 def test_the_second_check_knows_the_owners_standing_consent(monkeypatch):
     for name, value in Owner(allows=frozenset({"yes"})).guard().items():
         monkeypatch.setenv(name, value)
     write(url="http://127.0.0.1:0/mcp")
     with pytest.raises(UsageError, match=r"only the owner can give `allow-target`\. "):
-        check_guard(["unconfigured"], select_scenarios(ids=["custom/mine"]))
+        check_guard(RunSettings(("unconfigured",)), select_scenarios(ids=["custom/mine"]))
