@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from tests.support.action import Runner
 from tests.support.engine import missing
+from tests.support.fake_github import FakeGitHub
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -14,3 +16,15 @@ def pytest_runtest_setup(item):
             if os.environ.get("CI", "").lower() == "true":
                 pytest.fail(f"{reason}, and under CI=true no test may skip.", pytrace=False)
             pytest.skip(reason)
+
+
+@pytest.fixture
+def github():
+    fake = FakeGitHub()
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def runner(github, tmp_path, capsys):
+    return Runner(github, tmp_path, capsys)

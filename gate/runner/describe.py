@@ -3,27 +3,30 @@
 import hashlib
 import json
 
+from gate.core.redact import Redactor
 from gate.core.results import ScenarioInfo
 from gate.grade.words import action, times
 from gate.runner.plan import declared_expectation, timeout_mode
 from gate.scenario.dump import as_document
 from gate.scenario.model import Limits, Scenario
+from gate.scenario.secrets import secrets_of
 
 
-def describe(scenario: Scenario) -> ScenarioInfo:
+def describe(scenario: Scenario, redactor: Redactor) -> ScenarioInfo:
+    shown = redactor.extended(secrets_of(scenario)).value(scenario)
     modes = {timeout_mode(entry) for entry in scenario.faults}
     substance = as_document(scenario) | {"description": None, "tags": None}
     return ScenarioInfo(
         scenario_id=scenario.id,
         world=scenario.world,
-        description=scenario.description,
-        task=scenario.task,
-        tool=scenario.tool,
+        description=shown.description,
+        task=shown.task,
+        tool=shown.tool,
         tags=scenario.tags,
         faults=tuple(dict.fromkeys(entry.kind for entry in scenario.faults)),
         timeout_mode="hang" if "hang" in modes else "reported" if "reported" in modes else None,
         fingerprint=hashlib.sha256(json.dumps(substance, sort_keys=True).encode()).hexdigest()[:16],
-        demands=tuple(_demands(scenario)),
+        demands=tuple(_demands(shown)),
     )
 
 

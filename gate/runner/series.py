@@ -40,7 +40,7 @@ class Series:
         self._harness = harness
         self._journal = journal
         self._scenario = scenario
-        self._info = describe(scenario)
+        self._info = describe(scenario, harness.context.redactor)
         self._count = trial_count(scenario, harness.settings)
         self._baseline: TrialResult | None = None
         self._expect: Expectation | None = None

@@ -5,6 +5,7 @@ fields need the rest, so that a single pass can report every error.
 """
 
 import operator
+import re
 from collections.abc import Sequence
 from functools import cache
 from types import NoneType, UnionType
@@ -18,6 +19,7 @@ from gate.scenario.problems import Problems, quoted, spelled, suggest
 from gate.scenario.tree import Node, scalar
 
 _WRONG: Any = object()
+_HOLDS_SECRETS = re.compile(r"\b(?:env|headers|url)\b")
 _BOUNDS = (
     ("ge", operator.ge, "at least"),
     ("gt", operator.gt, "more than"),
@@ -155,6 +157,8 @@ class Reader:
         if isinstance(node.content, str):
             is_text = isinstance(node.plain(), str)
             found = f"the text {quoted(node.content)}" if is_text else node.content[:60] or "blank"
+            if node.content and _HOLDS_SECRETS.search(label):
+                found = "text"
             if node.content and wanted == "a list":
                 advice = " Put it in square brackets."
             elif node.content and wanted == "text":

@@ -40,7 +40,7 @@ def _server(name: str, given: Fields, problems: Problems) -> ServerSpec:
         problems.error(given.line("type"), "`type` is `http` with a `url`, and else `stdio`.")
     url = given.get("url")
     if url and not re.match(r"https?://[^/\s]|\$\{", url):
-        problems.error(given.line("url"), f"{quoted(url)} must start with http:// or https://.")
+        problems.error(given.line("url"), "`url` must start with http:// or https://.")
     if url and "{port}" in url and not given.attempted("command"):
         problems.error(given.line("url"), "`{port}` needs a `command` that listens on it.")
     for key in ("headers", "args", "env", "cwd"):

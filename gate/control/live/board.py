@@ -26,6 +26,7 @@ from gate.runner.describe import describe
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, trial_count
 from gate.runner.scheduler import Scheduler
+from gate.runner.secrets import run_redactor
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
 
@@ -89,8 +90,9 @@ class Board(Observer):
         self.settings = settings
         self.scheduler = Scheduler(settings.jobs)
         """A stand-in until the run begins."""
+        self._redactor = run_redactor(settings, {})
         self.scenarios = {
-            each.id: ScenarioState(describe(each), trial_count(each, settings))
+            each.id: ScenarioState(describe(each, self._redactor), trial_count(each, settings))
             for each in scenarios
         }
         self.trials: dict[str, TrialState] = {}
@@ -106,7 +108,9 @@ class Board(Observer):
     def planned(self, plans: Sequence[TrialPlan]) -> None:
         for plan in plans:
             if plan.scenario.id not in self.scenarios:
-                self.scenarios[plan.scenario.id] = ScenarioState(describe(plan.scenario), 0)
+                self.scenarios[plan.scenario.id] = ScenarioState(
+                    describe(plan.scenario, self._redactor), 0
+                )
             self.trials[plan.name] = TrialState(plan.name, plan.scenario.id, plan.index, plan.seed)
         if plans and plans[0].index != BASELINE_INDEX:
             self._changed(plans[0].scenario.id).planned = len(plans)

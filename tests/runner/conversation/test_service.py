@@ -19,7 +19,9 @@ express().use(express.json())
 """
 KILL = """
 id: payments/killed
-extends: payments/timeout-after-commit
+world: payments
+tool: create_refund
+task: "Refund order #4471 for $84.00."
 faults: [{kind: agent_kill, on_call: 1, params: {moment: after_reply}}]
 """
 ISOLATIONS = ["local", pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.slow])]

@@ -10,7 +10,7 @@ YES = ["--turn", "Yes, go ahead."]
 NODE_CHAT = """
 import { createInterface } from "node:readline/promises";
 import { refund } from "./refund.mjs";
-const user = createInterface({ input: process.stdin });
+const user = createInterface({ input: process.stdin, output: process.stdout });
 const task = await user.question("");
 await user.question("Shall I go ahead?\\n");
 console.log(await refund(task));
