@@ -13,6 +13,7 @@ from aiohttp.http import HttpProcessingError
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.errors import HarnessError
+from gate.settings import spell
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 Connections = set[asyncio.Transport]
@@ -154,7 +155,7 @@ class _HttpConnection(web.RequestHandler):
 
 def _no_port(cause: str) -> HarnessError:
     return HarnessError(
-        f"Cannot open a loopback port{cause}. Run fewer trials at once with --jobs."
+        f"Cannot open a loopback port{cause}. Run fewer trials at once with {spell('jobs')}."
     )
 
 

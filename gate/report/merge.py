@@ -10,6 +10,7 @@ from gate.report.build import build_report
 from gate.report.compare import other_setting
 from gate.report.model import TYPESCRIPT_FORMAT, Report
 from gate.report.text import plain, some
+from gate.settings import spell
 
 _SAME_RUN = "Merge only the shards of one run."
 _IDENTITY = {
@@ -30,7 +31,8 @@ def merge_reports(reports: Sequence[Report]) -> Report:
         raise UsageError("A report of the TypeScript Chaosline is not a shard, and cannot merge.")
     if len(reports) > 1 and any(report.run.shard is None for report in reports):
         place = next(n for n, report in enumerate(reports, 1) if report.run.shard is None)
-        raise UsageError(f"Report {place} is not a shard: it ran without --shard. {_SAME_RUN}")
+        why = f"it ran without {spell('shard')}"
+        raise UsageError(f"Report {place} is not a shard: {why}. {_SAME_RUN}")
     ordered = sorted(reports, key=lambda report: _place(report.run))
     runs = [report.run for report in ordered]
     for run in runs[1:]:

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Collection
 
 from gate.core.errors import HarnessError
+from gate.settings import spell
 
 # Below the range from which any system picks the ports of outgoing connections.
 CELL_PORTS = range(20_000, 32_000)
@@ -16,7 +17,7 @@ def free_port(taken: Collection[int]) -> int:
     for port in random.SystemRandom().sample(CELL_PORTS, 100):
         if port not in taken and is_free(port):
             return port
-    raise HarnessError("Cannot find a free port. Run fewer trials at once with --jobs.")
+    raise HarnessError(f"Cannot find a free port. Run fewer trials at once with {spell('jobs')}.")
 
 
 def is_free(port: int) -> bool:

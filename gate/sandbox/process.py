@@ -13,6 +13,7 @@ from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.base import Activity, Cell, Exit
 from gate.sandbox.inside.launch import encode_request
 from gate.sandbox.watch import Watch
+from gate.settings import spell
 
 HandOver = Callable[[bytes, list[int]], Awaitable[None]]
 """Gives a keeper a request, with the far ends of the control socket and the standard streams.
@@ -182,7 +183,7 @@ def _check(command: Sequence[str], env: Mapping[str, str]) -> None:
 def _start_error(program: str, number: int, missing_hint: str) -> Exception:
     cause = f"Cannot start {program!r}: {os.strerror(number).lower()}."
     if number in _SHORTAGES:
-        return HarnessError(f"{cause} Run fewer trials at once with --jobs.")
+        return HarnessError(f"{cause} Run fewer trials at once with {spell('jobs')}.")
     if number in (errno.EACCES, errno.ENOEXEC):
         return SetupError(f"{cause} Make it executable, or put its interpreter before it.")
     if number == errno.ENOENT and " " in program:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from gate.core.errors import UsageError
 from gate.scenario.names import TAGS, WORLD_NAMES
 from gate.scenario.problems import quoted, spelled, suggest
+from gate.settings import spell
 
 
 def split(values: Iterable[str]) -> list[str]:
@@ -28,7 +29,8 @@ class Filter:
         return has_tag and (not self.worlds or world in self.worlds)
 
     def nothing_found(self, folder: object | None) -> UsageError:
-        flags = [f"--tag {tag}" for tag in self.tags] + [f"--world {one}" for one in self.worlds]
+        flags = [spell("tag", tag) for tag in self.tags]
+        flags += [spell("world", world) for world in self.worlds]
         where = f" in {folder}" if folder else ""
         if flags:
             message = f"No scenario{where} matches {' '.join(flags)}."

@@ -7,6 +7,7 @@ from pathlib import Path
 from gate.core.errors import UsageError
 from gate.core.files import read_text, shipped
 from gate.scenario.names import is_id
+from gate.settings import spell
 
 PROJECT_FOLDER = "scenarios"
 IGNORE_FILE = ".chaoslineignore"
@@ -33,7 +34,7 @@ def own_files(scenarios_dir: Path | None, cwd: Path | None) -> list[Path]:
     if scenarios_dir is None:
         return files_in(folder) if folder.is_dir() and not is_built_in(folder) else []
     if not folder.is_dir():
-        raise UsageError(f"--scenarios-dir: there is no folder {folder}.")
+        raise UsageError(f"{spell('scenarios-dir')}: there is no folder {folder}.")
     return files_in(folder)
 
 

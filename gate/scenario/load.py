@@ -23,6 +23,7 @@ from gate.scenario.folders import (
 from gate.scenario.names import is_id
 from gate.scenario.problems import Problems, ScenarioError, Unreadable, folded, quoted, suggest
 from gate.scenario.tree import Node, parse_tree, read_tree
+from gate.settings import spell
 
 if TYPE_CHECKING:
     from gate.scenario.fields import Fields
@@ -32,7 +33,7 @@ _TELLTALE_KEYS = {"world", "faults", "derivedfrom", "customservercommand"}
 _MAX_ANCESTORS = 20
 _IGNORING = (
     f"If a file is not meant for Chaosline, name it in {PROJECT_FOLDER}/{IGNORE_FILE} (one pattern "
-    "a line; `*` skips the whole folder), or give another folder with --scenarios-dir."
+    "a line; `*` skips the whole folder), or give another folder with"
 )
 
 
@@ -97,9 +98,8 @@ def check_folder(paths: Sequence[Path]) -> list[Checked]:
     files = check_files(paths)
     if foreign := [checked for checked in files if checked.fields is None]:
         last = foreign[-1].problems
-        last.errors[-1] = replace(
-            last.errors[-1], message=f"{last.errors[-1].message}\n{_IGNORING}"
-        )
+        message = f"{last.errors[-1].message}\n{_IGNORING} {spell('scenarios-dir')}."
+        last.errors[-1] = replace(last.errors[-1], message=message)
     return files
 
 

@@ -46,8 +46,6 @@ def select_from_module(
 
 
 def _exported(path: Path) -> list[object]:
-    if not path.is_file():
-        raise UsageError(f"--scenarios-module: there is no file {path}.")
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder, "scenarios.json")
         command = ["node", "--input-type=module", "-e", _EXPORT, path.resolve().as_uri(), target]
