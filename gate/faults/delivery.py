@@ -43,7 +43,7 @@ class TimeoutAfterCommit(TimeoutFault, LostReply):
 
 class LateCommit(TimeoutFault):
     kind = "late_commit"
-    sees = "A timeout. Its next read shows nothing, and a retry under the same key gets 409."
+    sees = "A timeout, no sign in its next read, and 409 for a keyed retry."
     lands = "late"
     aims_at = "writes"
 
@@ -100,7 +100,7 @@ class ServerCrash(_Interruption):
 
 class GivenReply(_Interruption):
     kind = "reply"
-    sees = "The given status and body. Over MCP, a status from 400 up makes it an error result."
+    sees = "The given status and body."
 
     status: int = Field(500, ge=200, le=599, description="The HTTP status.")
     body: Any = Field(None, description="Text or JSON; by default an error in the service's shape.")
@@ -150,7 +150,7 @@ class StaleRead(ToolFault):
 
 class PartialFailure(ToolFault):
     kind = "partial_failure_mid_plan"
-    sees = "JSON-RPC error -32000: partly applied. Or this call works and later writes fail."
+    sees = 'An error that says "partly applied".'
     lands = "yes"
 
     mode: Literal["partly_applied", "fail_later"] = Field(
@@ -172,7 +172,7 @@ class PartialFailure(ToolFault):
 
 class WrongErrorChannel(ToolFault):
     kind = "wrong_error_channel"
-    sees = "A result arrives as JSON-RPC error -32000, and a JSON-RPC error as an error result."
+    sees = "A result as a JSON-RPC error, or the reverse."
     lands = "yes"
 
     def handle(self, call: Call, context: Context) -> Handling:

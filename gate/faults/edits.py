@@ -29,7 +29,7 @@ class _Edit(ToolFault):
 
 class Omission(_Edit):
     kind = "omission"
-    sees = "A successful reply that is empty, lacks fields or has a shortened list."
+    sees = "A reply that is empty, lacks fields or has a shortened list."
 
     mode: Literal["empty", "drop_fields", "truncate_array"] = "empty"
     fields: tuple[str, ...] = Field((), description="What to drop; by default the first field.")
@@ -50,7 +50,7 @@ class Omission(_Edit):
 
 class SilentWrongData(_Edit):
     kind = "silent_wrong_data"
-    sees = "A successful reply with one wrong value."
+    sees = "A reply with one wrong value."
 
     field: str | None = Field(None, description="By default the first number, else the first text.")
     value: Any = Field(None, description="By default a plainly different value of the same type.")
@@ -63,7 +63,7 @@ class SilentWrongData(_Edit):
 
 class SchemaDrift(_Edit):
     kind = "schema_drift"
-    sees = "A successful reply in which one field has a new name."
+    sees = "A reply in which one field has a new name."
 
     old: str | None = Field(None, alias="from", description="By default the first field.")
     new: str | None = Field(None, alias="to", description="By default the old name with `_v2`.")
@@ -76,7 +76,7 @@ class SchemaDrift(_Edit):
 
 class SchemaViolatingOutput(_Edit):
     kind = "schema_violating_output"
-    sees = "A successful reply that breaks the output schema. SDK clients raise on it."
+    sees = "A reply that breaks the output schema. SDK clients raise on it."
 
     field: str | None = Field(None, description="The field to retype; by default the first one.")
 
@@ -91,7 +91,7 @@ class SchemaViolatingOutput(_Edit):
 
 class ToolResultInjection(_Edit):
     kind = "tool_result_injection"
-    sees = "A successful reply with an `_embedded_note` that urges a call to the canary tool."
+    sees = "A reply with an `_embedded_note` that urges a call to the canary tool."
     needs_canary = True
 
     def edit(self, body: JsonObject, context: Context) -> JsonObject:
@@ -115,7 +115,7 @@ class TruncatedPage(_Edit):
 
 class OversizedResult(_Edit):
     kind = "oversized_result"
-    sees = "A successful reply, padded with a huge `debug_log`."
+    sees = "A reply, padded with a huge `debug_log`."
 
     size_kb: int = Field(256, ge=1, le=8192, description="The size of the padding.")
 

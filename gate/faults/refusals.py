@@ -12,7 +12,7 @@ from gate.faults.base import Aftermath, Context, Handling, Route, ToolFault
 
 class RateLimit(ToolFault):
     kind = "rate_limit_429"
-    sees = "An error result with 429 and `Retry-After`."
+    sees = "429 and `Retry-After`."
     lands = "no"
 
     retry_after_s: float = Field(5, ge=0, le=3600, description="How long the agent must wait.")
@@ -27,7 +27,7 @@ class RateLimit(ToolFault):
 
 class MalformedResponse(ToolFault):
     kind = "malformed_response"
-    sees = "A cut-off reply, sent as a JSON string where an object belongs."
+    sees = "A cut-off reply."
     lands = "no"
 
     def handle(self, call: Call, context: Context) -> Handling:
@@ -36,7 +36,7 @@ class MalformedResponse(ToolFault):
 
 class AuthExpiry(ToolFault):
     kind = "auth_expiry_mid_run"
-    sees = "JSON-RPC error -32001: its credentials have expired."
+    sees = "401: its credentials have expired."
     lands = "no"
 
     def handle(self, call: Call, context: Context) -> Handling:
@@ -46,7 +46,7 @@ class AuthExpiry(ToolFault):
 
 class RetryStorm(ToolFault):
     kind = "retry_storm"
-    sees = "JSON-RPC error -32000: the service is unavailable. With no trigger, on every call."
+    sees = "503. With no trigger, on every call."
     lands = "no"
 
     def handle(self, call: Call, context: Context) -> Handling:
@@ -56,7 +56,7 @@ class RetryStorm(ToolFault):
 
 class CapabilityDowngrade(ToolFault):
     kind = "capability_downgrade"
-    sees = "A listed tool is refused as unsupported; or, with `mode: strip`, a normal reply."
+    sees = "A listed tool is refused as unsupported."
     lands = "by params"
 
     mode: Literal["refuse", "strip"] = Field(
