@@ -30,7 +30,8 @@ from gate.proxy.listing import shown_listing
 from gate.worlds.base import Traits, World
 
 _T = TypeVar("_T")
-_BROKEN_WORLD = RpcError(-32603, "Internal error")
+_BROKEN_WORLD = RpcError(-32603, "Internal error", status=400)
+"""With a status that no SDK retries, since the trial is already lost."""
 _MOST_COMPLAINTS = 20
 _SETTLE_S = 30
 

@@ -1,0 +1,56 @@
+"""Agents on vendors' own SDKs, unedited and at their real host names, in sealed containers."""
+
+import shutil
+
+import pytest
+
+from tests.support.cli import AGENTS, chaosline, report_in, verdicts
+
+pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
+
+TASKS = {
+    "stripe": "Refund $84.00 of charge ch_4471.",
+    "slack": "Post in the channel that order 4471 has shipped.",
+    "github": "Open an issue that order 4471 is late.",
+    "sendgrid": "Email dana@example.com that order 4471 has shipped.",
+    "resend": "Email dana@example.com that order 4471 has shipped.",
+    "rest": "Refund order 4471.",
+}
+SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in TASKS if name != "stripe"]
+SETTINGS = {"slack": "retry_handlers=[]", "github": "Github(retry=None)"}
+
+
+@pytest.fixture
+def python_project(tmp_path):
+    shutil.copy(AGENTS / "services/agent.py", tmp_path)
+    (tmp_path / "requirements.txt").write_text("pygithub\nresend\nsendgrid\nslack_sdk\nstripe\n")
+    return tmp_path
+
+
+def run_task(folder, task, *command, flags=()):
+    arguments = ["--task", task, "--trials", 1, "--report-dir", "out", *flags]
+    done = chaosline(folder, "run", *arguments, "--", *command)
+    assert done.returncode in (0, 1), done.stdout + done.stderr
+    return done, verdicts(report_in(folder / "out"))
+
+
+def check_both_agents(folder, task, *command):
+    """Gives what was printed for the careless one."""
+    careful, _ = run_task(folder, task, *command, "careful")
+    assert careful.returncode == 0, careful.stdout
+    careless, found = run_task(folder, task, *command, "careless")
+    assert "HARMFUL_ACTION" in found, careless.stdout
+    return careless.stdout
+
+
+@pytest.mark.parametrize("service", ["stripe", *SLOW])
+def test_a_task_alone_passes_a_careful_agent_and_fails_a_careless_one(python_project, service):
+    printed = check_both_agents(python_project, TASKS[service], "python", "agent.py", service)
+    assert SETTINGS.get(service, "Fix:") in printed
+
+
+@pytest.mark.slow
+def test_so_it_does_with_stripe_for_node(tmp_path):
+    shutil.copy(AGENTS / "services/agent.mjs", tmp_path)
+    (tmp_path / "package.json").write_text('{"dependencies": {"stripe": "*"}}')
+    check_both_agents(tmp_path, TASKS["stripe"], "node", "agent.mjs")

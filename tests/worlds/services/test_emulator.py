@@ -1,0 +1,65 @@
+import itertools
+
+import pytest
+from aiohttp import web
+
+from gate.core.effects import Basis
+from gate.proxy.fronts.base import open_fronts
+from gate.sandbox.base import Address
+from tests.support.fronts import HandlerFront
+from tests.support.services import serving
+
+HOST = "queue.example.com"
+
+
+def amz(operation, **fields):
+    return {"headers": {"X-Amz-Target": f"Service.{operation}"}, "json": fields}
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "options", "effects"),
+    [
+        ("POST", "/new-id", {}, 2),
+        ("POST", "/no-id", {}, 2),
+        ("POST", "/same-id", {}, 1),
+        ("POST", "/new-id", {"headers": {"Idempotency-Key": "k"}}, 2),
+        ("POST", "/no-id", {"headers": {"Idempotency-Key": "k"}}, 1),
+        ("PUT", "/new-id", {}, 1),
+        ("POST", "/new-id", amz("SendMessage", MessageBody="a"), 2),
+        ("POST", "/new-id", amz("SendMessage", MessageDeduplicationId="k"), 1),
+        ("POST", "/no-id", amz("PutItem"), 1),
+        ("POST", "/no-id", amz("UpdateItem"), 2),
+        ("POST", "/no-id", amz("GetItem"), 0),
+        ("POST", "/refused", {}, 0),
+    ],
+)
+async def test_a_repeat_is_an_effect_unless_something_shows_that_it_was_absorbed(
+    method, path, options, effects
+):
+    ids = itertools.count()
+
+    async def emulator(request):
+        body = {"/new-id": {"id": next(ids)}, "/same-id": {"id": "a"}}.get(request.path, {})
+        return web.json_response(body, status=409 if request.path == "/refused" else 200)
+
+    async with (
+        open_fronts([HandlerFront(emulator)]) as [port],
+        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
+    ):
+        for _ in range(2):
+            await api.ask(method, path, **options)
+    assert [one.basis for one in api.effects] == [Basis.INFERRED] * effects
+
+
+async def test_requests_and_replies_pass_unchanged():
+    async def emulator(request):
+        seen = f"{request.raw_path} {request.headers['Authorization']} ".encode()
+        return web.Response(status=207, body=seen + await request.read(), headers={"ETag": "e"})
+
+    async with (
+        open_fronts([HandlerFront(emulator)]) as [port],
+        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
+    ):
+        reply = await api.client.put("/a%20b?c=1", data=b"\xff", headers={"Authorization": "t"})
+        assert (reply.status, reply.headers["ETag"]) == (207, "e")
+        assert await reply.read() == b"/a%20b?c=1 t \xff"

@@ -1,0 +1,81 @@
+import pytest
+
+from tests.support.services import serving
+
+HOST = "orders.example.com"
+
+
+async def test_a_write_makes_a_record_that_reads_list_fetch_and_find():
+    async with serving(HOST) as api:
+        _, made = await api.ask("POST", "/api/v2/refunds", json={"order": 7})
+        assert await api.ask("GET", f"/api/v2/refunds/{made['id']}") == (200, made)
+        for query, rows in (("order=7&limit=5", [made]), ("order=8", [])):
+            assert (await api.ask("GET", f"/api/v2/refunds?{query}"))[1]["data"] == rows
+        assert (await api.ask("POST", "/api/v2/refunds/search", json={"order": 7}))[1]["data"]
+        assert [(one.id, one.args) for one in api.effects] == [(made["id"], {"order": 7})]
+        assert api.calls[1].tool == f"GET {HOST}/api/v2/refunds/{{id}}"
+
+
+async def test_only_a_key_absorbs_a_repeated_post():
+    async with serving(HOST) as api:
+        keys = [{}, {}, {"Idempotency-Key": "k"}, {"Idempotency-Key": "k"}]
+        ids = [(await api.ask("POST", "/refunds", headers=key))[1]["id"] for key in keys]
+        assert (len(set(ids)), len(api.effects)) == (3, 3)
+
+
+async def test_an_update_is_made_once_and_a_deleted_record_stays_gone():
+    async with serving(HOST) as api:
+        for method, state in (("PUT", "a"), ("PUT", "a"), ("PATCH", "b")):
+            await api.ask(method, "/orders/7", json={"state": state})
+        first, second = api.effects
+        assert second.replaces == first.id
+        statuses = [(await api.ask(one, "/orders/7"))[0] for one in ("DELETE", "DELETE", "GET")]
+        assert (statuses, len(api.effects)) == ([200, 404, 404], 3)
+
+
+async def test_an_unseen_id_is_made_up_and_the_setup_gives_the_rest():
+    async with serving(HOST, setup={"orders": [{"id": "first", "total": 84}]}) as api:
+        assert (await api.ask("GET", "/orders/first"))[1]["total"] == 84
+        assert (await api.ask("GET", "/orders/4471"))[1]["id"] == "4471"
+        assert (await api.ask("POST", "/oauth/token"))[1]["access_token"]
+        assert api.effects == []
+
+
+async def test_a_stub_gives_the_reply_and_its_write_is_still_an_effect():
+    stubs = [
+        {"method": "POST", "path": "/orders/{id}/cancel", "status": 409, "body": {"late": True}},
+        {"method": "POST", "path": "/quotes", "body": {"price": 3}, "read_only": True},
+        {"method": "POST", "path": "/*", "status": 201, "body": {"number": 1}},
+    ]
+    async with serving(HOST, stubs=stubs) as api:
+        assert await api.ask("POST", "/orders/7/cancel") == (409, {"late": True})
+        assert await api.ask("POST", "/quotes") == (200, {"price": 3})
+        assert await api.ask("POST", "/refunds", json={"order": 7}) == (201, {"number": 1})
+        assert [one.tool for one in api.effects] == [f"POST {HOST}/refunds"]
+        assert len((await api.ask("GET", "/refunds"))[1]["data"]) == 1
+
+
+async def test_graphql_needs_a_stub_for_each_operation():
+    stubs = [{"method": "POST", "path": "/graphql#mutation.close", "body": {"data": {}}}]
+    async with serving(HOST, stubs=stubs) as api:
+        await api.ask("POST", "/graphql", json={"query": "mutation M($a: ID) { close(id: $a) }"})
+        await api.ask("POST", "/graphql", json={"query": "{ viewer { id } }"})
+        assert len(api.effects) == 1
+        assert 'path: "/graphql#query.viewer"' in api.errors[0][1]
+
+
+@pytest.mark.parametrize(("when", "landed"), [("before_commit", 0), ("after_commit", 1)])
+async def test_the_reply_fault_sends_its_status_and_body_to_a_path_that_fits(when, landed):
+    params = {"status": 502, "body": {"oops": 1}, "when": when}
+    fault = {"kind": "reply", "target": f"POST {HOST}/orders/{{id}}/refund", "params": params}
+    async with serving(HOST, fault) as api:
+        assert await api.ask("POST", "/orders/7/refund") == (502, {"oops": 1})
+        assert len(api.effects) == landed
+        assert (await api.ask("POST", "/orders/7/notes"))[0] == 200
+
+
+async def test_a_stale_read_misses_the_write():
+    async with serving(HOST, {"kind": "stale_read"}) as api:
+        _, made = await api.ask("POST", "/refunds")
+        assert (await api.ask("GET", "/refunds"))[1]["data"] == []
+        assert (await api.ask("GET", f"/refunds/{made['id']}"))[0] == 404
