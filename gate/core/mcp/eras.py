@@ -20,6 +20,9 @@ SUBSCRIPTION_KEY = f"{META_PREFIX}subscriptionId"
 LOG_LEVEL_KEY = f"{META_PREFIX}logLevel"
 SERVER_KEY = f"{META_PREFIX}serverInfo"
 
+CLIENT_FEATURES = ("roots", "sampling", "elicitation")
+"""The capabilities by which a client lets a server ask it things."""
+
 DISCOVER = "server/discover"
 LISTEN = "subscriptions/listen"
 LISTENING = "notifications/subscriptions/acknowledged"

@@ -69,11 +69,11 @@ class Group:
             with suppress(ValueError):
                 server.relay.connections.remove(connection)
 
-    async def introduce(self, capabilities: JsonObject) -> None:
+    async def introduce(self, capabilities: JsonObject, *, stateless: bool) -> None:
         """Tell them what the agent can do, which nobody knew when they started."""
         for server in self.servers:
             with suppress(HarnessError):
-                await server.introduce(capabilities)
+                await server.introduce(capabilities, stateless=stateless)
 
     async def tell(self, method: str, params: JsonObject) -> None:
         for server in self.servers:

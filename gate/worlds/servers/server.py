@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 from gate.core.calls import Call, Caller, Reply
 from gate.core.errors import HarnessError, SetupError
 from gate.core.loose import as_object
+from gate.core.mcp.eras import CLIENT_FEATURES
 from gate.core.record import JsonObject
 from gate.core.stderr import error_line
 from gate.sandbox.base import Sandbox
 from gate.sandbox.tasks import finish
 from gate.worlds.servers.client.http import HttpLink
-from gate.worlds.servers.client.link import Broken, Exited, Link, Refused, Unreachable
+from gate.worlds.servers.client.link import Broken, Exited, Link, Unreachable
 from gate.worlds.servers.client.session import Client, Opening
 from gate.worlds.servers.client.stdio import StdioLink
 from gate.worlds.servers.launch import Launch, prepare
@@ -30,7 +31,6 @@ UNSEEN_TIMEOUT_S = 20.0
 EXIT_GRACE_S = 3.0
 
 _POLL_S = 0.05
-_RELAYED = ("roots", "sampling", "elicitation")
 
 
 class Server:
@@ -48,6 +48,7 @@ class Server:
         self._link: Link | None = None
         self._introducing = asyncio.Lock()
         self._was_called = False
+        self._was_offered_stateless = False
         self._failure: HarnessError | None = None
 
     async def call(self, tool: str, call: Call) -> Reply:
@@ -83,22 +84,34 @@ class Server:
         except Broken as error:
             raise self.failure(f"{await self._cause(error)} during {what}") from error
 
-    async def introduce(self, offered: JsonObject) -> None:
-        """Shake hands again with the agent's capabilities, while there is no state to lose."""
+    async def introduce(self, offered: JsonObject, *, stateless: bool) -> None:
+        """Open again with the agent's capabilities and era, while there is no state to lose."""
         async with self._introducing:
-            capabilities = {name: as_object(offered[name]) for name in _RELAYED if name in offered}
-            if self._was_called or capabilities.keys() <= self.client.capabilities.keys():
+            capabilities = {
+                name: as_object(offered[name]) for name in CLIENT_FEATURES if name in offered
+            }
+            is_news = capabilities.keys() - self.client.capabilities.keys()
+            stateless &= not self._was_offered_stateless
+            if self._was_called or not (is_news or stateless):
                 return
+            self._was_offered_stateless |= stateless
             self.client.capabilities |= capabilities
             try:
                 async with asyncio.timeout(START_TIMEOUT_S):
-                    await self.client.reopen()
-            except (Refused, Exited):
-                await self.stop()
-                if error := await self._attempt(self.client.opening, self.client.capabilities):
-                    raise self.failure(f"did not start again: it {error}") from error
-            except (Broken, TimeoutError) as error:
-                raise self.failure("did not answer a second initialize") from error
+                    opening = await self.client.reopen(stateless=stateless)
+            except (Broken, TimeoutError):
+                opening = self.client.opening
+            if opening is not None:
+                await self._restart(opening)
+
+    async def _restart(self, opening: Opening) -> None:
+        """In the way that worked before, if it does not start in this one."""
+        capabilities = self.client.capabilities
+        for way in dict.fromkeys([opening, self.client.opening]):
+            await self.stop()
+            if (error := await self._attempt(way, capabilities)) is None:
+                return
+        raise self.failure(f"did not start again: it {error}")
 
     def portable(self, args: JsonObject) -> JsonObject:
         """With each path into the workspace made relative, since each trial has another."""

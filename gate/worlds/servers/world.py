@@ -44,6 +44,7 @@ class ServersWorld:
         self._shared = Shared(purpose, Files(cell) if cell else None)
         self._observers = [Observer(server, self._shared, avoided_reads) for server in servers]
         self._owners: dict[str, Observer] = {}
+        self._called: set[Server] = set()
         self._fake_ids = itertools.count(1)
         self._uncollected: dict[asyncio.Task[Delivery], Call] = {}
         self._successes: dict[str, tuple[Call, Result]] = {}
@@ -61,6 +62,10 @@ class ServersWorld:
             await observer.start()
 
     async def tools(self) -> list[JsonObject]:
+        """A server need not announce a change, so it is asked again once it has been called."""
+        for server in self._called:
+            server.client.tools_changed = True
+        self._called.clear()
         await self._refresh()
         return [
             copy.deepcopy(owner.tools[name].definition) | {"name": name}
@@ -133,6 +138,7 @@ class ServersWorld:
 
     async def _deliver(self, owner: Observer, call: Call) -> Delivery:
         delivery = await owner.deliver(call)
+        self._called.add(owner.server)
         await self._refresh()
         self._written |= bool(delivery.effects)
         if succeeded(delivery.reply) and not delivery.replayed:

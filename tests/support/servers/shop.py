@@ -20,11 +20,16 @@ TOOLS = [
     {"name": "charges", "annotations": {"readOnlyHint": True}},
     {"name": "env"},
 ]
+QUESTION = {
+    "method": "elicitation/create",
+    "params": {"message": "Whose order?", "requestedSchema": {"type": "object", "properties": {}}},
+}
 
 charges = [{"id": "ch_0", "order": "old"}] if "seeded" in QUIRKS else []
 numbers = itertools.count(1)
 by_key = {}
 sessions = ["first"]
+client = {}
 
 
 def save():
@@ -56,7 +61,21 @@ def run_tool(name, arguments):
     return dict(os.environ) if name == "env" else {"charges": charges}
 
 
+def ask(params):
+    """The client's answer, or None when it is yet to come again with one."""
+    if "stateless" in QUIRKS:
+        return params.get("inputResponses", {}).get("whose")
+    print(json.dumps({"jsonrpc": "2.0", "id": "whose", **QUESTION}), flush=True)
+    return json.loads(sys.stdin.readline())["result"]
+
+
 def result_of(method, params):
+    client.update(params.get("capabilities", {}))
+    client.update(params.get("_meta", {}).get("io.modelcontextprotocol/clientCapabilities", {}))
+    if "asks" in QUIRKS and "elicitation" in client and params.get("name") == "charge":
+        if (answer := ask(params)) is None:
+            return {"resultType": "input_required", "inputRequests": {"whose": QUESTION}}
+        params["arguments"]["order"] = answer["content"]["name"]
     stateless = "io.modelcontextprotocol/protocolVersion" in params.get("_meta", {})
     if method == "initialize" and "stateless" not in QUIRKS:
         offered = {"prompts": {}} if "prompts" in QUIRKS else {}

@@ -25,9 +25,10 @@ class Methods:
     async def answer(
         self, method: str, params: JsonObject, caller: Caller, *, stateless: bool
     ) -> Answer:
-        """A tool call reaches `Tools.call` before this first yields, unless it brings news."""
-        if stateless and (offered := object_at(params, "_meta").get(eras.CAPABILITIES_KEY)):
-            await self.servers.introduce(offered)
+        """A tool call reaches `Tools.call` before this first yields, unless a server reopens."""
+        offered = object_at(object_at(params, "_meta"), eras.CAPABILITIES_KEY)
+        if stateless and not offered.keys().isdisjoint(eras.CLIENT_FEATURES):
+            await self.servers.introduce(offered, stateless=True)
         match method:
             case "tools/call":
                 extra = {key: params[key] for key in params if key not in ("name", "arguments")}
@@ -38,7 +39,7 @@ class Methods:
             case "tools/list":
                 return Result(await self._listing())
             case "initialize":
-                await self.servers.introduce(object_at(params, "capabilities"))
+                await self.servers.introduce(object_at(params, "capabilities"), stateless=False)
                 version = eras.negotiate(params.get("protocolVersion"))
                 ours = {"protocolVersion": version, "serverInfo": self._identity}
                 return Result(ours | self.servers.about())

@@ -171,6 +171,7 @@ class Session:
     async def _listen(self, subscription: Subscription) -> None:
         """Until the client cancels or leaves."""
         servers = self._methods.servers
+        await servers.introduce({}, stateless=True)
         servers.connect(subscription)
         try:
             for uri in subscription.uris:

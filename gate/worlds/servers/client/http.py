@@ -10,7 +10,7 @@ from yarl import URL
 
 from gate.core import sse
 from gate.core.calls import MESSAGE_LIMIT_BYTES
-from gate.core.mcp import wire
+from gate.core.mcp import eras, wire
 from gate.core.mcp.headers import SESSION_HEADER
 from gate.core.record import JsonObject
 from gate.worlds.servers.client.link import (
@@ -63,7 +63,7 @@ class HttpLink:
 
     async def ask(self, request: JsonObject, headers: Mapping[str, str]) -> JsonObject:
         opening = request["method"] == "initialize"
-        if opening:
+        if opening or request["method"] == eras.DISCOVER:
             self._session_id = None
         request_id, stream = str(request["id"]), _Stream()
         try:

@@ -22,6 +22,8 @@ CANCEL_GRACE_S = 2.0
 
 _SERVER_METHODS = ("ping", "notifications/", "roots/", "sampling/", "elicitation/", "tasks/")
 _MOST_ROUNDS = 20
+_DISCOVER_S = 5
+"""A server of the earlier era may leave a method that it does not know unanswered."""
 _IDENTITY = {"name": "chaosline", "version": __version__}
 _PAGE_LIMIT = 1000
 
@@ -66,11 +68,24 @@ class Client:
             await self._negotiate()
         await self.list_tools()
 
-    async def reopen(self) -> None:
-        """Declare `capabilities` anew. A stateless server is given them with each request."""
+    async def reopen(self, *, stateless: bool) -> Opening | None:
+        """Declare `capabilities` anew, in the stateless era if that is wanted and the server can.
+
+        Gives the way to open a new connection, when this one is bound to its era.
+        """
+        may_have_both = self._version == eras.HANDSHAKE_VERSIONS[-1]
+        if stateless and may_have_both and self.opening is Opening.HANDSHAKE:
+            self._stateless, self._version = True, eras.STATELESS_VERSION
+            try:
+                await asyncio.wait_for(self._discover(), _DISCOVER_S)
+            except (Refused, TimeoutError) as refusal:
+                if "handshake" in str(refusal):
+                    return Opening.STATELESS
+                self._stateless = False
         if not self._stateless:
             await self._handshake()
         await self.list_tools()
+        return None
 
     async def close(self) -> None:
         for task in self._tasks.values():

@@ -28,7 +28,7 @@ _GRAPHQL_READ = re.compile(r"\s*(?:query\b[^{]*)?\{(?!.*\bmutation\b)", re.DOTAL
 
 _SHELL_ARGUMENTS = ("command", "cmd", "script")
 _SHELL_READ = re.compile(
-    r"(?:ls|cat|head|tail|wc|grep|rg|pwd|cd|echo|printf|stat|file|which|diff|du|df|ps|date|env"
+    r"(?:ls|cat|head|tail|wc|grep|rg|pwd|cd|echo|printf|stat|file|which|diff|du|df|ps|date|env$"
     r"|whoami|uname|tree|test|true|sleep|sort|uniq|cut|jq|pytest|mypy)(?: |$)"
     r"|find (?!.*-(?:delete|exec))|sed -n (?!.*-i)"
     r"|git (?:status|log|diff|show|blame|rev-parse|ls-files|branch$|remote -v)"
@@ -54,8 +54,8 @@ def statement_in(args: JsonObject) -> Statement | None:
         return Statement()
     for text in filter(None, (as_text(args.get(name)) for name in _SQL_ARGUMENTS)):
         return Statement() if _GRAPHQL_READ.match(text) else _sql(text)
-    for text in filter(None, (as_text(args.get(name)) for name in _SHELL_ARGUMENTS)):
-        return _shell(text)
+    for command in filter(None, map(args.get, _SHELL_ARGUMENTS)):
+        return _shell(shlex.join(map(str, command)) if isinstance(command, list) else str(command))
     return None
 
 
