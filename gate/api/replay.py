@@ -14,7 +14,7 @@ from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.grade.reader.load import load_reader
-from gate.proxy.model.tape import Tape
+from gate.proxy.model.replies import RecordedReplies
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
@@ -83,14 +83,14 @@ def rerun(
         scenario.servers, settings, otherwise="put its scenario in ./scenarios"
     )
     scenario = as_run(scenario.model_copy(update={"servers": servers}), settings)
-    tape = Tape(bundle.exchanges, live)
+    replies = RecordedReplies(bundle.exchanges, live=live)
     expect = of_kind(bundle.events, TrialStart)[0].expect
-    plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, tape)
+    plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, replies)
     trial = drive(lambda harness: harness.run(plan), settings, [scenario], observer)
     if trial is None:
         raise HarnessError("The replay was interrupted.")
     result = trial.result
-    if tape.divergence and not live:
+    if replies.divergence and not live:
         result = result.model_copy(
             update={
                 "verdict": Verdict.INVALID,
@@ -99,7 +99,7 @@ def rerun(
                 "fix": "Add --live to go on from there with the real model.",
             }
         )
-    return Replay(bundle.verdict, result, trial.recording.events, tape.divergence)
+    return Replay(bundle.verdict, result, trial.recording.events, replies.divergence)
 
 
 def commands_in(bundle: Bundle) -> list[str]:

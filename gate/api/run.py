@@ -9,7 +9,7 @@ from gate import __version__
 from gate.api.drive import drive
 from gate.core.errors import HarnessError, UsageError
 from gate.core.files import write_whole
-from gate.core.results import RunResult, bundle_name
+from gate.core.results import RunResult, bundle_name, replies_name
 from gate.report.build import build_report
 from gate.report.earlier import clear_results
 from gate.report.files import write_reports
@@ -18,6 +18,7 @@ from gate.report.model import Report, RunReport
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
+from gate.runner.store import REPLIES_FILE
 from gate.runner.suite import run_suite
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
@@ -58,7 +59,7 @@ def run_scenarios(
     if report_dir is None:
         return report
     try:
-        _copy_bundles(result, report_dir)
+        _copy_trial_files(result, report_dir)
         write_reports(report, report_dir)
     except HarnessError as error:
         info = result.info.model_copy(update={"stopped": str(error)})
@@ -104,7 +105,8 @@ def _describe(harness: Harness, selected: Sequence[Scenario], duration_ms: int) 
         wall_clock_s=settings.wall_clock_s,
         settings=redact(settings.as_typed()),
         scenario_files={one.id: from_workspace(one.source) for one in selected if one.source},
-        spent_usd=round(harness.spent_usd, 9),
+        spent_usd=round(harness.budget.known_usd, 9),
+        charged_usd=round(harness.budget.charged_usd, 9),
     )
 
 
@@ -117,9 +119,12 @@ def _check_folder(report_dir: Path) -> None:
         ) from error
 
 
-def _copy_bundles(result: RunResult, report_dir: Path) -> None:
+def _copy_trial_files(result: RunResult, report_dir: Path) -> None:
     for run in result.scenarios:
         for trial in filter(None, (run.baseline, *run.trials)):
             if trial.repro_bundle_path and Path(trial.repro_bundle_path).is_file():
                 target = report_dir / bundle_name(run.info.scenario_id, trial.trial_index)
                 write_whole(target, Path(trial.repro_bundle_path).read_bytes())
+            if (replies := Path(trial.trace_path).parent / REPLIES_FILE).is_file():
+                target = report_dir / replies_name(run.info.scenario_id, trial.trial_index)
+                write_whole(target, replies.read_bytes())

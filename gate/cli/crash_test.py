@@ -73,7 +73,7 @@ def crash_test(
     """
     from gate.api.crash_test import crash_test as run
     from gate.cli.crash_progress import CrashProgress
-    from gate.proxy.sink.passthrough import Upstreams
+    from gate.proxy.model.passthrough import Upstreams
     from gate.report.crash.render import as_markdown, as_text
     from gate.runner.crash import CrashSettings
     from gate.scenario.filters import split

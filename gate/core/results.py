@@ -7,6 +7,7 @@ from gate.core.record import Record
 from gate.core.verdict import Judgement, Verdict
 
 BASELINE_INDEX = -1
+REPLIES_FOLDER = "replies"
 
 
 class Step(Record):
@@ -128,3 +129,8 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
 def bundle_name(scenario_id: str, trial_index: int) -> str:
     """Where a trial's bundle lies, under a report folder and under `.chaosline`."""
     return f"repro/{scenario_id.replace('/', '_')}/trial_{trial_index}.json"
+
+
+def replies_name(scenario_id: str, trial_index: int) -> str:
+    """Where a trial's model replies lie, under a report folder."""
+    return REPLIES_FOLDER + bundle_name(scenario_id, trial_index).removeprefix("repro")

@@ -172,6 +172,7 @@ class ExitReason(StrEnum):
     BUDGET = "budget"
     OUT_OF_MEMORY = "out_of_memory"
     KILL_POINT = "kill_point"
+    LEFT_RECORDING = "left_recording"
 
 
 class AgentExit(Stamped):
@@ -193,7 +194,7 @@ class Error(Stamped):
     """A failure outside the schedule. Any but the agent's own makes the trial `INVALID`."""
 
     kind: Literal["error"] = "error"
-    source: Literal["agent", "setup", "provider", "harness"]
+    source: Literal["agent", "setup", "provider", "harness", "recording"]
     """`setup` is one that no retry can mend, such as a missing or rejected key."""
     message: str
 

@@ -6,7 +6,7 @@ from gate.core.errors import UsageError
 from gate.core.files import write_whole
 from gate.core.inert import inert_json
 from gate.core.record import JsonObject
-from gate.core.results import bundle_name
+from gate.core.results import bundle_name, replies_name
 from gate.report.badge import score_badge, status_badge
 from gate.report.comment import CommentContext, render_comment
 from gate.report.compare import Comparison
@@ -61,7 +61,7 @@ def read_report(path: Path) -> Report:
 
 
 def carry_bundles(report: Report, source: Path, target: Path) -> list[str]:
-    """Copy the bundles of `report` from one report folder to another, and name the missing ones.
+    """Copy the bundles and replies of `report` to another report folder. Names missing bundles.
 
     The folder is as untrusted as the report, so a link that leads out of it counts as missing.
     """
@@ -73,13 +73,16 @@ def carry_bundles(report: Report, source: Path, target: Path) -> list[str]:
                 write_whole(target / name, bundle)
             elif trial.repro_bundle_path:
                 missing.append(name)
+            name = replies_name(scenario.scenario_id, trial.trial_index)
+            if (replies := _read_inside(source, name)) is not None:
+                write_whole(target / name, replies)
     return missing
 
 
 def _read_inside(folder: Path, name: str) -> bytes | None:
     try:
         path = (folder / name).resolve(strict=True)
-        inside = path.is_relative_to(folder.resolve() / "repro") and path.is_file()
+        inside = path.is_relative_to(folder.resolve() / Path(name).parts[0]) and path.is_file()
         return path.read_bytes() if inside and path.stat().st_size <= LIMIT_BYTES else None
     except (OSError, ValueError, RuntimeError):
         return None

@@ -13,7 +13,7 @@ from gate.faults.kill import Moment
 from gate.faults.schedule import FaultEntry
 from gate.grade.history import History
 from gate.grade.verdict import expectation_after
-from gate.proxy.sink.passthrough import Upstreams
+from gate.proxy.model.passthrough import Upstreams
 from gate.runner.harness import Harness, Trial
 from gate.runner.plan import TrialPlan, plan_trial
 from gate.runner.points import kill_points

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gate.core.errors import UsageError
-from gate.proxy.model.keys import KEY_VARIABLES
+from gate.proxy.model.variables import CREDENTIAL_VARIABLES
 from gate.runner.plan import TrialPlan
 from gate.settings import RunSettings
 
@@ -29,7 +29,7 @@ def base_environment(settings: RunSettings, keys: Iterable[str]) -> dict[str, st
     env = {
         name: value
         for name, value in env.items()
-        if name not in KEY_VARIABLES and not any(key in value for key in real)
+        if name not in CREDENTIAL_VARIABLES and not any(key in value for key in real)
     }
     direct = ",".join(filter(None, [env.get("NO_PROXY") or env.get("no_proxy"), "127.0.0.1"]))
     # Unbuffered, so that what a killed agent had printed is not lost with it.

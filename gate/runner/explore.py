@@ -99,7 +99,7 @@ class Explorer:
             findings=findings,
             trials=self._trials,
             untried=self._untried,
-            cost_usd=self._harness.spent_usd,
+            cost_usd=self._harness.budget.known_usd,
             stopped=self._harness.scheduler.stopped,
         )
 

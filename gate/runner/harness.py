@@ -4,30 +4,32 @@ import asyncio
 import resource
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from gate.core.claims import ClaimReader
 from gate.core.errors import HarnessError
 from gate.core.results import TrialResult
 from gate.core.trace import (
+    AgentOutput,
     Event,
     FaultFired,
     ModelRequest,
-    ModelResponse,
     WorldMutation,
     WorldReply,
     of_kind,
 )
 from gate.core.verdict import Cause
 from gate.grade.reader.load import load_reader
-from gate.proxy.model.provider import open_provider
+from gate.proxy.model.client import open_models
+from gate.proxy.model.meter import total_spent
 from gate.runner import store
 from gate.runner.conversation.request import AgentRequest
-from gate.runner.environment import base_environment
+from gate.runner.environment import base_environment, passed_variables
 from gate.runner.network import neighbours_of, prepare_interception
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
+from gate.runner.replies import KeptReplies
 from gate.runner.scheduler import Scheduler
 from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
 from gate.runner.servers import check_real_effects
@@ -60,7 +62,8 @@ class Harness:
         self.reader = reader
         self.scheduler = scheduler
         self.observer = observer
-        self.spent_usd = 0.0
+        self.budget = context.models.spending.total
+        self._kept = KeptReplies(self.settings.replies) if self.settings.replies else None
         self._breakdowns = 0
 
     async def run(self, plan: TrialPlan) -> Trial | None:
@@ -71,9 +74,8 @@ class Harness:
         )
 
     async def _begin(self, plan: TrialPlan) -> Trial | None:
-        budget = self.settings.total_budget_usd
-        if budget is not None and self.spent_usd >= budget:
-            self.scheduler.stop(f"The run's total budget of ${budget:g} is spent.")
+        if self.budget.spent:
+            self.scheduler.stop(total_spent(self.budget))
             return None
         self.observer.trial_started(plan)
         try:
@@ -91,11 +93,21 @@ class Harness:
             self.scheduler.set_waiting(id(plan), hung or isinstance(event, ModelRequest))
         self.observer.event(plan, event)
 
+    async def _record(self, plan: TrialPlan) -> Recording:
+        """An agent that fails for want of a provider's key runs again, with a dummy for each."""
+        variables, played = self.context.models.variables, plan
+        if self._kept and not plan.replies:
+            played = replace(plan, replies=self._kept.of(plan.scenario.id, plan.index))
+        had_all = variables.all_offered
+        recording = await run_trial(self.context, played, partial(self._on_event, plan))
+        if had_all or any(isinstance(e, ModelRequest | WorldMutation) for e in recording.events):
+            return recording
+        said = [recording.stderr, *(each.text for each in of_kind(recording.events, AgentOutput))]
+        return await self._record(plan) if variables.offer_all("\n".join(said)) else recording
+
     async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
-            recording = await run_trial(self.context, plan, partial(self._on_event, plan))
-            replies = of_kind(recording.events, ModelResponse)
-            self.spent_usd += sum(reply.cost_usd or 0 for reply in replies)
+            recording = await self._record(plan)
             result = await asyncio.to_thread(
                 graded, recording.events, recording.redactor, self.reader
             )
@@ -132,11 +144,16 @@ async def open_harness(
     )
     _allow_open_files(scheduler.most_at_once * _FILES_PER_TRIAL)
     reader = load_reader(judge=settings.judge, model_upstream=settings.model_upstream)
-    async with open_provider(
-        upstream=settings.model_upstream, prices=settings.prices, on_throttle=scheduler.throttle
-    ) as provider:
-        environment = base_environment(settings, provider.secrets.values())
-        redactor = run_redactor(settings, provider.secrets)
+    async with open_models(
+        upstream=settings.model_upstream,
+        prices=settings.prices,
+        total_budget_usd=settings.total_budget_usd,
+        passed=passed_variables(settings.pass_env),
+        on_throttle=scheduler.throttle,
+        on_spent=scheduler.stop,
+    ) as models:
+        environment = base_environment(settings, models.secrets.values())
+        redactor = run_redactor(settings, models.secrets)
         widest = with_scenarios(redactor, scenarios)
         store.prepare(settings.state_dir)
         async with (
@@ -146,13 +163,13 @@ async def open_harness(
                 sandbox_settings, lambda text: observer.note(widest.text(text))
             ) as sandbox,
         ):
-            context = RunContext(settings, sandbox, provider, environment, redactor, authority)
+            context = RunContext(settings, sandbox, models, environment, redactor, authority)
             yield Harness(context, reader, scheduler, observer)
 
 
 def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:
     """An agent with no model would only do the same again."""
-    if plan.tape is not None:
+    if plan.replies or recording.replayed:
         return False
     by_chance = result.cause in (Cause.FAULT_NOT_FIRED, Cause.UNREADABLE_ANSWER)
     return result.cause is Cause.HARNESS or (

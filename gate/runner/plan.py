@@ -7,8 +7,8 @@ from gate.core.effects import Expectation
 from gate.core.redact import Redactor
 from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
-from gate.proxy.model.tape import Tape
-from gate.proxy.sink.passthrough import Upstreams
+from gate.proxy.model.passthrough import Upstreams
+from gate.proxy.model.replies import RecordedReplies
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
 
@@ -28,7 +28,7 @@ class TrialPlan:
     seed: str
     faults: tuple[FaultEntry, ...]
     expect: Expectation
-    tape: Tape | None = None
+    replies: RecordedReplies | None = None
     """Recorded model replies, which stand in for the provider."""
     upstreams: Upstreams = field(default_factory=Upstreams)
 

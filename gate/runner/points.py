@@ -6,7 +6,7 @@ from gate.core.record import JsonObject
 from gate.core.trace import Event, ModelRequest, ToolCall, WorldMutation, of_kind
 from gate.faults.kill import AgentKill, Moment
 from gate.faults.schedule import FaultEntry
-from gate.proxy.sink.passthrough import UPSTREAM_API
+from gate.proxy.model.passthrough import UPSTREAM_API
 
 
 def kill_points(events: Sequence[Event], intent: Sequence[str] = ()) -> list[FaultEntry]:

@@ -13,8 +13,11 @@ from gate.core.verdict import Verdict
 from gate.runner.bundle import bundle_text
 from gate.runner.origin import make_key
 from gate.runner.plan import TrialPlan
+from gate.runner.replies import replies_text
 from gate.runner.trial import Recording
 from gate.settings import RunSettings
+
+REPLIES_FILE = "replies.json"
 
 
 def prepare(state_dir: Path) -> None:
@@ -33,7 +36,10 @@ def store(
     write_whole(folder / "agent.stderr.log", recording.stderr)
     write_whole(folder / "mcp-config.json", json.dumps(recording.mcp_config, indent=2))
     write_whole(folder / "world-snapshot.json", json.dumps(recording.snapshot, indent=2))
-    result = result.model_copy(update={"trace_path": str(folder / "trace.jsonl")})
+    if recording.exchanges:
+        write_whole(folder / REPLIES_FILE, replies_text(recording.exchanges))
+    stored = {"trace_path": str(folder / "trace.jsonl"), "replayed": recording.replayed}
+    result = result.model_copy(update=stored)
     if result.verdict.passes or result.verdict is Verdict.INVALID:
         return result
     bundle = bundle_text(plan, settings, recording, result)

@@ -34,10 +34,11 @@ from gate.proxy.fronts.mcp.front import McpFront
 from gate.proxy.fronts.model import ModelFront
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
+from gate.proxy.model.client import ModelClient
 from gate.proxy.model.gateway import ModelGateway
-from gate.proxy.model.provider import Provider
-from gate.proxy.model.tape import Exchange
-from gate.proxy.sink.passthrough import Passthrough
+from gate.proxy.model.meter import Meter, usual_wait_s
+from gate.proxy.model.passthrough import Passthrough
+from gate.proxy.model.replies import Exchange
 from gate.proxy.tools import Deliver
 from gate.runner.agent import conversation_with, live
 from gate.runner.environment import STATE_FOLDER, trial_variables
@@ -63,7 +64,7 @@ class RunContext:
 
     settings: RunSettings
     sandbox: Sandbox
-    provider: Provider
+    models: ModelClient
     environment: dict[str, str]
     redactor: Redactor
     authority: Authority | None = None
@@ -79,6 +80,7 @@ class Recording:
     events: list[Event]
     redactor: Redactor
     exchanges: list[Exchange] = field(default_factory=list)
+    replayed: bool = False
     stderr: str = ""
     mcp_config: JsonObject = field(default_factory=dict)
     snapshot: Any = None
@@ -110,15 +112,24 @@ class _Trial:
         self._recording = Recording(self._recorder.events, context.redactor)
         self._schedule = Schedule(plan.faults, plan.seed)
         self._stop = StopSignal(scenario.limits.wall_clock_s, self._excused_s)
+        settings, limits = context.settings, scenario.limits
+        self._meter = Meter(
+            context.models.spending,
+            self._recorder,
+            budget_usd=limits.budget_usd or settings.budget_usd,
+            wait_s=settings.model_wait_s or usual_wait_s(limits.wall_clock_s),
+        )
         self._model = ModelGateway(
-            context.provider,
+            context.models,
+            self._meter,
             self._recorder,
             self._schedule,
-            budget_usd=scenario.limits.budget_usd or context.settings.budget_usd,
-            tape=plan.tape,
+            replies=plan.replies,
             on_cap=self._stop.send,
         )
-        self._upstream = Passthrough(plan.upstreams, self._recorder)
+        self._upstream = Passthrough(
+            plan.upstreams, self._meter, self._recorder, context.models.environ
+        )
         self._switch = KillSwitch(
             plan.faults, plan.seed, self._recorder, lambda: self._stop.send(ExitReason.KILL_POINT)
         )
@@ -140,8 +151,9 @@ class _Trial:
                 withdrawn = await self._close_world(world)
         except (ChaoslineError, OSError) as error:
             self._fail(error)
+        self._recording.exchanges = self._model.close()
+        self._recording.replayed = self._model.replayed
         self._recorder.record(TrialEnd(withdrawn=withdrawn, connected=self._connected))
-        self._recording.exchanges = self._model.exchanges
         return self._recording
 
     async def _open_world(self, stack: AsyncExitStack) -> World:
@@ -250,7 +262,7 @@ class _Trial:
 
     def _excused_s(self) -> float:
         """Time that depends on the machine's load or on a provider, and not on the agent."""
-        return start_up_s(self._recorder.events) + self._model.throttled_s + self._upstream.waited_s
+        return start_up_s(self._recorder.events) + self._meter.excused_s
 
     def _end_life(self, life: Life) -> None:
         stderr = self._recorder.redactor.text(life.stderr)

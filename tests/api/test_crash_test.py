@@ -6,7 +6,7 @@ import pytest
 
 from bench.crash_stability import AGENTS, CASES, measure
 from gate.core.errors import SetupError
-from gate.proxy.sink.passthrough import Upstreams
+from gate.proxy.model.passthrough import Upstreams
 from gate.scenario.select import select_scenarios
 from tests.support.cli import install_agent
 from tests.support.crash import EXAMPLES, crash, repeats

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from gate.proxy.model.variables import CREDENTIAL_VARIABLES
+
 CHAOSLINE = [sys.executable, "-m", "gate"]
 AGENTS = Path(__file__).parent / "agents"
 _OUTSIDE_SETTINGS = ("ANTHROPIC_", "OPENAI_", "CHAOSLINE_MODEL_", "CHAOSLINE_BUDGET_", "GITHUB_")
@@ -15,6 +17,7 @@ _OUTSIDE_SETTINGS = ("ANTHROPIC_", "OPENAI_", "CHAOSLINE_MODEL_", "CHAOSLINE_BUD
 def environment(**extra):
     """This process's variables, less any that could reach a real provider."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(_OUTSIDE_SETTINGS)}
+    kept = {k: v for k, v in kept.items() if k not in CREDENTIAL_VARIABLES}
     return kept | {"CHAOSLINE_DEBUG": "1"} | extra
 
 

@@ -15,8 +15,9 @@ from gate.core.redact import Redactor
 from gate.core.results import total_cost
 from gate.core.trace import ModelResponse, of_kind
 from gate.faults.schedule import FaultEntry, Schedule
+from gate.proxy.model.client import ModelClient, open_models
 from gate.proxy.model.gateway import ModelGateway
-from gate.proxy.model.provider import open_provider
+from gate.proxy.model.meter import Meter
 from gate.proxy.model.scripted.conversation import call, say
 
 REAL_KEY = "sk-real-0123456789abcdef"
@@ -45,11 +46,15 @@ async def serve(handler):
 @dataclass
 class Proxy:
     url: str
+    client: ModelClient
+    meter: Meter
     gateway: ModelGateway
     recorder: Recorder
     schedule: Schedule
     throttles: list
     http: aiohttp.ClientSession
+    exchanges: list | None = None
+    """Once the proxy has closed."""
 
     def events(self, kind):
         return of_kind(self.recorder.events, kind)
@@ -72,18 +77,32 @@ def chat_request(text="hi", **fields):
 
 @contextlib.asynccontextmanager
 async def model_proxy(
-    upstream, *, faults=(), environ=KEYS, budget_usd=1.0, tape=None, prices=None, canary=None
+    upstream,
+    *,
+    faults=(),
+    environ=KEYS,
+    budget_usd=1.0,
+    total_usd=None,
+    wait_s=600,
+    replies=None,
+    canary=None,
 ):
     throttles = []
-    async with open_provider(
-        upstream=upstream, prices=prices, on_throttle=lambda: throttles.append(1), environ=environ
-    ) as provider:
-        recorder = Recorder(Redactor(provider.secrets, canary))
+    async with open_models(
+        upstream=upstream,
+        total_budget_usd=total_usd,
+        on_throttle=lambda: throttles.append(1),
+        environ=environ,
+    ) as client:
+        recorder = Recorder(Redactor(canary=canary, withheld=client.secrets))
         schedule = Schedule([FaultEntry(target="model", **fault) for fault in faults], "seed")
-        gateway = ModelGateway(provider, recorder, schedule, budget_usd=budget_usd, tape=tape)
+        meter = Meter(client.spending, recorder, budget_usd=budget_usd, wait_s=wait_s)
+        gateway = ModelGateway(client, meter, recorder, schedule, replies=replies)
         http = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
         async with serve(gateway.handle) as url, http:
-            yield Proxy(url, gateway, recorder, schedule, throttles, http)
+            proxy = Proxy(url, client, meter, gateway, recorder, schedule, throttles, http)
+            yield proxy
+        proxy.exchanges = gateway.close()
 
 
 async def ask_sdk(api, url, task, *, stream=False, **options):

@@ -6,8 +6,8 @@ from gate.proxy.fronts.base import Front
 from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listen import Handler, Listeners, until_disconnected
 from gate.proxy.model.gateway import ModelGateway
-from gate.proxy.model.keys import agent_env
-from gate.proxy.sink.passthrough import PREFIX, Passthrough
+from gate.proxy.model.passthrough import PREFIX, Passthrough
+from gate.proxy.model.providers import is_provider_host
 from gate.sandbox.base import Cell
 
 
@@ -21,11 +21,13 @@ class ModelFront(Front):
         self._origin = f"http://127.0.0.1:{await listeners.http(self.handle, set())}"
 
     async def install(self, cell: Cell) -> dict[str, str]:
-        return agent_env(self._origin) | self._upstream.upstreams.variables(self._origin)
+        return self._model.variables(self._origin) | self._upstream.upstreams.variables(
+            self._origin
+        )
 
     def handler_at(self, host: str) -> Handler | None:
         """What answers an intercepted request, when its host is a model provider's."""
-        return self.handle if host in ("api.anthropic.com", "api.openai.com") else None
+        return self.handle if is_provider_host(host) else None
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         if self._switch.before_action():

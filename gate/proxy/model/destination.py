@@ -1,4 +1,4 @@
-"""A provider's address and key, as the settings and the environment give them."""
+"""Where a call goes and with which credential, as the settings and the environment give them."""
 
 import ipaddress
 import re
@@ -8,68 +8,63 @@ from dataclasses import dataclass, field
 import aiohttp
 from yarl import URL
 
-from gate.core.errors import UsageError
-from gate.proxy.model.ask import JSON_TYPE, Refusal
-from gate.proxy.model.keys import DUMMY_ANTHROPIC_KEY, DUMMY_OPENAI_KEY
+from gate.core.errors import SetupError, UsageError
+from gate.proxy.model.call import JSON_TYPE, ModelCall, Refusal
+from gate.proxy.model.credentials import BEARER, Credential, Environ, Outgoing
+from gate.proxy.model.providers import PROVIDERS, Provider
+from gate.proxy.model.variables import credentials_set, own_address
+from gate.settings import spell
 
 _UPSTREAM_VARIABLE = "CHAOSLINE_MODEL_UPSTREAM"
 _NOT_FORWARDED = frozenset(
     """host content-length content-encoding transfer-encoding accept-encoding connection keep-alive
     te trailer upgrade expect cookie proxy-authorization proxy-connection authorization x-api-key
-    api-key x-http-method-override x-http-method x-method-override x-original-url
+    api-key x-goog-api-key x-amz-date x-amz-security-token x-amz-content-sha256
+    x-http-method-override x-http-method x-method-override x-original-url
     x-rewrite-url""".split()  # noqa: SIM905
 )
+_AWS_REGION = r"[a-z]{2}(?:-[a-z]+)+-\d"
+_SIGNED_FOR = re.compile(rf"/({_AWS_REGION})/bedrock/aws4_request")
 
 
 @dataclass(frozen=True)
 class Destination:
-    base: URL
-    """Without `/v1`."""
-    key_variable: str
-    key: str = field(repr=False)
-    dummy: str | None
-    """Sent when there is no key. Only an upstream, which may need none, has one."""
+    url: URL
+    credential: Credential
+    keyed: bool
+    """False when the credential is a dummy, for a server that may need none."""
+    region: str
+    free: bool
+    environ: Environ = field(repr=False)
     proxy: str | None = field(repr=False)
 
     @property
     def host(self) -> str:
-        return self.base.host_port_subcomponent or ""
+        return self.url.host_port_subcomponent or ""
 
-    def url(self, path: str, query: str) -> URL:
-        start = str(self.base).rstrip("/")
-        return URL(f"{start}{path}?{query}" if query else f"{start}{path}", encoded=True)
-
-    def headers(self, given: Mapping[str, str]) -> dict[str, str]:
-        """The agent's headers, with the real key for its own. Raises `Refusal` without a key."""
-        key = self.key or self.dummy
-        if not key:
-            message = (
-                f"The agent called a model, but {self.key_variable} is not set: "
-                f"set it, or point {_UPSTREAM_VARIABLE} at a model that needs no key."
-            )
-            raise Refusal(401, message, "setup")
-        if not (key.isascii() and key.isprintable()):
-            message = f"{self.key_variable} holds a character that no key has. Copy the key again."
-            raise Refusal(401, message, "setup")
-        headers = {k.lower(): v for k, v in given.items() if k.lower() not in _NOT_FORWARDED}
-        headers.setdefault("content-type", JSON_TYPE)
+    async def headers(self, call: ModelCall, body: bytes) -> dict[str, str]:
+        """The agent's headers, with the real credential for its own. Raises `Refusal`."""
+        given = {name.lower(): value for name, value in call.headers.items()}
+        request = Outgoing(call.route.method, str(self.url), given, body, self.region)
+        try:
+            added = await self.credential.authenticate(request, self.environ)
+        except SetupError as error:
+            raise Refusal(401, str(error), "setup") from error
+        if not all(value.isascii() and value.isprintable() for value in added.values()):
+            message = "holds a character that no key has. Copy the key again."
+            raise Refusal(401, f"{self.credential.variable} {message}", "setup")
+        kept = {name: value for name, value in given.items() if name not in _NOT_FORWARDED}
         # A compressed stream can be held back in the provider's buffer.
-        headers["accept-encoding"] = "identity"
-        # Anthropic takes its key in either header, so it goes where the agent put the dummy.
-        either = self.key_variable == "ANTHROPIC_API_KEY"
-        if either and ("x-api-key" in given or "authorization" not in given):
-            headers["x-api-key"] = key
-        if not either or "authorization" in given:
-            headers["authorization"] = f"Bearer {key}"
-        return headers
+        return {"content-type": JSON_TYPE, **kept, "accept-encoding": "identity", **added}
 
     def rejection(self, said: str) -> str:
-        if not self.key:
-            return f"{self.host} wants a key ({said}): set {self.key_variable}."
-        fix = "check the key"
-        if self.dummy is None:
-            fix += f", or set {_UPSTREAM_VARIABLE} if it is for another service"
-        return f"{self.host} rejected {self.key_variable} ({said}): {fix}."
+        variable = self.credential.variable
+        if not self.keyed:
+            return f"{self.host} wants a key ({said}): set {variable}."
+        return (
+            f"{self.host} rejected {variable} ({said}): check the key and what it may use, "
+            f"and set {_UPSTREAM_VARIABLE} if it is for another service."
+        )
 
     def explain(self, error: Exception) -> str:
         """Why a request got no answer, without the forward proxy's address and password."""
@@ -80,31 +75,86 @@ class Destination:
         return str(error).rstrip(".") or type(error).__name__
 
 
-def find_destinations(
-    upstream: str | None, environ: Mapping[str, str]
-) -> tuple[Destination, Destination]:
-    """Anthropic's and OpenAI's. Raises `UsageError` for a bad upstream."""
-    source = "--model-upstream" if upstream else _UPSTREAM_VARIABLE
-    named = (upstream or environ.get(_UPSTREAM_VARIABLE, "")).strip()
-    base = _parse_upstream(named, source) if named else None
+class Destinations:
+    """A credential goes to its own provider, or else to the upstream that takes every call."""
 
-    def destination(own: str, dummy: str, *variables: str) -> Destination:
-        variable = next((name for name in variables if environ.get(name, "").strip()), variables[0])
-        key, url = environ.get(variable, "").strip(), base or URL(own)
-        return Destination(url, variable, key, dummy if base else None, _proxy(url, environ))
+    def __init__(self, upstream: str | None, environ: Environ) -> None:
+        """Raises `UsageError` for a bad upstream."""
+        source = spell("model-upstream") if upstream else _UPSTREAM_VARIABLE
+        named = (upstream or environ.get(_UPSTREAM_VARIABLE, "")).strip()
+        self.upstream = _parse_upstream(named, source) if named else None
+        self._environ = environ
 
-    anthropic_keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-    return (
-        destination("https://api.anthropic.com", DUMMY_ANTHROPIC_KEY, *anthropic_keys),
-        destination("https://api.openai.com", DUMMY_OPENAI_KEY, "OPENAI_API_KEY"),
-    )
+    def of(self, call: ModelCall) -> Destination:
+        """Raises `Refusal` when its provider's credential or address is not set."""
+        provider, environ = call.route.provider, self._environ
+        real = credentials_set(provider, environ)
+        if not (real or self.upstream or provider.free):
+            first, *others = (each.variable for each in provider.credentials)
+            either = " or ".join(["it", *others])
+            message = (
+                f"The agent called a model, but {first} is not set: set {either}, "
+                f"or point {_UPSTREAM_VARIABLE} at a model that needs no key."
+            )
+            raise Refusal(401, message, "setup")
+        # Of several, the one that can go where the agent put its dummy.
+        fitting = [each for each in real if any(name in call.headers for name in each.headers)]
+        credential = (fitting or real or provider.credentials)[0]
+        region = self._region(call)
+        url = self._url(call, region)
+        return Destination(
+            url,
+            credential,
+            keyed=bool(real),
+            region=region,
+            free=provider.free if self.upstream is None else _is_free(self.upstream),
+            environ=environ
+            if real
+            else {credential.variable: "chaosline-dummy", **credential.dummies()},
+            proxy=_forward_proxy(url, environ),
+        )
+
+    def _url(self, call: ModelCall, region: str) -> URL:
+        provider, path = call.route.provider, call.route.path
+        if self.upstream:
+            base = str(self.upstream)
+        elif address := own_address(provider, self._environ):
+            base = address.base
+        else:
+            base = _own_url(provider, region, call.route.parts.get("host", ""))
+            path = path.removeprefix("/v1") if URL(base).path != "/" else path
+        # Google's APIs take a key in the query too.
+        query = "&".join(pair for pair in call.query.split("&") if not pair.startswith("key="))
+        return URL(f"{base.rstrip('/')}{path}{'?' if query else ''}{query}", encoded=True)
+
+    def _region(self, call: ModelCall) -> str:
+        """The one that the agent asked for, in its host, its path or its signature."""
+        if signed := _SIGNED_FOR.search(call.headers.get(BEARER, "")):
+            return signed[1]
+        ours = [name for name in call.route.provider.settings if name.startswith("AWS_")]
+        named = (call.route.parts.get("region"), *map(self._environ.get, ours))
+        return next(filter(None, named), "")
+
+
+def _own_url(provider: Provider, region: str, host: str) -> str:
+    template = provider.regional_urls.get(region, provider.url)
+    url = template.format(region=region, host=host)
+    if "{" in template and not provider.has_host(url.removeprefix("https://")):
+        variable = next(iter({**provider.addresses, **provider.settings}))
+        message = f"The agent called {provider.name}, but {variable} is not set: set it."
+        raise Refusal(400, message, "setup")
+    return url
+
+
+def _is_free(upstream: URL) -> bool:
+    return any(each.free and URL(each.url).port == upstream.port for each in PROVIDERS)
 
 
 def _parse_upstream(text: str, source: str) -> URL:
     if "@" in text or "?" in text:
         raise UsageError(
             f"{source} must hold no user name, password or query. "
-            "Put the key in OPENAI_API_KEY or ANTHROPIC_API_KEY."
+            "Put the key in its provider's variable, such as OPENAI_API_KEY."
         )
     try:
         url = URL(text)
@@ -115,8 +165,8 @@ def _parse_upstream(text: str, source: str) -> URL:
     return url.with_path(url.path.rstrip("/").removesuffix("/v1"))
 
 
-def _proxy(url: URL, environ: Mapping[str, str]) -> str | None:
-    """The forward proxy for `url`, read once: aiohttp's own look-up costs a thread a request."""
+def _forward_proxy(url: URL, environ: Mapping[str, str]) -> str | None:
+    """aiohttp's own look-up costs a thread a request."""
 
     def setting(name: str) -> str:
         return (environ.get(name) or environ.get(name.upper(), "")).strip()

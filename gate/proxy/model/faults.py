@@ -4,7 +4,7 @@ import copy
 import math
 from dataclasses import dataclass, replace
 
-from gate.core.loose import as_object, parse
+from gate.core.loose import as_object
 from gate.core.record import JsonObject
 from gate.faults.base import Fault
 from gate.faults.model import (
@@ -15,7 +15,8 @@ from gate.faults.model import (
     ModelTimeout,
 )
 from gate.proxy.model.apis.base import Api
-from gate.proxy.model.ask import Answer, Ask, failure, rendered
+from gate.proxy.model.call import ModelCall, Reply, failure, rendered
+from gate.proxy.model.stream import data_of
 
 _SERVER_ERROR = "The server had an error while processing your request."
 
@@ -24,7 +25,7 @@ _SERVER_ERROR = "The server had an error while processing your request."
 class Damage:
     """What is left of a reply."""
 
-    answer: Answer
+    reply: Reply
     complete: bool = False
     drop: bool = False
     """The connection drops after these bytes."""
@@ -34,7 +35,7 @@ def hangs(fault: Fault) -> bool:
     return isinstance(fault, ModelTimeout) and fault.mode == "hang"
 
 
-def instead(fault: Fault, api: Api) -> Answer | None:
+def instead(fault: Fault, api: Api) -> Reply | None:
     """The error that takes the model's place, for a fault that needs no reply to work on."""
     if isinstance(fault, ModelRateLimit):
         headers = {
@@ -49,23 +50,23 @@ def instead(fault: Fault, api: Api) -> Answer | None:
     return None
 
 
-def damage(fault: Fault, ask: Ask, answer: Answer) -> Damage | None:
+def damage(fault: Fault, call: ModelCall, reply: Reply) -> Damage | None:
     """What the fault makes of a good reply, or None when it finds nothing to bite."""
-    reply: JsonObject = copy.deepcopy(as_object(answer.reply))
-    if isinstance(fault, ModelMalformedToolCall) and ask.api.break_call(reply):
-        return Damage(rendered(ask, answer.status, answer.content_type, reply), complete=True)
+    body: JsonObject = copy.deepcopy(as_object(reply.body))
+    if isinstance(fault, ModelMalformedToolCall) and call.api.break_call(body):
+        return Damage(rendered(call, reply.status, reply.content_type, body), complete=True)
     if not isinstance(fault, ModelStreamCut):
         return None
-    if answer.streamed:
+    if reply.streamed:
         # Rendered anew, since the provider's own chunks may hold all of the text in one.
-        events = ask.api.render(reply, ask.body)
+        events = call.api.render(body, call.body)
         events = events[: max(1, (len(events) - 1) // 2)]
-        part = ask.api.assemble([as_object(parse(event.data)) for event in events])
+        part = call.api.assemble(list(map(data_of, events)))
         if fault.mode == "error_event":
-            events.append(ask.api.error_event(_SERVER_ERROR, len(events)))
-        cut = replace(answer, reply=part, wire=b"".join(event.raw for event in events))
+            events.append(call.api.error_event(_SERVER_ERROR, len(events)))
+        cut = replace(reply, body=part, wire=b"".join(map(call.api.framing.encode, events)))
     elif fault.mode == "error_event":
-        cut = failure(ask.api, 500, _SERVER_ERROR, {})
+        cut = failure(call.api, 500, _SERVER_ERROR, {})
     else:
-        cut = replace(answer, reply={}, wire=answer.wire[: len(answer.wire) // 2])
+        cut = replace(reply, body={}, wire=reply.wire[: len(reply.wire) // 2])
     return Damage(cut, drop=fault.mode == "reset")

@@ -1,69 +1,92 @@
-"""One trial's model endpoint. Each request gets a fault, a recorded reply or the real model."""
+"""One trial's model endpoint. Each call gets a fault, a recorded reply or the real model."""
 
 import asyncio
 from collections.abc import Callable
+from typing import Literal
 
 from aiohttp import web
 
 from gate.core.recorder import Recorder
-from gate.core.trace import ExitReason, FaultFired
+from gate.core.trace import Error, ExitReason, FaultFired
 from gate.faults.schedule import MODEL_TARGET, FaultEntry, Schedule
 from gate.proxy.caps import ModelCaps
 from gate.proxy.model import faults
-from gate.proxy.model.account import AGENT_LEFT, OVER_BUDGET, Account, Entry
-from gate.proxy.model.ask import Answer, Refusal, read_ask, refused, rendered, send_and_drop
-from gate.proxy.model.provider import Delay, Provider
-from gate.proxy.model.routes import MESSAGES, find_route
-from gate.proxy.model.tape import Exchange, Tape
-from gate.proxy.model.trip import Trip
+from gate.proxy.model.call import (
+    ModelCall,
+    Refusal,
+    Reply,
+    drop,
+    read_call,
+    refused,
+    rendered,
+    send_and_drop,
+)
+from gate.proxy.model.client import ModelClient
+from gate.proxy.model.forward import Forward, OnPart
+from gate.proxy.model.metadata import metadata_answer
+from gate.proxy.model.meter import OVER_BUDGET, Meter
+from gate.proxy.model.providers import MESSAGES
+from gate.proxy.model.replies import Exchange, RecordedReplies
+from gate.proxy.model.routes import find_route
+from gate.proxy.model.transcript import AGENT_LEFT, Entry, Transcript
+from gate.proxy.model.variables import credentials_set
 
 
 class ModelGateway:
     def __init__(
         self,
-        provider: Provider,
+        client: ModelClient,
+        meter: Meter,
         recorder: Recorder,
         schedule: Schedule,
         *,
-        budget_usd: float,
-        tape: Tape | None = None,
+        replies: RecordedReplies | None = None,
         on_cap: Callable[[ExitReason], None] = lambda _: None,
     ) -> None:
         """`on_cap` is called when the agent must be stopped."""
-        self._provider = provider
+        self._client = client
+        self._meter = meter
         self._recorder = recorder
         self._schedule = schedule
-        self._tape = tape
-        self._account = Account(recorder, provider.prices, budget_usd)
-        self._delay = Delay()
+        self._replies = replies
+        self._transcript = Transcript(recorder)
         self._caps = ModelCaps()
         self._on_cap = on_cap
+        self._sources: set[Literal["recording", "model"]] = set()
+        self._given_up: Refusal | None = None
+        """Why the agent left a slow reply, until it has had a whole one."""
 
     @property
-    def throttled_s(self) -> float:
-        """Time lost so far to waiting out the real provider, a wait in progress included."""
-        return self._delay.total_s
+    def replayed(self) -> bool:
+        """Whether the recording gave every reply."""
+        return self._sources == {"recording"}
 
-    @property
-    def exchanges(self) -> list[Exchange]:
-        """What a `Tape` needs to replay this trial, already redacted."""
-        return self._account.exchanges
+    def variables(self, origin: str) -> dict[str, str]:
+        """Those that point an agent's model clients at this gateway, served on `origin`."""
+        return self._client.variables.at(origin, self._replies.credentials if self._replies else ())
+
+    def close(self) -> list[Exchange]:
+        """Once the agent has ended. Gives what it takes to replay the trial, already redacted."""
+        if self._given_up:
+            self._meter.report(self._given_up)
+        return self._transcript.exchanges
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         """Answer any request: a path of no model API gets 404. Cancel it if the agent leaves."""
         route = find_route(request.method, request.rel_url.raw_path, request.headers)
         if route is None:
             where = f"{request.method} {request.rel_url.raw_path[:100]}"
-            message = f"Chaosline forwards only model API paths, not {where}."
-            return refused(MESSAGES, Refusal(404, message, None)).response()
+            refusal = Refusal(404, f"Chaosline forwards only model API paths, not {where}.", None)
+            token = metadata_answer(request)
+            return refused(MESSAGES, refusal).response() if token is None else token
         try:
-            ask = await read_ask(request, route)
+            call = await read_call(request, route)
         except Refusal as refusal:
             return refused(route.api, refusal).response()
-        if cap := self._caps.admit(len(ask.raw), budget_spent=self._account.aborted):
-            self._on_cap(cap)
-            await asyncio.Event().wait()
-        entry = self._account.open(ask)
+        if cap := self._caps.admit(len(call.raw), budget_spent=self._meter.refusing):
+            await self._stop_agent(cap)
+        entry = self._transcript.open(call)
+        self._client.variables.settled = True
         try:
             return await self._answer(request, entry)
         except Refusal as refusal:
@@ -72,50 +95,112 @@ class ModelGateway:
             return web.Response(status=AGENT_LEFT)
         except Exception as error:
             message = f"The model proxy failed: {type(error).__name__}: {error}"
-            return self._refuse(
-                entry, Refusal(500, self._provider.redactor.text(message), "harness")
-            )
+            return self._refuse(entry, Refusal(500, self._client.scrub(message), "harness"))
         finally:
-            self._account.close(entry, AGENT_LEFT, None, complete=False)
+            so_far = entry.bill.reply if entry.bill else None
+            self._transcript.close(entry, AGENT_LEFT, so_far, complete=False)
 
     async def _answer(self, request: web.BaseRequest, entry: Entry) -> web.StreamResponse:
-        ask = entry.ask
-        due = self._schedule.for_model() if ask.route.generates else None
-        if due and (error := faults.instead(due.fault, ask.api)):
+        call = entry.call
+        due = self._schedule.for_model() if call.route.generates else None
+        if due and (error := faults.instead(due.fault, call.api)):
             self._fire(entry, due)
             if faults.hangs(due.fault):
                 await asyncio.Event().wait()
             return self._give(entry, error)
-        answer = self._replay(entry)
-        if answer is None:
-            # A fault that is due needs the whole reply before the agent gets any of it.
-            trip = Trip(self._provider, self._account, entry, self._delay)
-            fetched = await trip.make(relay_to=None if due else request)
-            if not isinstance(fetched, Answer):
-                return fetched
-            answer = fetched
-        if due and answer.good and (damage := faults.damage(due.fault, ask, answer)):
+        reply = await self._replay(call)
+        # A fault that is due needs the whole reply before the agent gets any of it.
+        if reply is None and call.streams and not due:
+            return await self._relay(request, entry)
+        reply = reply or await self._fetch(entry)
+        if due and reply.good and (damage := faults.damage(due.fault, call, reply)):
             self._fire(entry, due)
-            left = damage.answer
-            self._account.close(entry, left.status, left.reply, complete=damage.complete)
+            left = damage.reply
+            self._transcript.close(entry, left.status, left.body, complete=damage.complete)
             return await send_and_drop(request, left) if damage.drop else left.response()
-        return self._give(entry, answer)
+        return self._give(entry, reply)
 
-    def _replay(self, entry: Entry) -> Answer | None:
-        """The recorded answer, or None when the real model is to give one."""
-        if self._tape is None:
+    async def _relay(self, request: web.BaseRequest, entry: Entry) -> web.StreamResponse:
+        """Pass a stream on as it comes, and its ending once the reply is in the trace."""
+        response = web.StreamResponse()
+
+        async def pass_on(part: Reply) -> None:
+            if not response.prepared:
+                response.headers.update({**part.headers, "content-type": part.content_type})
+                await response.prepare(request)
+            await response.write(part.wire)
+
+        try:
+            reply = await self._fetch(entry, pass_on)
+        except Refusal as refusal:
+            if not response.prepared or entry.bill is None:
+                raise
+            self._meter.report(refusal)
+            self._transcript.close(entry, response.status, entry.bill.reply, complete=False)
+            await response.write(
+                entry.call.api.framing.encode(entry.call.api.error_event(str(refusal), 0))
+            )
+            drop(request)
+            return response
+        if not response.prepared:
+            return self._give(entry, reply)
+        self._transcript.close(entry, reply.status, reply.body, complete=reply.good)
+        await response.write(reply.wire)
+        return response
+
+    async def _fetch(self, entry: Entry, on_part: OnPart | None = None) -> Reply:
+        """The real model's reply, which is kept for a replay as far as it came."""
+        call, forward = entry.call, Forward(self._client, self._meter, entry.call)
+        entry.bill = forward.bill
+        self._sources.add("model")
+        try:
+            reply = await forward.fetch(on_part)
+        except Refusal as refusal:
+            if refusal.source is None:
+                self._transcript.keep(call, refused(call.api, refusal), forward.credential)
+            raise
+        except (asyncio.CancelledError, ConnectionError):
+            if forward.so_far:
+                self._transcript.keep(call, forward.so_far, forward.credential, whole=False)
+            self._given_up = forward.blame() or self._given_up
+            raise
+        self._given_up = None
+        self._transcript.keep(call, reply, forward.credential)
+        return reply
+
+    async def _replay(self, call: ModelCall) -> Reply | None:
+        """The recorded reply, or None when the real model is to give one."""
+        if self._replies is None:
             return None
-        ask = entry.ask
-        found = self._tape.answer(ask.route.path, self._recorder.redactor.value(ask.body))
-        if found is None and self._tape.live:
-            return None
+        redactor = self._recorder.redactor
+        found = self._replies.answer(call.route.path, call.api.comparable(call.body), redactor)
         if found is None:
-            raise Refusal(400, f"The replay left its recording. {self._tape.divergence}", "setup")
+            await self._depart(call, self._replies)
+            return None
+        self._sources.add("recording")
+        reply = rendered(call, found.status, found.content_type, found.body)
+        self._transcript.keep(call, reply, found.credential, whole=found.whole)
         if found.status == OVER_BUDGET:
-            raise self._account.over_budget(ask)
-        answer = rendered(ask, found.status, found.content_type, found.body)
-        self._account.keep(ask, answer, whole=found.whole)
-        return answer
+            raise self._meter.over_budget(call.model)
+        return reply
+
+    async def _depart(self, call: ModelCall, replies: RecordedReplies) -> None:
+        """Returns if the real model takes over. To refuse would be a fault that nobody planned."""
+        provider = call.route.provider
+        has_key = provider.free or credentials_set(provider, self._client.environ)
+        if replies.live or (replies.live is None and has_key):
+            return
+        variable = min(replies.credentials, default=provider.credentials[0].variable)
+        message = (
+            f"This trial needs a key ({variable}), since its conversation departs from the "
+            f"recorded replies. {replies.divergence}"
+        )
+        self._recorder.record(Error(source="recording", message=message))
+        await self._stop_agent(ExitReason.LEFT_RECORDING)
+
+    async def _stop_agent(self, reason: ExitReason) -> None:
+        self._on_cap(reason)
+        await asyncio.Event().wait()
 
     def _fire(self, entry: Entry, due: FaultEntry) -> None:
         self._schedule.spend(due)
@@ -123,9 +208,9 @@ class ModelGateway:
         self._recorder.record(FaultFired(fault=entry.injected))
 
     def _refuse(self, entry: Entry, refusal: Refusal) -> web.Response:
-        self._account.report(refusal)
-        return self._give(entry, refused(entry.ask.api, refusal))
+        self._meter.report(refusal)
+        return self._give(entry, refused(entry.call.api, refusal))
 
-    def _give(self, entry: Entry, answer: Answer) -> web.Response:
-        self._account.close(entry, answer.status, answer.reply, complete=answer.good)
-        return answer.response()
+    def _give(self, entry: Entry, reply: Reply) -> web.Response:
+        self._transcript.close(entry, reply.status, reply.body, complete=reply.good)
+        return reply.response()

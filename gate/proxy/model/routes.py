@@ -1,48 +1,68 @@
-"""Which requests are for a model API. Nothing else is ever forwarded."""
+"""Which provider and API a request is for. Nothing else is ever forwarded."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
+
+from yarl import URL
 
 from gate.proxy.model.apis.base import Api
-from gate.proxy.model.apis.chat import Chat
-from gate.proxy.model.apis.messages import Messages
-from gate.proxy.model.apis.responses import Responses
+from gate.proxy.model.providers import ANTHROPIC, PROVIDERS, Provider
 
-MESSAGES, CHAT, RESPONSES = Messages(), Chat(), Responses()
-
-_GENERATING = {"messages": MESSAGES, "chat/completions": CHAT, "responses": RESPONSES}
-_BILLED = (*_GENERATING, "embeddings", "responses/compact")
-# No percent sign and no leading dot, so an id cannot turn into another path on its way.
-_ID = r"[A-Za-z0-9][A-Za-z0-9_.:-]*"
-_ALLOWED = re.compile(
-    rf"""POST\ (messages(/count_tokens)?|chat/completions|embeddings|moderations)
-    |POST\ responses(/input_tokens|/compact|/{_ID}/cancel)?
-    |GET\ (responses/{_ID}(/input_items)?|models(/{_ID})?)
-    |(GET|POST|DELETE)\ conversations(/{_ID}(/items(/{_ID})?)?)?""",
-    re.VERBOSE,
-)
+_VERSIONS = re.compile(r"^(/v1(?=/))+")
 
 
 @dataclass(frozen=True)
 class Route:
-    method: str
-    path: str
-    """As the provider spells it, such as `/v1/messages`."""
+    provider: Provider
     api: Api
     """Whose format its errors and usage have."""
+    method: str
+    path: str
+    """As its API spells it, such as `/v1/messages`."""
     generates: bool
     billed: bool
+    parts: Mapping[str, str]
+    """What its host and path name: any of `host`, `region`, `model` and `stream`."""
 
 
 def find_route(method: str, raw_path: str, headers: Mapping[str, str]) -> Route | None:
+    """The provider is named by the host or the path's start, or else is the first that fits."""
+    path = "/" + "/".join(filter(None, raw_path.split("/")))
+    host = headers.get("host", "").lower().partition(":")[0]
+    if hosted := [provider for provider in PROVIDERS if provider.has_host(host)]:
+        return _first_route(hosted, method, path, host)
+    first, _, rest = path[1:].partition("/")
+    named = [provider for provider in PROVIDERS if provider.proxy_path == f"/{first}"]
+    # Two APIs list their models at the same path.
+    likeliest = [ANTHROPIC] if "anthropic-version" in headers and "/models" in path else []
+    by_name = _first_route(named, method, f"/{rest}")
+    return by_name or _first_route([*likeliest, *PROVIDERS], method, path)
+
+
+def _first_route(
+    providers: Iterable[Provider], method: str, path: str, host: str = ""
+) -> Route | None:
+    for provider in providers:
+        for spelling in _spellings(provider, path):
+            for api in provider.apis:
+                for pattern in (api.generating, api.billed, api.free):
+                    if found := re.fullmatch(pattern, f"{method} {spelling}"):
+                        generates, billed = pattern is api.generating, pattern is not api.free
+                        parts = _parts(re.fullmatch(provider.hosts, host), found)
+                        parts |= {"host": host} if host else {}
+                        return Route(provider, api, method, spelling, generates, billed, parts)
+    return None
+
+
+def _spellings(provider: Provider, path: str) -> list[str]:
     """Agents differ in who adds `/v1`, so a path may have it once, twice or not at all."""
-    name = re.sub(r"^(v1/){1,2}", "", "/".join(filter(None, raw_path.split("/"))))
-    if not _ALLOWED.fullmatch(f"{method} {name}"):
-        return None
-    anthropic = name.startswith("messages") or (
-        name.startswith("models") and "anthropic-version" in headers
-    )
-    api = _GENERATING.get(name, MESSAGES if anthropic else CHAT)
-    posts = method == "POST"
-    return Route(method, f"/v1/{name}", api, name in _GENERATING, posts and name in _BILLED)
+    own = URL(provider.url).path.rstrip("/")
+    bare = _VERSIONS.sub("", path.removeprefix(own))
+    return [path, f"/v1{bare}", bare]
+
+
+def _parts(*matches: re.Match[str] | None) -> dict[str, str]:
+    groups = (group for match in matches if match for group in match.groupdict().items())
+    return {name: unquote(value) for name, value in groups if value}

@@ -95,7 +95,7 @@ async def test_a_malformed_call_waits_for_a_reply_that_has_a_call(model, api, st
         _, [whole] = await ask_sdk(api, proxy.url, "use a tool", stream=stream)
     assert "8400" not in broken and json.loads(whole) == ARGS
     assert [bool(r.injected) for r in proxy.events(ModelResponse)] == [False, True, False]
-    assert "8400" in json.dumps(proxy.gateway.exchanges[1].body)
+    assert "8400" in json.dumps(proxy.exchanges[1].body)
 
 
 async def test_a_fault_can_wait_for_a_tool_call(model):

@@ -1,1 +1,1 @@
-"""The wire formats of Messages, Chat Completions and Responses."""
+"""The wire format of each model API, one module for each."""

@@ -1,26 +1,22 @@
-"""What the proxy needs to know of a model API. A reply is always in its unstreamed form."""
+"""What the proxy needs to know of a model API. A reply is always in its unstreamed form.
 
+Whatever the API, conversations and replies are read into the blocks of Anthropic's Messages:
+`text`, `tool_use` and `tool_result`.
+"""
+
+import uuid
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, parse
+from gate.core.loose import as_count, as_object, as_objects, compact, parse
 from gate.core.record import JsonObject
+from gate.proxy.model.apis.framing import Framing
 
+ID = r"[A-Za-z0-9][A-Za-z0-9_.:@-]*"
+"""No percent sign and no leading dot, so an id cannot turn into another path on its way."""
 _PIECE_CHARS = 16
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """The kinds do not overlap: `input` leaves out what was read from or written to a cache."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0
 
 
 class Stage(Enum):
@@ -34,18 +30,60 @@ class Stage(Enum):
 
 class Api(ABC):
     name: ClassVar[str]
-    overloaded_status: ClassVar[int]
+    generating: ClassVar[str]
+    """A pattern for the method and path that ask for a reply, with any `model` and `stream`."""
+    billed: ClassVar[str] = ""
+    """The same for other requests that cost money."""
+    free: ClassVar[str] = ""
+    required: ClassVar[tuple[str, ...]]
+    """The fields without which a request is refused."""
+    framing: ClassVar[Framing] = Framing()
+    overloaded_status: ClassVar[int] = 503
+    usage_key: ClassVar[str] = "usage"
+    model_key: ClassVar[str] = "model"
+    usage_format: ClassVar[tuple[str, ...]]
+    """Its vendor in `genai-prices`, and the flavours of usage there that its replies have."""
 
     @abstractmethod
     def messages(self, request: JsonObject) -> list[Any]:
-        """The request's conversation, its system text first."""
+        """The request's conversation as a trace keeps it, its system text first."""
+
+    def turns(self, request: JsonObject) -> list[JsonObject]:
+        """The same in blocks, for an API whose trace keeps it in another form."""
+        return self.messages(request)
+
+    def tools(self, request: JsonObject) -> list[JsonObject]:
+        return as_objects(request.get("tools") or request.get("functions"))
+
+    def max_tokens(self, request: JsonObject) -> int:
+        """The most output that the request allows, or 0 if it does not say."""
+        return as_count(request.get("max_tokens"))
+
+    def streams(self, request: JsonObject) -> bool:
+        return bool(request.get("stream"))
+
+    def comparable(self, request: JsonObject) -> JsonObject:
+        """The request without what depends on how earlier replies were cut into events."""
+        return request
+
+    def prompt(self, model: str, text: str) -> tuple[str, JsonObject]:
+        """The path and body that put one question to `model`. A provider's first API has it."""
+        raise NotImplementedError
 
     @abstractmethod
     def content(self, reply: JsonObject) -> list[JsonObject]:
         """The reply as the blocks of `ModelResponse.content`."""
 
     @abstractmethod
-    def tokens(self, usage: JsonObject) -> Tokens: ...
+    def write(self, blocks: list[JsonObject], sent: int, made: int) -> JsonObject:
+        """A reply of these blocks, to `sent` tokens and of `made`."""
+
+    def usage(self, reply: JsonObject) -> JsonObject:
+        return as_object(reply.get(self.usage_key))
+
+    def bills(self, reply: JsonObject) -> list[JsonObject]:
+        """The parts of a reply that are priced apart, each in the form of a reply."""
+        return [reply]
 
     @abstractmethod
     def stage(self, event: sse.Event, data: JsonObject) -> Stage: ...
@@ -62,34 +100,13 @@ class Api(ABC):
     def error(self, status: int, message: str) -> JsonObject:
         """The body of an HTTP error."""
 
-    @abstractmethod
     def error_event(self, message: str, position: int) -> sse.Event:
         """A server's failure, `position` events into a stream."""
+        return sse.event(self.error(500, message))
 
     @abstractmethod
     def break_call(self, reply: JsonObject) -> bool:
         """Break the arguments of the reply's first tool call, in place. False if it has none."""
-
-
-class OpenAiApi(Api):
-    overloaded_status = 503
-
-    def tokens(self, usage: JsonObject) -> Tokens:
-        details = as_object(usage.get("input_tokens_details") or usage.get("prompt_tokens_details"))
-        read = as_count(details.get("cached_tokens"))
-        written = as_count(details.get("cache_write_tokens"))
-        sent = as_count(usage.get("input_tokens") or usage.get("prompt_tokens"))
-        output = as_count(usage.get("output_tokens") or usage.get("completion_tokens"))
-        return Tokens(max(0, sent - read - written), output, read, written)
-
-    def error(self, status: int, message: str) -> JsonObject:
-        usual = ("server_error" if status >= 500 else "invalid_request_error", None)
-        kind, code = {
-            401: ("invalid_request_error", "invalid_api_key"),
-            402: ("insufficient_quota", "insufficient_quota"),
-            429: ("requests", "rate_limit_exceeded"),
-        }.get(status, usual)
-        return {"error": {"message": message, "type": kind, "param": None, "code": code}}
 
 
 def text_block(text: str) -> JsonObject:
@@ -103,6 +120,22 @@ def tool_block(call_id: Any, name: Any, arguments: Any) -> JsonObject:
     return {"type": "tool_use", "id": call_id, "name": name, "input": given}
 
 
+def result_block(call_id: Any, content: Any, *, is_error: bool = False) -> JsonObject:
+    return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error}
+
+
+def of_type(kind: str, blocks: list[JsonObject]) -> list[JsonObject]:
+    return [block for block in blocks if block.get("type") == kind]
+
+
+def as_words(value: Any) -> str:
+    return value if isinstance(value, str) else compact(value)
+
+
+def new_id(prefix: str) -> str:
+    return prefix + uuid.uuid4().hex[:24]
+
+
 def pieces(text: str) -> list[str]:
     """`text` as a model would stream it: in at least two parts, where it has two characters."""
     size = max(1, min(_PIECE_CHARS, len(text) // 2))
@@ -113,3 +146,8 @@ def broken(arguments: str) -> str:
     """Cut before the first value. A later cut could be mended into a valid, different amount."""
     head, colon, _ = arguments.partition(":")
     return head + colon if colon else '{"'
+
+
+def broken_object(arguments: Any) -> JsonObject:
+    """Where arguments are always an object, they break by having the wrong keys."""
+    return {"arguments": broken(compact(arguments))}

@@ -1,12 +1,24 @@
 """OpenAI's Chat Completions API."""
 
+import time
 from collections import defaultdict
 from typing import Any
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, content_text
+from gate.core.loose import as_count, as_object, as_objects, as_text, compact, content_text
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import OpenAiApi, Stage, broken, pieces, text_block, tool_block
+from gate.proxy.model.apis.base import (
+    ID,
+    Api,
+    Stage,
+    broken,
+    new_id,
+    of_type,
+    pieces,
+    result_block,
+    text_block,
+    tool_block,
+)
 
 _DONE = "[DONE]"
 _LABELS = ("role", "id", "type", "name")
@@ -31,20 +43,68 @@ def without_usage(event: sse.Event, data: JsonObject) -> bytes:
     return sse.event({key: value for key, value in data.items() if key != "usage"}).raw
 
 
-class Chat(OpenAiApi):
+def openai_error(status: int, message: str) -> JsonObject:
+    usual = ("server_error" if status >= 500 else "invalid_request_error", None)
+    kind, code = {
+        401: ("invalid_request_error", "invalid_api_key"),
+        402: ("insufficient_quota", "insufficient_quota"),
+        429: ("requests", "rate_limit_exceeded"),
+    }.get(status, usual)
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+class Chat(Api):
     name = "chat"
+    generating = "POST /v1/chat/completions"
+    billed = "POST /v1/embeddings"
+    free = f"POST /v1/moderations|GET /v1/models(/{ID})?"
+    required = ("messages",)
+    usage_format = ("openai", "chat", "embeddings")
 
     def messages(self, request: JsonObject) -> list[Any]:
         return as_objects(request.get("messages"))
 
-    def content(self, reply: JsonObject) -> list[JsonObject]:
-        message = _first_message(reply)
-        text = content_text(message.get("content")) or as_text(message.get("refusal"))
-        calls = [
-            tool_block(call_id, call.get("name"), call.get("arguments", call.get("input")))
-            for call_id, call in _calls(message)
+    def turns(self, request: JsonObject) -> list[JsonObject]:
+        return [
+            {"role": message.get("role"), "content": chat_blocks(message)}
+            for message in self.messages(request)
         ]
-        return [text_block(text), *calls] if text else calls
+
+    def max_tokens(self, request: JsonObject) -> int:
+        each = request.get("max_completion_tokens") or request.get("max_tokens")
+        return as_count(each) * (as_count(request.get("n")) or 1)
+
+    def prompt(self, model: str, text: str) -> tuple[str, JsonObject]:
+        messages = [{"role": "user", "content": text}]
+        return "/v1/chat/completions", {"model": model, "messages": messages}
+
+    def content(self, reply: JsonObject) -> list[JsonObject]:
+        return chat_blocks({**_first_message(reply), "role": "assistant"})
+
+    def write(self, blocks: list[JsonObject], sent: int, made: int) -> JsonObject:
+        message: JsonObject = {"role": "assistant", "content": content_text(blocks)}
+        if calls := of_type("tool_use", blocks):
+            message["content"] = message["content"] or None
+            message["tool_calls"] = [
+                {
+                    "id": new_id("call_"),
+                    "type": "function",
+                    "function": {"name": call["name"], "arguments": compact(call["input"])},
+                }
+                for call in calls
+            ]
+        reason = "tool_calls" if calls else "stop"
+        return {
+            "id": new_id("chatcmpl-"),
+            "object": "chat.completion",
+            "created": int(time.time()),
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            "usage": {
+                "prompt_tokens": sent,
+                "completion_tokens": made,
+                "total_tokens": sent + made,
+            },
+        }
 
     def stage(self, event: sse.Event, data: JsonObject) -> Stage:
         if event.data.strip() == _DONE:
@@ -78,8 +138,8 @@ class Chat(OpenAiApi):
             chunks.append({**head, "choices": [], "usage": reply.get("usage")})
         return [*map(sse.event, chunks), sse.event(_DONE)]
 
-    def error_event(self, message: str, position: int) -> sse.Event:
-        return sse.event(self.error(500, message))
+    def error(self, status: int, message: str) -> JsonObject:
+        return openai_error(status, message)
 
     def break_call(self, reply: JsonObject) -> bool:
         for _, call in _calls(_first_message(reply)):
@@ -87,6 +147,17 @@ class Chat(OpenAiApi):
                 call["arguments"] = broken(as_text(call["arguments"]))
                 return True
         return False
+
+
+def chat_blocks(message: JsonObject) -> list[JsonObject]:
+    if message.get("role") == "tool":
+        return [result_block(message.get("tool_call_id"), message.get("content"))]
+    text = content_text(message.get("content")) or as_text(message.get("refusal"))
+    calls = [
+        tool_block(call_id, call.get("name"), call.get("arguments", call.get("input")))
+        for call_id, call in _calls(message)
+    ]
+    return [text_block(text), *calls] if text else calls
 
 
 def _first_message(reply: JsonObject) -> JsonObject:

@@ -1,12 +1,23 @@
 """Anthropic's Messages API."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, ClassVar
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, compact, parse
+from gate.core.loose import as_count, as_object, as_objects, as_text, parse
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import Api, Stage, Tokens, broken, pieces, text_block, tool_block
+from gate.proxy.model.apis.base import (
+    ID,
+    Api,
+    Stage,
+    as_words,
+    broken_object,
+    new_id,
+    of_type,
+    pieces,
+    text_block,
+    tool_block,
+)
 
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -19,15 +30,25 @@ _ERROR_TYPES = {
     504: "timeout_error",
     529: "overloaded_error",
 }
+_BILLED_APART = ("compaction", "advisor_message")
+"""The iterations whose tokens a reply's own usage leaves out."""
 
 
 class Messages(Api):
     name = "messages"
+    generating = "POST /v1/messages"
+    free = f"POST /v1/messages/count_tokens|GET /v1/models(/{ID})?"
+    required: ClassVar[tuple[str, ...]] = ("max_tokens", "messages")
     overloaded_status = 529
+    usage_format = ("anthropic", "default")
 
     def messages(self, request: JsonObject) -> list[Any]:
         system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
         return [*system, *as_objects(request.get("messages"))]
+
+    def prompt(self, model: str, text: str) -> tuple[str, JsonObject]:
+        messages = [{"role": "user", "content": text}]
+        return "/v1/messages", {"model": model, "max_tokens": 2048, "messages": messages}
 
     def content(self, reply: JsonObject) -> list[JsonObject]:
         blocks = []
@@ -38,17 +59,21 @@ class Messages(Api):
                 blocks.append(tool_block(block.get("id"), block.get("name"), block.get("input")))
         return blocks
 
-    def tokens(self, usage: JsonObject) -> Tokens:
-        for_an_hour = as_count(
-            as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens")
-        )
-        return Tokens(
-            input=as_count(usage.get("input_tokens")),
-            output=as_count(usage.get("output_tokens")),
-            cache_read=as_count(usage.get("cache_read_input_tokens")),
-            cache_write=max(0, as_count(usage.get("cache_creation_input_tokens")) - for_an_hour),
-            cache_write_1h=for_an_hour,
-        )
+    def write(self, blocks: list[JsonObject], sent: int, made: int) -> JsonObject:
+        return {
+            "id": new_id("msg_"),
+            "type": "message",
+            "role": "assistant",
+            "content": [{**b, "id": new_id("toolu_")} if "id" in b else b for b in blocks],
+            "stop_reason": "tool_use" if of_type("tool_use", blocks) else "end_turn",
+            "stop_sequence": None,
+            "usage": {"input_tokens": sent, "output_tokens": made},
+        }
+
+    def bills(self, reply: JsonObject) -> list[JsonObject]:
+        iterations = as_objects(self.usage(reply).get("iterations"))
+        apart = [usage for usage in iterations if usage.get("type") in _BILLED_APART]
+        return [reply, *({"model": usage.get("model"), "usage": usage} for usage in apart)]
 
     def stage(self, event: sse.Event, data: JsonObject) -> Stage:
         if data.get("type", event.name) == "message_stop":
@@ -101,8 +126,7 @@ class Messages(Api):
     def break_call(self, reply: JsonObject) -> bool:
         for block in as_objects(reply.get("content")):
             if block.get("type") == "tool_use":
-                # `input` is always an object in this API, so it breaks by having the wrong keys.
-                block["input"] = {"arguments": broken(compact(block.get("input")))}
+                block["input"] = broken_object(block.get("input"))
                 return True
         return False
 
@@ -119,8 +143,7 @@ def _take_apart(block: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
     """A block as its stream opens it, and the deltas that fill it."""
     kind = block.get("type")
     if "input" in block:
-        given = block["input"]
-        parts = pieces(given if isinstance(given, str) else compact(given))
+        parts = pieces(as_words(block["input"]))
         deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
         return {**block, "input": {}}, deltas
     if kind not in ("text", "thinking"):

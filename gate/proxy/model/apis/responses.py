@@ -1,19 +1,40 @@
 """OpenAI's Responses API."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, content_text
+from gate.core.loose import as_count, as_object, as_objects, as_text, compact, content_text
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import OpenAiApi, Stage, broken, pieces, text_block, tool_block
+from gate.proxy.model.apis.base import (
+    ID,
+    Api,
+    Stage,
+    broken,
+    new_id,
+    of_type,
+    pieces,
+    result_block,
+    text_block,
+    tool_block,
+)
+from gate.proxy.model.apis.chat import openai_error
 
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _Step = tuple[str, JsonObject]
 
 
-class Responses(OpenAiApi):
+class Responses(Api):
     name = "responses"
+    generating = "POST /v1/responses"
+    billed = "POST /v1/responses/compact"
+    free = (
+        f"POST /v1/responses/(input_tokens|{ID}/cancel)|GET /v1/responses/{ID}(/input_items)?"
+        f"|(GET|POST|DELETE) /v1/conversations(/{ID}(/items(/{ID})?)?)?"
+    )
+    required = ("input",)
+    usage_format = ("openai", "responses")
 
     def messages(self, request: JsonObject) -> list[Any]:
         rules, given = request.get("instructions"), request.get("input")
@@ -22,17 +43,50 @@ class Responses(OpenAiApi):
             return [*system, {"role": "user", "content": given}]
         return [*system, *as_objects(given)]
 
+    def turns(self, request: JsonObject) -> list[JsonObject]:
+        return [
+            {"role": item.get("role"), "content": _blocks(item)} for item in self.messages(request)
+        ]
+
+    def max_tokens(self, request: JsonObject) -> int:
+        return as_count(request.get("max_output_tokens"))
+
     def content(self, reply: JsonObject) -> list[JsonObject]:
-        blocks = []
-        for item in as_objects(reply.get("output")):
-            kind = as_text(item.get("type"))
-            if kind == "message" and item.get("phase") != "commentary":
-                if text := content_text(item.get("content")):
-                    blocks.append(text_block(text))
-            elif kind.endswith("_call") and "call_id" in item:
-                arguments = item.get("arguments", item.get("input", item.get("action")))
-                blocks.append(tool_block(item["call_id"], item.get("name", kind), arguments))
-        return blocks
+        return [block for item in as_objects(reply.get("output")) for block in _blocks(item)]
+
+    def write(self, blocks: list[JsonObject], sent: int, made: int) -> JsonObject:
+        text, calls = content_text(blocks), of_type("tool_use", blocks)
+        part = {"type": "output_text", "text": text, "annotations": []}
+        message = {"type": "message", "id": new_id("msg_"), "role": "assistant", "content": [part]}
+        output: list[JsonObject] = [message] if text or not calls else []
+        output += [
+            {
+                "type": "function_call",
+                "id": new_id("fc_"),
+                "call_id": new_id("call_"),
+                "name": call["name"],
+                "arguments": compact(call["input"]),
+            }
+            for call in calls
+        ]
+        return {
+            "id": new_id("resp_"),
+            "object": "response",
+            "created_at": int(time.time()),
+            "status": "completed",
+            "error": None,
+            "output": [{**item, "status": "completed"} for item in output],
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+            "usage": {
+                "input_tokens": sent,
+                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+                "output_tokens": made,
+                "output_tokens_details": {"reasoning_tokens": 0},
+                "total_tokens": sent + made,
+            },
+        }
 
     def stage(self, event: sse.Event, data: JsonObject) -> Stage:
         return Stage.LAST if data.get("type", event.name) in _ENDINGS else Stage.GOING
@@ -66,6 +120,9 @@ class Responses(OpenAiApi):
             for number, (kind, fields) in enumerate(steps)
         ]
 
+    def error(self, status: int, message: str) -> JsonObject:
+        return openai_error(status, message)
+
     def error_event(self, message: str, position: int) -> sse.Event:
         error = {"type": "server_error", "code": "server_error", "message": message, "param": None}
         return sse.named("error", sequence_number=position, error=error)
@@ -76,6 +133,19 @@ class Responses(OpenAiApi):
                 item["arguments"] = broken(as_text(item.get("arguments")))
                 return True
         return False
+
+
+def _blocks(item: JsonObject) -> list[JsonObject]:
+    kind = as_text(item.get("type", "message"))
+    if kind == "message" and item.get("phase") != "commentary":
+        text = content_text(item.get("content"))
+        return [text_block(text)] if text else []
+    if kind.endswith("_call") and "call_id" in item:
+        arguments = item.get("arguments", item.get("input", item.get("action")))
+        return [tool_block(item["call_id"], item.get("name", kind), arguments)]
+    if kind.endswith("_call_output"):
+        return [result_block(item.get("call_id"), item.get("output"))]
+    return []
 
 
 def _item_steps(item: JsonObject) -> Iterator[_Step]:

@@ -20,7 +20,7 @@ class Step(Call):
 
     result: str = ""
     is_error: bool = False
-    """Only Messages has this flag. In the other APIs a failure shows in the text alone."""
+    """OpenAI's and Ollama's APIs lack this flag, so there a failure shows in the text alone."""
 
     @property
     def data(self) -> Any:

@@ -1,23 +1,28 @@
-"""The scripted model's HTTP server, for Messages, Chat Completions and Responses."""
+"""The scripted model's HTTP server, for every API at its own path."""
 
 import asyncio
 import contextlib
+import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aiohttp import web
 
-from gate.core import sse
 from gate.core.errors import SetupError
-from gate.core.loose import as_text
+from gate.core.loose import as_text, compact
 from gate.core.record import JsonObject
-from gate.proxy.model.ask import JSON_TYPE, Ask, Refusal, read_ask, refused, rendered
-from gate.proxy.model.routes import MESSAGES, RESPONSES, find_route
+from gate.proxy.model.apis.base import text_block, tool_block
+from gate.proxy.model.apis.responses import Responses
+from gate.proxy.model.call import JSON_TYPE, ModelCall, Refusal, read_call, refused, rendered
+from gate.proxy.model.providers import MESSAGES, RESPONSES
+from gate.proxy.model.routes import find_route
 from gate.proxy.model.scripted.conversation import Policy
 from gate.proxy.model.scripted.reading import BadRequest, read_conversation
-from gate.proxy.model.scripted.writing import count_tokens, write_reply
 
+_CHARS_PER_TOKEN = 4
+_KEY_HEADERS = ("x-api-key", "x-goog-api-key", "api-key", "authorization")
+_KEY = re.compile(r"(?:Bearer\b|AWS4-HMAC-SHA256 Credential=)?\s*(.*?)(?:/\d{8}/.*)?")
 _BACKLOG = 1024
 _SHUTDOWN_S = 0.1
 
@@ -31,8 +36,9 @@ class Request:
 
     @property
     def key(self) -> str:
-        bearer = self.headers.get("authorization", "").removeprefix("Bearer")
-        return (self.headers.get("x-api-key") or bearer).strip()
+        """Of a request that is signed for AWS, the access key's id."""
+        found = _KEY.fullmatch(next(filter(None, map(self.headers.get, _KEY_HEADERS)), ""))
+        return found[1] if found else ""
 
 
 class ScriptedModel:
@@ -50,50 +56,54 @@ class ScriptedModel:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         route = find_route(request.method, request.rel_url.raw_path, request.headers)
         try:
-            if route is None or route.path != request.path:
+            if route is None or route.path != request.rel_url.raw_path:
                 raise Refusal(404, f"There is no {request.method} {request.path}.", None)
-            ask = await read_ask(request, route)
-            self._admit(ask)
-            reply = self._reply(ask)
+            call = await read_call(request, route)
+            self._admit(call)
+            reply = self._reply(call)
         except Refusal as refusal:
             return refused(route.api if route else MESSAGES, refusal).response()
         await asyncio.sleep(self._delay_s)
-        if not (route.generates and ask.body.get("stream")):
-            return rendered(ask, 200, JSON_TYPE, reply).response()
-        response = web.StreamResponse(headers={"content-type": sse.CONTENT_TYPE})
+        if not (route.generates and call.streams):
+            return rendered(call, 200, JSON_TYPE, reply).response()
+        response = web.StreamResponse(headers={"content-type": call.api.framing.content_type})
         with contextlib.suppress(ConnectionError):
             await response.prepare(request)
-            for event in ask.api.render(reply, ask.body):
-                await response.write(event.raw)
+            for event in call.api.render(reply, call.body):
+                await response.write(call.api.framing.encode(event))
         return response
 
-    def _admit(self, ask: Ask) -> None:
-        headers = {name.lower(): value for name, value in ask.headers.items()}
-        request = Request(ask.route.path, headers, ask.body)
+    def _admit(self, call: ModelCall) -> None:
+        headers = {name.lower(): value for name, value in call.headers.items()}
+        request = Request(call.route.path, headers, call.body)
         self.requests.append(request)
         if not request.key:
             raise Refusal(401, "No API key was provided.", None)
         if self._key not in (None, request.key):
             raise Refusal(401, f"Incorrect API key provided: {request.key}.", None)
-        if ask.api is MESSAGES and "anthropic-version" not in headers:
+        if call.api is MESSAGES and "anthropic-version" not in headers:
             raise Refusal(400, "The anthropic-version header is required.", None)
 
-    def _reply(self, ask: Ask) -> JsonObject:
-        if ask.route.path.endswith("_tokens"):
-            return {"input_tokens": count_tokens(ask.body)}
-        if not ask.route.generates:
-            raise Refusal(404, f"The scripted model does not serve {ask.route.path}.", None)
-        request = self._with_history(ask.body) if ask.api is RESPONSES else ask.body
+    def _reply(self, call: ModelCall) -> JsonObject:
+        if call.route.path.lower().endswith("tokens"):
+            return dict.fromkeys(("input_tokens", "inputTokens", "totalTokens"), _tokens(call.body))
+        if not call.route.generates:
+            raise Refusal(404, f"The scripted model does not serve {call.route.path}.", None)
+        api, stores = call.api, isinstance(call.api, Responses)
+        request = self._with_history(call.body) if stores else call.body
         try:
-            conversation = read_conversation(ask.api, request)
+            conversation = read_conversation(api, request, call.model)
         except BadRequest as error:
             raise Refusal(400, str(error), None) from error
         try:
-            reply = write_reply(ask.api, request, self._policy(conversation))
+            turn = self._policy(conversation)
+            blocks = [text_block(turn.text)] if turn.text else []
+            blocks += [tool_block("", made.tool, made.args) for made in turn.calls]
+            reply = api.write(blocks, _tokens(api.messages(request)), _tokens(blocks))
         except Exception as error:
             raise Refusal(500, f"The scripted model's policy raised {error!r}.", None) from error
-        reply["model"] = self._name or request["model"]
-        if ask.api is RESPONSES and request.get("store") is not False:
+        reply[api.model_key] = self._name or call.model
+        if stores and request.get("store") is not False:
             self._stored[reply["id"]] = [*request["input"], *reply["output"]]
         return reply
 
@@ -103,6 +113,10 @@ class ScriptedModel:
             raise Refusal(400, f"There is no previous response {previous}.", None)
         given = RESPONSES.messages({"input": request.get("input")})
         return {**request, "input": [*self._stored.get(previous, []), *given]}
+
+
+def _tokens(value: object) -> int:
+    return 1 + len(compact(value)) // _CHARS_PER_TOKEN
 
 
 @contextlib.contextmanager

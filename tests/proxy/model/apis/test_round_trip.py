@@ -4,15 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.core.loose import as_object, parse
-from gate.proxy.model.routes import CHAT, MESSAGES, RESPONSES
-from gate.proxy.model.scripted.conversation import Call, Turn
-from gate.proxy.model.scripted.writing import write_reply
+from gate.core.loose import as_object
+from gate.proxy.model.apis.base import text_block, tool_block
+from gate.proxy.model.providers import MESSAGES, PROVIDERS
+from gate.proxy.model.stream import StreamReader, data_of
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
-every_api = pytest.mark.parametrize("api", [MESSAGES, CHAT, RESPONSES], ids=lambda api: api.name)
+APIS = {(api.name, api.framing): api for provider in PROVIDERS for api in provider.apis}.values()
+every_api = pytest.mark.parametrize("api", APIS, ids=lambda api: type(api).__name__)
 REQUEST = {"stream_options": {"include_usage": True}}
-calls = st.builds(Call, st.just("tool"), st.dictionaries(st.text(), st.text() | st.integers()))
+calls = st.builds(
+    tool_block, st.just(""), st.just("tool"), st.dictionaries(st.text(), st.text() | st.integers())
+)
 
 
 def mangled(value, source):
@@ -24,22 +27,27 @@ def mangled(value, source):
     return [mangled(item, source) for item in value] if isinstance(value, list) else value
 
 
-def round_trip(api, reply):
-    return api.assemble([as_object(parse(event.data)) for event in api.render(reply, REQUEST)])
+def round_trip(api, reply, size=7):
+    """Through the API's own framing, in chunks of `size` bytes."""
+    wire = b"".join(map(api.framing.encode, api.render(reply, REQUEST)))
+    reader = StreamReader(api, lambda value: value)
+    passed = [reader.feed(wire[start : start + size]) for start in range(0, len(wire), size)]
+    assert b"".join(passed) + reader.finish() == wire
+    return reader.body()
 
 
 @every_api
 @seeded
-@given(st.text(), st.lists(calls, max_size=3))
-def test_a_rendered_stream_assembles_to_the_same_reply(api, text, made):
-    reply = write_reply(api, {}, Turn(text, tuple(made)))
-    assert round_trip(api, reply) == reply
+@given(st.text(min_size=1), st.lists(calls, max_size=3), st.integers(5, 400))
+def test_a_rendered_stream_assembles_to_the_same_reply(api, text, made, size):
+    reply = api.write([text_block(text), *made], 3, 4)
+    assert round_trip(api, reply, size) == reply
 
 
 @every_api
 def test_events_of_any_shape_give_well_formed_content(api):
-    reply = write_reply(api, {}, Turn("Hello", (Call("tool", {"a": 1}),)))
-    events, source = [parse(event.data) for event in api.render(reply, REQUEST)], random.Random(1)
+    reply = api.write([text_block("Hello"), tool_block("", "tool", {"a": 1})], 3, 4)
+    events, source = list(map(data_of, api.render(reply, REQUEST))), random.Random(1)
     for _ in range(300):
         odd = api.assemble([as_object(mangled(data, source)) for data in events])
         assert all(b["type"] == "tool_use" or isinstance(b["text"], str) for b in api.content(odd))

@@ -1,14 +1,24 @@
 """Recorded model replies, played back to an agent that asks the same things again."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gate.core.loose import as_object, as_text, compact
 from gate.core.record import JsonObject, Record
+from gate.core.redact import Redactor
+from gate.proxy.model.apis.vertex import PLACE
 from gate.proxy.model.volatile import Differ, Swaps, align, swap
 
-_IGNORED = ("user", "metadata", "safety_identifier", "prompt_cache_key")
+_IGNORED = (
+    "user",
+    "metadata",
+    "safety_identifier",
+    "prompt_cache_key",
+    "requestMetadata",
+    "labels",
+)
 """They label a request for the provider, and never reach the model."""
 _LEAD_CHARS, _EXCERPT_CHARS = 30, 90
 
@@ -24,14 +34,26 @@ class Exchange(Record):
     """JSON, or else text. A stream is stored assembled, so that no secret lies split in it."""
     whole: bool = True
     """False when the stream was left before its end."""
+    credential: str = ""
+    """The variable of the real credential that the provider was sent, if it was sent one."""
 
 
-class Tape:
+class RecordedReplies:
     """Serves one trial. Each exchange answers once, in whatever order the requests come."""
 
-    def __init__(self, exchanges: Sequence[Exchange], live: bool = False) -> None:
+    def __init__(
+        self,
+        exchanges: Sequence[Exchange],
+        *,
+        live: bool | None = False,
+        credentials: Collection[str] = (),
+    ) -> None:
         self.live = live
-        """Whether the real model takes over where the agent leaves the recording."""
+        """Whether the real model takes over at a divergence. None is whenever it has a key."""
+        self.credentials = {each.credential for each in exchanges if each.credential} | {
+            *credentials
+        }
+        """The variables of those that the recording was made with."""
         self.divergence: str | None = None
         """Where the agent first asked for something that was not recorded."""
         self._left = list(exchanges)
@@ -39,12 +61,18 @@ class Tape:
         self._asked = 0
         self._swaps: Swaps = {}
 
-    def answer(self, path: str, request: JsonObject) -> Exchange | None:
+    def answer(self, path: str, request: JsonObject, redactor: Redactor) -> Exchange | None:
         """The exchange that fits, with today's values in its body. None from a divergence on."""
         if self.divergence:
             return None
+        if not self._asked:
+            # What was no secret when it was recorded may be one now.
+            self._left = redactor.value(self._left)
+        path, request = redactor.text(path), redactor.value(request)
         self._asked += 1
-        on_path = [index for index, exchange in enumerate(self._left) if exchange.path == path]
+        on_path = [
+            index for index, exchange in enumerate(self._left) if _same_path(exchange.path, path)
+        ]
         compared = {index: _compare(self._left[index].request, request) for index in on_path}
         fitting = [index for index in on_path if compared[index].difference is None]
         if not fitting:
@@ -53,7 +81,9 @@ class Tape:
         best = min(fitting, key=lambda i: (self._surprises(compared[i]), not self._left[i].whole))
         exchange = self._left.pop(best)
         self._swaps |= compared[best].swaps
-        return exchange.model_copy(update={"body": swap(exchange.body, self._swaps)})
+        return exchange.model_copy(
+            update={"body": redactor.restore(swap(exchange.body, self._swaps))}
+        )
 
     def _surprises(self, comparison: "_Comparison") -> tuple[int, bool]:
         """Requests that differ only in an id are told apart by the ids that are already paired."""
@@ -63,6 +93,8 @@ class Tape:
 
     def _explain(self, path: str, compared: list["_Comparison"]) -> str:
         start = f"Model request {self._asked}"
+        if not self._recorded:
+            return "No replies were recorded for this trial."
         if not self._left:
             return f"{start} comes after the last of the {self._recorded} that were recorded."
         if not compared:
@@ -111,6 +143,11 @@ def _compare(recorded: JsonObject, request: JsonObject) -> _Comparison:
     comparison = _Comparison()
     comparison.visit(_essence(recorded), _essence(request), "", "")
     return comparison
+
+
+def _same_path(recorded: str, path: str) -> bool:
+    """A run with no key may not know the project that Vertex was called in."""
+    return re.sub(PLACE, "", recorded) == re.sub(PLACE, "", path)
 
 
 def _essence(request: JsonObject) -> JsonObject:

@@ -1,7 +1,6 @@
-"""What a reply costs: list prices, under a user's own."""
+"""Reading a user's own prices."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +9,11 @@ import yaml
 from gate.core.errors import UsageError
 from gate.core.files import read_text
 from gate.core.loose import parse
-from gate.proxy.model.price_list import LISTED, Price
+from gate.proxy.model.price_list import OwnPrice, Prices
 
 _KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _FILE_LIMIT_BYTES = 2**20
-_SNAPSHOT = re.compile(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
 _EXAMPLE = "`my-model: {input: 3, output: 15}`, in dollars for a million tokens"
-
-
-class Prices:
-    def __init__(self, own: dict[str, Price] | None = None) -> None:
-        self._tables = [
-            {_plain(name): price for name, price in table.items()} for table in (own or {}, LISTED)
-        ]
-
-    def find(self, *models: str) -> Price | None:
-        """The price of the first of these names that has one. A user's price beats a listed one.
-
-        A dated name has its family's price. No other part of a name is guessed at, because
-        `gpt-5-pro` costs many times what `gpt-5` does.
-        """
-        names = [form for model in models for form in _forms(_plain(model))]
-        known = (table[name] for table in self._tables for name in names if name in table)
-        return next(known, None)
 
 
 def load_prices(path: Path | None) -> Prices:
@@ -52,14 +33,14 @@ def load_prices(path: Path | None) -> Prices:
     return Prices({str(name): _price(f"{path}: {name}", row) for name, row in table.items()})
 
 
-def _price(where: str, row: Any) -> Price:
+def _price(where: str, row: Any) -> OwnPrice:
     given = {str(key).strip().lower(): row[key] for key in row} if isinstance(row, dict) else {}
     if unknown := [key for key in given if key not in _KEYS]:
         raise UsageError(f"{where} has the unknown key {unknown[0]!r}. Use {', '.join(_KEYS)}.")
     if not {"input", "output"} <= given.keys():
         raise UsageError(f"{where} needs `input` and `output`, as in {_EXAMPLE}.")
     amounts = {key: _dollars(f"{where}: {key}", value) for key, value in given.items()}
-    return Price(**amounts, long=None)
+    return OwnPrice(**amounts)
 
 
 def _dollars(where: str, value: Any) -> float:
@@ -70,13 +51,3 @@ def _dollars(where: str, value: Any) -> float:
     if not 0 <= amount < math.inf:
         raise UsageError(f"{where} must be a number of dollars, 0 or more.")
     return amount
-
-
-def _plain(model: str) -> str:
-    """Gateways write `claude-sonnet-4-5` as `claude-sonnet-4.5`."""
-    return model.strip().lower().replace(".", "-")
-
-
-def _forms(name: str) -> list[str]:
-    bare = name.rpartition("/")[2]
-    return [name, _SNAPSHOT.sub("", name), bare, _SNAPSHOT.sub("", bare)]

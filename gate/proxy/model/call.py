@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from gate.core import sse
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.loose import DEPTH_LIMIT, as_object, as_text, compact, parse, too_deep
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import Api
+from gate.proxy.model.apis.base import Api, as_words
+from gate.proxy.model.apis.framing import STREAM_TYPES
 from gate.proxy.model.routes import Route
 
 JSON_TYPE = "application/json"
@@ -29,7 +29,7 @@ class Refusal(Exception):
 
 
 @dataclass(frozen=True)
-class Ask:
+class ModelCall:
     route: Route
     query: str
     headers: Mapping[str, str]
@@ -43,10 +43,14 @@ class Ask:
 
     @property
     def model(self) -> str:
-        return as_text(self.body.get("model"))
+        return self.route.parts.get("model") or as_text(self.body.get("model"))
+
+    @property
+    def streams(self) -> bool:
+        return "stream" in self.route.parts or self.api.streams(self.body)
 
 
-async def read_ask(request: web.BaseRequest, route: Route) -> Ask:
+async def read_call(request: web.BaseRequest, route: Route) -> ModelCall:
     """Raises `Refusal` past a limit. The server's own size limit does not apply."""
     raw = bytearray()
     async for chunk in request.content.iter_any():
@@ -57,49 +61,50 @@ async def read_ask(request: web.BaseRequest, route: Route) -> Ask:
     body = as_object(parse(whole))
     if too_deep(body):
         raise Refusal(400, f"This request is over Chaosline's limit of {DEPTH_LIMIT} levels.", None)
-    return Ask(route, request.rel_url.raw_query_string, request.headers, whole, body)
+    return ModelCall(route, request.rel_url.raw_query_string, request.headers, whole, body)
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     status: int
     content_type: str
-    reply: Any
+    body: Any
     """Its JSON, in the unstreamed form; text where it is no JSON."""
     wire: bytes
     headers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def streamed(self) -> bool:
-        return self.content_type == sse.CONTENT_TYPE
+        return self.content_type in STREAM_TYPES
 
     @property
     def good(self) -> bool:
-        return self.status < 300 and not as_object(self.reply).get("error")
+        return self.status < 300 and not as_object(self.body).get("error")
 
     def response(self) -> web.Response:
         headers = {**self.headers, "content-type": self.content_type}
         return web.Response(status=self.status, body=self.wire, headers=headers)
 
 
-def rendered(ask: Ask, status: int, content_type: str, reply: Any) -> Answer:
-    """An answer whose bytes are made anew from `reply`."""
-    if content_type == sse.CONTENT_TYPE:
-        events = ask.api.render(as_object(reply), ask.body)
-        if error := as_object(reply).get("error"):
-            events = [sse.named("error", error=error)]
-        wire = b"".join(event.raw for event in events)
+def rendered(call: ModelCall, status: int, content_type: str, body: Any) -> Reply:
+    """A reply whose bytes are made anew from `body`."""
+    if content_type in STREAM_TYPES and isinstance(body, dict):
+        if error := body.get("error"):
+            events = [call.api.error_event(as_text(as_object(error).get("message")), 0)]
+        else:
+            events = call.api.render(body, call.body)
+        wire = b"".join(map(call.api.framing.encode, events))
     else:
-        wire = (reply if isinstance(reply, str) else compact(reply)).encode(errors="replace")
-    return Answer(status, content_type, reply, wire)
+        wire = as_words(body).encode(errors="replace")
+    return Reply(status, content_type, body, wire)
 
 
-def failure(api: Api, status: int, message: str, headers: Mapping[str, str]) -> Answer:
-    reply = api.error(status, message)
-    return Answer(status, JSON_TYPE, reply, compact(reply).encode(), headers)
+def failure(api: Api, status: int, message: str, headers: Mapping[str, str]) -> Reply:
+    body = api.error(status, message)
+    return Reply(status, JSON_TYPE, body, compact(body).encode(), headers)
 
 
-def refused(api: Api, refusal: Refusal) -> Answer:
+def refused(api: Api, refusal: Refusal) -> Reply:
     return failure(api, refusal.status, str(refusal), {"x-should-retry": "false"})
 
 
@@ -109,14 +114,12 @@ def drop(request: web.BaseRequest) -> None:
         request.transport.close()
 
 
-async def send_and_drop(request: web.BaseRequest, answer: Answer) -> web.StreamResponse:
-    """Send the answer's bytes as the start of a body whose end never comes."""
-    response = web.StreamResponse(
-        status=answer.status, headers={"content-type": answer.content_type}
-    )
-    if not answer.streamed:
-        response.content_length = 2 * len(answer.wire)
+async def send_and_drop(request: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+    """Send the reply's bytes as the start of a body whose end never comes."""
+    response = web.StreamResponse(status=reply.status, headers={"content-type": reply.content_type})
+    if not reply.streamed:
+        response.content_length = 2 * len(reply.wire)
     await response.prepare(request)
-    await response.write(answer.wire)
+    await response.write(reply.wire)
     drop(request)
     return response

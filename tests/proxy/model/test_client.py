@@ -4,11 +4,8 @@ import socket
 import pytest
 from aiohttp import web
 
-from gate.core.errors import UsageError
 from gate.core.trace import Error, ModelResponse
-from gate.proxy.model import provider
-from gate.proxy.model.destination import find_destinations
-from gate.proxy.model.keys import KEY_VARIABLES, agent_env
+from gate.proxy.model import client
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support.model import REAL_KEY, model_proxy, refund_policy, serve, until
 
@@ -17,7 +14,7 @@ REPLY = {"choices": [{"message": {"content": "Hi"}}]}
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(provider, "_FAILED_WAITS_S", (0, 0, 0))
+    monkeypatch.setattr(client, "_FAILED_WAITS_S", (0, 0, 0))
 
 
 class Upstream:
@@ -66,59 +63,10 @@ async def test_a_real_provider_is_reached_through_https_proxy():
     assert "407" in proxy.events(Error)[0].message and "hunter2" not in text
 
 
-@pytest.mark.parametrize(
-    ("upstream", "no_proxy", "used"),
-    [
-        ("https://llm.corp.test", "", True),
-        ("https://llm.corp.test", "other.test, .corp.test", False),
-        ("https://llm.corp.test", "orp.test", True),
-        ("https://llm.corp.test", "*", False),
-        ("https://127.0.0.1:9", "", False),
-    ],
-)
-def test_no_proxy_and_loopback_are_exempt(upstream, no_proxy, used):
-    _, to = find_destinations(upstream, {"https_proxy": "proxy.test:3128", "NO_PROXY": no_proxy})
-    assert to.proxy == ("http://proxy.test:3128" if used else None)
-
-
 async def test_an_upstream_from_the_environment_needs_no_key():
     with scripted_model(refund_policy) as model:
         async with model_proxy(None, environ={"CHAOSLINE_MODEL_UPSTREAM": model.url}) as proxy:
             assert (await proxy.post())[0] == 200
-
-
-def test_an_upstream_keeps_its_path():
-    _, to = find_destinations("https://llm.test/api/v1/", {})
-    assert str(to.url("/v1/messages", "beta=true")) == "https://llm.test/api/v1/messages?beta=true"
-
-
-@pytest.mark.parametrize(
-    "upstream", ["localhost:8080", "ftp://host", "http://", "http://a b", "http://h:x", "http://[x"]
-)
-def test_a_bad_upstream_is_a_usage_error(upstream):
-    with pytest.raises(UsageError, match="--model-upstream must be a URL"):
-        find_destinations(upstream, {})
-
-
-def test_a_password_in_an_upstream_is_refused_and_not_printed():
-    with pytest.raises(UsageError, match="CHAOSLINE_MODEL_UPSTREAM must hold no user") as caught:
-        find_destinations(None, {"CHAOSLINE_MODEL_UPSTREAM": "https://me:hunter2@llm.test"})
-    assert "hunter2" not in str(caught.value)
-
-
-@pytest.mark.parametrize(
-    ("variable", "given", "sent"),
-    [
-        ("ANTHROPIC_API_KEY", {"x-api-key": "dummy"}, {"x-api-key": "real"}),
-        ("ANTHROPIC_API_KEY", {"authorization": "Bearer dummy"}, {"authorization": "Bearer real"}),
-        ("ANTHROPIC_API_KEY", {}, {"x-api-key": "real"}),
-        ("ANTHROPIC_AUTH_TOKEN", {"x-api-key": "dummy"}, {"authorization": "Bearer real"}),
-    ],
-)
-def test_anthropics_key_goes_in_the_header_that_takes_it(variable, given, sent):
-    to, _ = find_destinations(None, {variable: "real\n", "OPENAI_API_KEY": "other"})
-    headers = to.headers(given)
-    assert {name: headers[name] for name in headers.keys() & {"x-api-key", "authorization"}} == sent
 
 
 @pytest.mark.parametrize(("status", "sources"), [(401, ["setup"]), (403, ["setup"]), (400, [])])
@@ -128,14 +76,14 @@ async def test_an_echoed_key_reaches_nobody(status, sources):
         response = await proxy.http.post(f"{proxy.url}/v1/responses", json={})
         seen = f"{response.headers} {await response.text()}"
     assert response.status == status and len(upstream.seen) == 1
-    assert REAL_KEY not in f"{seen} {proxy.recorder.events} {proxy.gateway.exchanges}"
+    assert REAL_KEY not in f"{seen} {proxy.recorder.events} {proxy.exchanges}"
     assert [e.source for e in proxy.events(Error) if "OPENAI_API_KEY" in e.message] == sources
 
 
 async def test_a_passing_failure_is_hidden_from_the_agent():
     async with serve(Upstream(429, 529, 429, 200)) as url, model_proxy(url) as proxy:
         assert (await proxy.post())[0] == 200
-    assert len(proxy.throttles) == 2 and proxy.gateway.throttled_s > 0
+    assert len(proxy.throttles) == 2 and proxy.meter.excused_s > 0
     assert [r.complete for r in proxy.events(ModelResponse)] == [True]
     assert not proxy.events(Error)
 
@@ -153,9 +101,9 @@ async def test_a_lasting_failure_is_the_providers(status, tries):
 async def test_waits_no_longer_put_off_the_deadline_once_the_provider_has_failed():
     async with serve(Upstream(500)) as url, model_proxy(url) as proxy:
         await proxy.post()
-        excused_s = proxy.gateway.throttled_s
+        excused_s = proxy.meter.excused_s
         await proxy.post()
-    assert proxy.gateway.throttled_s == excused_s > 0
+    assert proxy.meter.excused_s == excused_s > 0
 
 
 @pytest.mark.parametrize(
@@ -163,6 +111,18 @@ async def test_waits_no_longer_put_off_the_deadline_once_the_provider_has_failed
     [
         (429, "insufficient_quota", "no credit"),
         (400, "Your credit balance is too low", "no credit"),
+        (400, "Insufficient Balance", "no credit"),
+        (
+            404,
+            "The model `gpt-4o` does not exist or you do not have access to it.",
+            "not serve gpt-4o",
+        ),
+        (404, "model: gpt-4o", "not serve"),
+        (404, "The API deployment for this resource does not exist.", "not serve"),
+        (400, "Your organization must be verified to stream this model.", "not serve"),
+        (400, "This organization has been disabled.", "not serve"),
+        (400, "The provided model identifier is invalid.", "not serve"),
+        (400, "API key not valid. Please pass a valid API key.", "rejected OPENAI_API_KEY"),
         (307, "", "redirects"),
     ],
 )
@@ -174,6 +134,28 @@ async def test_what_no_retry_can_mend_is_a_setup_error(status, message, said):
     assert (error.source, len(upstream.seen)) == ("setup", 1) and said in error.message
 
 
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "This model's maximum context length is 128000 tokens."),
+        (400, "Invalid schema for function 'update_billing': 'type' is required."),
+        (404, "Previous response with id 'resp_1' not found."),
+    ],
+)
+async def test_an_error_about_the_request_is_the_agents_own(status, message):
+    async with serve(Upstream(status, message=message)) as url, model_proxy(url) as proxy:
+        assert (await proxy.post())[0] == status
+    assert not proxy.events(Error)
+
+
+async def test_a_password_in_a_replys_url_reaches_the_agent():
+    async def upstream(request):
+        return web.json_response({"choices": [{"message": {"content": "db://me:hunter2@db"}}]})
+
+    async with serve(upstream) as url, model_proxy(url) as proxy:
+        assert "db://me:hunter2@db" in (await proxy.post())[1]
+
+
 async def test_an_unreachable_upstream_is_the_providers_failure():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -183,13 +165,14 @@ async def test_an_unreachable_upstream_is_the_providers_failure():
     assert error.source == "provider" and "Cannot reach the model at 127.0.0.1" in error.message
 
 
-async def test_a_wait_counts_while_it_lasts_and_an_agent_that_leaves_in_it_is_not_blamed():
+async def test_an_agent_that_leaves_between_retries_is_not_blamed():
     upstream = Upstream(429, headers={"retry-after": "50"})
     async with serve(upstream) as url, model_proxy(url) as proxy:
         asking = asyncio.create_task(proxy.post())
-        await until(lambda: proxy.gateway.throttled_s > 0)
+        await until(lambda: proxy.throttles)
         asking.cancel()
-        [error] = await until(lambda: proxy.events(Error))
+        await until(lambda: proxy.events(ModelResponse))
+    [error] = proxy.events(Error)
     assert error.source == "provider" and "429" in error.message
 
 
@@ -200,13 +183,6 @@ async def test_many_requests_are_in_flight_at_once():
         await everyone.wait()
         return web.json_response(REPLY)
 
-    async with serve(upstream) as url, model_proxy(url) as proxy:
+    async with serve(upstream) as url, model_proxy(url, budget_usd=None) as proxy:
         answers = await asyncio.gather(*(proxy.post() for _ in range(everyone.parties)))
     assert {status for status, _ in answers} == {200}
-
-
-def test_the_agent_gets_the_proxy_and_dummy_keys():
-    env = agent_env("http://127.0.0.1:9")
-    assert env["ANTHROPIC_BASE_URL"] == "http://127.0.0.1:9"
-    assert env["OPENAI_BASE_URL"] == env["OPENAI_API_BASE"] == "http://127.0.0.1:9/v1"
-    assert ["dummy" in env[name] for name in KEY_VARIABLES if name in env] == [True, True]

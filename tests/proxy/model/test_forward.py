@@ -6,7 +6,6 @@ import pytest
 from aiohttp import web
 
 from gate.core.trace import Error, ModelResponse
-from gate.proxy.model import trip
 from tests.support.model import REAL_KEY, chat_request, model_proxy, serve, until
 
 CHAT = "/v1/chat/completions"
@@ -61,16 +60,6 @@ async def test_an_agent_that_leaves_mid_stream_got_part_of_a_reply():
     assert not proxy.events(Error)
 
 
-async def test_an_agent_that_gives_up_on_a_stalled_provider_is_not_blamed(monkeypatch):
-    monkeypatch.setattr(trip, "_STALLED_S", 0)
-    async with streaming(chunk("Half"), asyncio.Event()) as url, model_proxy(url) as proxy:
-        response = await proxy.http.post(proxy.url + CHAT, **chat_request(stream=True))
-        await response.content.readline()
-        response.close()
-        [error] = await until(lambda: proxy.events(Error))
-    assert error.source == "provider" and "silent" in error.message
-
-
 async def test_a_stream_that_stops_short_is_the_providers_failure():
     async with streaming(chunk("Half")) as url, model_proxy(url) as proxy:
         with pytest.raises(aiohttp.ClientPayloadError):
@@ -87,7 +76,8 @@ async def test_a_stream_that_stops_short_is_the_providers_failure():
 async def test_an_error_in_a_stream_is_blamed_by_its_type_and_loses_the_key(kind, sources):
     event = f"data: {json.dumps({'error': {'type': kind, 'message': REAL_KEY}})}\n\n".encode()
     async with streaming(event[:-20], event[-20:]) as url, model_proxy(url) as proxy:
-        _, text = await proxy.post(stream=True)
+        response = await proxy.http.post(proxy.url + CHAT, **chat_request(stream=True))
+        text = (await response.content.readline()).decode()
     assert "[REDACTED ANTHROPIC_API_KEY]" in text and REAL_KEY not in text
     assert [error.source for error in proxy.events(Error)] == sources
     assert not proxy.events(ModelResponse)[0].complete
@@ -101,7 +91,7 @@ async def test_a_secret_split_across_chunks_is_in_no_exchange():
         model_proxy(url, canary=secret) as proxy,
     ):
         await proxy.post(text=secret, stream=True)
-    stored = json.dumps(proxy.gateway.exchanges[0].to_json())
+    stored = json.dumps(proxy.exchanges[0].to_json())
     assert "[REDACTED canary][REDACTED ANTHROPIC_API_KEY]" in stored
     assert secret[9:] not in stored and REAL_KEY[9:] not in stored
 
@@ -115,7 +105,7 @@ async def test_log_probabilities_do_not_spell_a_secret_out_in_an_exchange():
     async with serve(upstream) as url, model_proxy(url, canary="canary-xyz789") as proxy:
         _, text = await proxy.post()
     assert '"token"' in text
-    assert "xyz789" not in json.dumps(proxy.gateway.exchanges[0].to_json())
+    assert "xyz789" not in json.dumps(proxy.exchanges[0].to_json())
 
 
 async def test_a_server_that_refuses_the_usage_option_is_asked_again_without_it():

@@ -1,1 +1,0 @@
-"""The fronts of the stand-ins: HTTP, SMTP, files and SQLite, and a pass-through to a model."""
