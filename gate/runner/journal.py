@@ -19,7 +19,7 @@ _NAMED_FILE_BYTES = 16 << 20
 _SHAPE_NO_TRIAL = frozenset(
     {"scenarios", "tags", "worlds", "trials", "first_trial", "shard", "strict", "save"}
     | {"jobs", "resume", "total_budget_usd", "model_wait_s", "pass_rate", "critical_tolerance"}
-    | {"state_dir", "report_dir"}
+    | {"state_dir", "report_dir", "model_upstream"}
 )
 
 
