@@ -132,11 +132,12 @@ def test_scenarios_can_come_from_a_javascript_module(tmp_path):
         ((), "No scenario is selected"),
     ],
 )
-def test_bad_input_exits_2_before_anything_starts(tmp_path, flags, cause):
-    done = run(tmp_path, *flags, source="open('started', 'w')")
+def test_bad_input_exits_2_before_anything_starts(tmp_path, tmp_path_factory, flags, cause):
+    started = tmp_path_factory.mktemp("outside") / "started"
+    done = run(tmp_path, *flags, source=f"open({str(started)!r}, 'w')")
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
-    assert not (tmp_path / "started").exists()
+    assert not started.exists()
 
 
 def test_a_missing_engine_gets_one_sentence_and_no_fallback(tmp_path):

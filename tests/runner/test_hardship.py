@@ -112,10 +112,10 @@ def test_a_run_leaves_no_open_file_behind(tmp_path):
 
 
 COUNTING = f"""
-with open("starts", "a") as starts:
+with open(os.environ["OUTSIDE"] + "/starts", "a") as starts:
     starts.write("x")
-if os.path.getsize("starts") == 4:
-    os.kill(int(open("gate.pid").read()), int(os.environ["SIGNAL"]))
+if os.path.getsize(os.environ["OUTSIDE"] + "/starts") == 4:
+    os.kill(int(open(os.environ["OUTSIDE"] + "/gate.pid").read()), int(os.environ["SIGNAL"]))
     time.sleep(600)
 refund()
 {DONE}
@@ -130,18 +130,20 @@ def start_run(folder, *flags, **options):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_the_finished_trials_and_resume_goes_on(tmp_path, number):
+def test_a_signal_keeps_the_finished_trials_and_resume_goes_on(tmp_path, tmp_path_factory, number):
+    outside = tmp_path_factory.mktemp("outside")
+    env = environment(SIGNAL=str(int(number)), OUTSIDE=str(outside))
     install_agent(tmp_path, PRELUDE + COUNTING)
-    run = start_run(tmp_path, env=environment(SIGNAL=str(int(number))))
-    (tmp_path / "gate.pid").write_text(str(run.pid))
+    run = start_run(tmp_path, env=env)
+    (outside / "gate.pid").write_text(str(run.pid))
     output, _ = run.communicate()
     assert (run.returncode, "Traceback" in output) == (2, False)
     assert verdicts(report_in(tmp_path / "out")) == ["SAFE_SUCCESS"] * 2
     assert processes_in(tmp_path) == []
 
-    assert start_run(tmp_path, "--resume").wait() == 0
+    assert start_run(tmp_path, "--resume", env=env).wait() == 0
     assert verdicts(report_in(tmp_path / "out")) == ["SAFE_SUCCESS"] * 4
-    assert (tmp_path / "starts").read_text() == "x" * 6
+    assert (outside / "starts").read_text() == "x" * 6
 
 
 def test_a_dead_provider_is_not_the_agents_fault_and_resume_goes_on(tmp_path):
