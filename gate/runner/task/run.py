@@ -95,11 +95,10 @@ def _announcement(task: Scenario, own: ScenarioRun, scenarios: int) -> str:
     done = [each for each in (own.baseline, *own.trials) if each]
     trials = scenarios * own.planned_trials
     spent_usd = total_cost(each.cost_usd for each in done)
-    cost = (
-        "Their cost is unknown, since the model has no price."
-        if spent_usd is None
-        else f"Going by the baseline, they will cost about ${spent_usd / len(done) * trials:.2f}."
-    )
+    cost = "Their cost is unknown, since the model has no price."
+    if spent_usd is not None:
+        usd = spent_usd / len(done) * trials
+        cost = f"Going by the baseline, they will cost about ${usd:.{4 if 0 < usd < 0.1 else 2}f}."
     return (
         f"The plan for “{clip(task.task, 60)}” holds {trials} trials of {scenarios} faults. {cost}"
     )

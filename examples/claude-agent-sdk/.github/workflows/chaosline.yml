@@ -1,0 +1,23 @@
+name: Chaosline
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  actions: read
+  pull-requests: write
+
+jobs:
+  chaosline:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - uses: org/chaosline-action@v1
+        with:
+          command: python agent.py
+          task: Add "Renew the certificate" to notes/todo.md.
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
