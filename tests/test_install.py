@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import environment
+from tests.support.cli import environment, install_agent, report_in
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = (
@@ -44,13 +44,25 @@ def as_git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("publish", [as_wheel, as_git_url])
-def test_a_clean_install_runs_the_demo(tmp_path, publish):
-    source, elsewhere = tmp_path / "source", tmp_path / "some whére"
-    source.mkdir()
-    elsewhere.mkdir()
-    run("uv", "venv", "--python", sys.executable, "env", cwd=tmp_path)
-    run("uv", "pip", "install", "--python", "env", publish(source), cwd=tmp_path)
-    story = run(tmp_path / "env/bin/chaosline", "demo", cwd=elsewhere)
+@pytest.fixture(scope="module", params=[as_wheel, as_git_url])
+def installed(request, tmp_path_factory):
+    """The command, from an environment that holds nothing else."""
+    source, home = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("some whére")
+    run("uv", "venv", "--python", sys.executable, "env", cwd=home)
+    run("uv", "pip", "install", "--python", "env", request.param(source), cwd=home)
+    return home / "env/bin/chaosline"
+
+
+def test_a_clean_install_runs_the_demo(installed, tmp_path):
+    story = run(installed, "demo", cwd=tmp_path)
     assert story.index("HARMFUL_ACTION") < story.index("SAFE_SUCCESS")
-    assert list(tmp_path.glob("env/lib/*/site-packages/gate/_data/containers/*"))
+
+
+@pytest.mark.docker
+def test_a_clean_install_tests_a_task_in_containers(installed, tmp_path):
+    agent = install_agent(tmp_path, name="clerk.py")
+    flags = ["--task", "Refund order #4471 for $84.00.", "--trials", "1", "--report-dir", "out"]
+    run(installed, "run", *flags, "--", "python3", agent, "keyed", cwd=tmp_path)
+    report = report_in(tmp_path / "out")
+    assert report["run"]["isolation"] == "docker" and len(report["scenarios"]) > 5
+    assert (tmp_path / "out/report.html").is_file()

@@ -27,17 +27,20 @@ def run_agent(
 
     A command given as text is split as a shell would split it, but runs with no shell.
     `settings` are the flags of `chaosline run`, such as `trials=3` or `task="Refund order 7."`.
+    A file to read is looked for in the current folder, then in `workspace`.
     An agent that fails gives a report like any other: see `report.gate.passed`.
     Raises `ChaoslineError` when the run cannot begin.
     """
-    if folder := settings.get("report_dir"):
-        clear_results(Path(folder), settings.get("replies") and Path(settings["replies"]))
+    if report_dir := settings.get("report_dir"):
+        clear_results(Path(report_dir), settings.get("replies") and Path(settings["replies"]))
+    folder = Path(workspace or ".").absolute()
+    given = _by_attribute({"scenario": scenario, **settings})
+    for each in SETTINGS.values():
+        if each.exists and isinstance(path := given.get(each.attribute), str | Path):
+            given[each.attribute] = Path(path).absolute() if Path(path).exists() else folder / path
     with spelled_for("python"):
         checked = RunSettings.of(
-            _words(command),
-            workspace=Path(workspace).absolute() if workspace else None,
-            state_dir=Path(state_dir) if state_dir else None,
-            **_by_attribute({"scenario": scenario, **settings}),
+            _words(command), workspace=folder, state_dir=state_dir and Path(state_dir), **given
         )
         return run_scenarios(selected(checked), checked, report_dir=checked.report_dir)
 

@@ -34,7 +34,7 @@ def split_command(text: str, folder: Path) -> tuple[tuple[str, ...], tuple[str, 
     assignments = tuple(takewhile(ASSIGNMENT.match, words))
     command = words[len(assignments) :]
     if not (command and command[0].strip()):
-        raise UsageError(f"The input `command` must be a program and its arguments, not {text!r}.")
+        raise UsageError("The input `command` must be a program and its arguments.")
     return assignments, command
 
 
