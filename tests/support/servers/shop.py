@@ -99,6 +99,9 @@ def result_of(method, params):
 
 
 def reply_to(message):
+    if "log" in QUIRKS:
+        with Path(QUIRKS["log"]).open("a") as log:
+            print(message["method"], file=log)
     result = result_of(message["method"], message.get("params", {}))
     if result is not None:
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
