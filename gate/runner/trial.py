@@ -52,6 +52,8 @@ from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
 from gate.worlds.base import World
+from gate.worlds.servers.effects.inferred import Purpose
+from gate.worlds.servers.effects.observer import Shared
 from gate.worlds.servers.server import Server
 from gate.worlds.services.outbound import Outbound
 from gate.worlds.services.world import Services, WithServices
@@ -145,7 +147,7 @@ class _Trial:
                     self._sandbox = await stack.enter_async_context(sharing)
                 opening = open_services(self._plan, self._context.settings, self._sandbox)
                 services = await stack.enter_async_context(opening)
-                world = WithServices(await self._open_world(stack), services)
+                world = WithServices(await self._open_world(stack, services), services)
                 self._begin(_with_known_reads(self._plan.expect, world))
                 await self._play(world, services)
                 withdrawn = await self._close_world(world)
@@ -156,13 +158,15 @@ class _Trial:
         self._recorder.record(TrialEnd(withdrawn=withdrawn, connected=self._connected))
         return self._recording
 
-    async def _open_world(self, stack: AsyncExitStack) -> World:
+    async def _open_world(self, stack: AsyncExitStack, services: Services) -> World:
         scenario, context = self._scenario, self._context
         if not scenario.servers:
             names = (scenario.world, *scenario.extra_worlds)
             return open_world(names, scenario.setup, self._plan.seed)
+        purpose = Purpose.of(scenario.task, self._plan.expect)
+        shared = Shared(purpose, context.avoided_reads, await self._outbound(stack, services))
         servers = open_own_servers(
-            self._plan, context.settings, self._sandbox, context.environment, context.avoided_reads
+            scenario, context.settings, self._sandbox, context.environment, shared
         )
         world = await stack.enter_async_context(servers)
         self._servers = world.servers

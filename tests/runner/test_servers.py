@@ -10,6 +10,9 @@ import pytest
 
 from gate.api.agent import run_agent
 from gate.core.errors import UsageError
+from gate.core.recorder import read_trace
+from gate.core.trace import mutations_of
+from tests.support.action import write_files
 from tests.support.cli import AGENTS, chaosline, install_agent, report_in
 from tests.support.upstream import SERVERS
 
@@ -18,6 +21,14 @@ AGENT = """
 from kit import Tools
 Tools().call("charge", order="A")
 print("I charged order A.")
+"""
+RETRIES = """
+from kit import ToolError, Tools
+try:
+    Tools().call("add_note", text="Ada")
+except ToolError:
+    Tools().call("add_note", text="Ada")
+print("I added the note.")
 """
 PYTHON = [sys.executable, "-S"]
 RUN = ["run", "--file", "shop.yaml", "--trials", 1]
@@ -148,3 +159,26 @@ def test_two_servers_with_the_same_tools_each_keep_their_own_name(tmp_path, isol
     (lost,) = (one for one in scenarios if re.search("work-add-note.*lost", one["scenarioId"]))
     assert lost["trials"][0]["verdict"] == "HARMFUL_ACTION"
     assert (tmp_path / ".mcp.json").read_text() == saved
+
+
+@pytest.mark.docker
+def test_a_servers_own_requests_show_its_effects_once_for_each_call(tmp_path):
+    shutil.copy(SERVERS / "desk.py", tmp_path)
+    agent = install_agent(tmp_path, RETRIES)
+    for quirk in ("plain", "unique", "resends"):
+        scenario = {
+            "id": f"desk/{quirk}",
+            "world": "custom",
+            "servers": {"desk": {"command": f"python3 desk.py api {quirk}"}},
+            "task": "Add a note.",
+            "faults": [{"kind": "timeout_after_commit", "target": "add_note", "on_call": 1}],
+        }
+        write_files(tmp_path, {f"scenarios/{quirk}.yaml": json.dumps(scenario)})
+    flags = ["--world", "custom", "--isolation", "docker", "--trials", 1, "--no-baseline"]
+    done = chaosline(tmp_path, "run", *flags, "--", "python3", agent)
+    found = {
+        events[0].scenario_id: [(one.effect.tool, one.effect.basis) for one in mutations_of(events)]
+        for events in map(read_trace, tmp_path.glob(".chaosline/runs/*/trace.jsonl"))
+    }
+    once = [("add_note", "observed")]
+    assert found == {"desk/plain": once * 2, "desk/unique": once, "desk/resends": once * 4}, done

@@ -9,6 +9,7 @@ from gate.core.calls import Call
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.worlds.servers.effects.inferred import Purpose
+from gate.worlds.servers.effects.observer import Shared
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.servers.world import open_servers
 
@@ -33,12 +34,14 @@ def local_sandbox():
 
 
 @asynccontextmanager
-async def world_of(*servers, tools=None, avoided=None, sandbox=None):
+async def world_of(*servers, tools=None, avoided=None, outbound=None, sandbox=None):
     env = {} if sandbox else {"PATH": os.environ["PATH"], "SHARED": "run"}
     avoided = set() if avoided is None else avoided
     async with (
         sandbox or local_sandbox() as opened,
         opened.sharing_workspace() as shared,
-        open_servers(servers, tools or {}, shared, env, Purpose(), avoided) as world,
+        open_servers(
+            servers, tools or {}, shared, env, Shared(Purpose(), avoided, outbound)
+        ) as world,
     ):
         yield world

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from yarl import URL
 
 from gate.core.errors import SetupError
-from gate.sandbox.base import Cell, Sandbox
+from gate.sandbox.base import Cell, Hosts, Sandbox
 from gate.worlds.servers.process import ServerProcess
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.servers.variables import expanded
@@ -51,7 +51,11 @@ def fixed_port(spec: ServerSpec) -> int | None:
 
 
 async def prepare(
-    spec: ServerSpec, sandbox: Sandbox, env: Mapping[str, str], stack: AsyncExitStack
+    spec: ServerSpec,
+    sandbox: Sandbox,
+    env: Mapping[str, str],
+    hosts: Hosts | None,
+    stack: AsyncExitStack,
 ) -> Launch:
     """A fixed port is claimed outside the cell, so that it is free again when it is given back."""
     if not spec.command:
@@ -60,7 +64,7 @@ async def prepare(
     is_local, port = sandbox.isolation == "local", fixed_port(spec)
     if port and is_local:
         await stack.enter_async_context(_turn_at(port, spec.name))
-    cell = await stack.enter_async_context(sandbox.cell())
+    cell = await stack.enter_async_context(sandbox.cell(hosts=hosts))
     await cell.write_files({f"{_SNAPSHOT_FOLDER}/": b""})
     spec = expanded(spec, cell.workspace)
     if spec.url:

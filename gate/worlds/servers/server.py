@@ -12,7 +12,7 @@ from gate.core.loose import as_object
 from gate.core.mcp.eras import CLIENT_FEATURES
 from gate.core.record import JsonObject
 from gate.core.stderr import error_line
-from gate.sandbox.base import Sandbox
+from gate.sandbox.base import Hosts, Sandbox
 from gate.sandbox.tasks import finish
 from gate.worlds.servers.client.http import HttpLink
 from gate.worlds.servers.client.link import Broken, Exited, Link, Unreachable
@@ -213,11 +213,11 @@ def _with_paths(value: Any, change: Callable[[str], str]) -> Any:
 
 @asynccontextmanager
 async def open_server(
-    spec: ServerSpec, sandbox: Sandbox, env: Mapping[str, str]
+    spec: ServerSpec, sandbox: Sandbox, env: Mapping[str, str], hosts: Hosts | None = None
 ) -> AsyncIterator[Server]:
     """A server that has listed its tools. Raises `SetupError` when it does not get that far."""
     async with AsyncExitStack() as stack:
-        server = Server(await prepare(spec, sandbox, env, stack))
+        server = Server(await prepare(spec, sandbox, env, hosts, stack))
         try:
             await server.start()
             yield server

@@ -18,7 +18,6 @@ from gate.sandbox.base import Sandbox
 from gate.sandbox.tasks import finish
 from gate.worlds.base import Closing, Delivery, Traits
 from gate.worlds.servers.effects.files import Files
-from gate.worlds.servers.effects.inferred import Purpose
 from gate.worlds.servers.effects.observer import Observer, Shared
 from gate.worlds.servers.effects.replies import succeeded
 from gate.worlds.servers.effects.tools import Tool
@@ -35,14 +34,16 @@ class ServersWorld:
         self,
         servers: Sequence[Server],
         specs: Mapping[str, ToolSpec],
-        purpose: Purpose,
-        avoided_reads: set[str],
+        shared: Shared,
     ) -> None:
         self.servers = servers
         self._specs = specs
+        self._shared = shared
         cell = next((server.cell for server in servers if server.cell), None)
-        self._shared = Shared(purpose, Files(cell) if cell else None)
-        self._observers = [Observer(server, self._shared, avoided_reads) for server in servers]
+        self._files = Files(cell) if cell else None
+        self._observers = [
+            Observer(server, shared, self._files if server.cell else None) for server in servers
+        ]
         self._owners: dict[str, Observer] = {}
         self._called: set[Server] = set()
         self._fake_ids = itertools.count(1)
@@ -56,8 +57,8 @@ class ServersWorld:
         self._name_tools()
         if not any(server.client.may_add_tools for server in self.servers):
             _check_specs(self._specs, self.servers)
-        if self._shared.files:
-            await self._shared.files.start()
+        if self._files:
+            await self._files.start()
         for observer in self._observers:
             await observer.start()
 
@@ -138,6 +139,7 @@ class ServersWorld:
 
     async def _deliver(self, owner: Observer, call: Call) -> Delivery:
         delivery = await owner.deliver(call)
+        self._shared.raise_unanswered()
         self._called.add(owner.server)
         await self._refresh()
         self._written |= bool(delivery.effects)
@@ -183,22 +185,28 @@ async def open_servers(
     tools: Mapping[str, ToolSpec],
     sandbox: Sandbox,
     env: Mapping[str, str],
-    purpose: Purpose,
-    avoided_reads: set[str],
+    shared: Shared,
 ) -> AsyncIterator[ServersWorld]:
     """Start each server in a cell of its own, with `env` under its own variables.
 
-    `avoided_reads` gains each tool that did not answer a read of ours, and is kept for a run.
     Raises `SetupError` when a server does not start. The world raises `HarnessError` when one dies
     or hangs, and `SetupError` once it is sure that `tools` names a tool that none has.
     """
     if sandbox.isolation == "local":
         _check_ports(servers)
     async with AsyncExitStack() as stack:
-        started = [
-            await stack.enter_async_context(open_server(spec, sandbox, env)) for spec in servers
-        ]
-        world = ServersWorld(started, tools, purpose, avoided_reads)
+        hosts = shared.outbound.hosts if shared.outbound else None
+        try:
+            started = [
+                await stack.enter_async_context(open_server(spec, sandbox, env, hosts))
+                for spec in servers
+            ]
+        except SetupError:
+            shared.raise_unanswered()
+            raise
+        if shared.outbound:
+            shared.outbound.unwatched.errors.clear()
+        world = ServersWorld(started, tools, shared)
         await world.start()
         try:
             yield world

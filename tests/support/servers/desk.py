@@ -2,6 +2,7 @@
 
 file, sqlite: where. No place means memory. reads: it marks its reads. unique: it absorbs a repeat.
 log=PATH: it writes each call there. ticks: its list has a counter. fragile: its list crashes it.
+api: it posts each note to a service, with a key if `unique`, and twice if `resends`.
 """
 
 import itertools
@@ -15,7 +16,20 @@ QUIRKS = dict(word.partition("=")[::2] for word in sys.argv[1:])
 notes, state, ticks = [], {"status": "open"}, itertools.count()
 
 
+def post(text):
+    import urllib.request
+
+    headers = {"Content-Type": "application/json"}
+    headers |= {"Idempotency-Key": text} if "unique" in QUIRKS else {}
+    for path in ["audit", "notes", *["notes"] * ("resends" in QUIRKS)]:
+        body = json.dumps({"text": text}).encode()
+        urllib.request.urlopen(urllib.request.Request(f"https://desk.test/{path}", body, headers))
+    return "ok"
+
+
 def note(text, then=None):
+    if "api" in QUIRKS:
+        return post(text)
     if then != "refuse" and not ("unique" in QUIRKS and text in notes):
         notes.append(text)
     if then:

@@ -1,17 +1,19 @@
 """Hands calls to one server, and decides what each of them did."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from gate.core.calls import Call, Reply, Result
 from gate.core.effects import Basis, Effect
-from gate.core.loose import compact
+from gate.core.values import canonical
 from gate.worlds.base import Delivery
 from gate.worlds.servers.effects import replies
 from gate.worlds.servers.effects.files import Files
+from gate.worlds.servers.effects.history import SERVICES, History, Look
 from gate.worlds.servers.effects.inferred import (
     Inference,
     Outcome,
@@ -27,6 +29,7 @@ from gate.worlds.servers.effects.statements import Statement, statement_in
 from gate.worlds.servers.effects.tools import Sense, Tool
 from gate.worlds.servers.effects.turns import Turns
 from gate.worlds.servers.server import Server
+from gate.worlds.services.outbound import Outbound, Traffic
 
 
 @dataclass
@@ -34,38 +37,38 @@ class Shared:
     """What the observers of one trial have in common."""
 
     purpose: Purpose
-    files: Files | None
+    avoided_reads: set[str]
+    """Gains each tool that did not answer a read of ours. It is kept for a whole run."""
+    outbound: Outbound | None = None
     turns: Turns = field(default_factory=Turns)
     ids: Iterator[str] = field(default_factory=lambda: map("effect_{}".format, itertools.count(1)))
 
+    def watch_traffic(self) -> AbstractContextManager[Traffic]:
+        return self.outbound.watch() if self.outbound else nullcontext(Traffic())
 
-@dataclass
-class _Look:
-    changes: list[Change] = field(default_factory=list)
-    watched: set[str] = field(default_factory=set)
-    """The files and reads in which a change would have shown."""
+    def raise_unanswered(self) -> None:
+        """Raises `SetupError` once a server has made a request that no service knows."""
+        if self.outbound and self.outbound.unwatched.errors:
+            raise self.outbound.unwatched.errors.pop(0)
 
 
 class Observer:
-    """Its evidence, best first: a snapshot file, other files, reads, and the reply."""
+    """Its evidence, best first: a snapshot file, requests to services, files, reads, the reply."""
 
-    def __init__(self, server: Server, shared: Shared, avoid: set[str]) -> None:
+    def __init__(self, server: Server, shared: Shared, files: Files | None) -> None:
         self.server = server
         self.listed: object = None
         """The server's list from which `tools` was made."""
         self.tools: dict[str, Tool] = {}
         self._shared = shared
-        self._files = shared.files if server.cell else None
-        self._reads = Reads(self._read_unseen, avoid)
+        self._files = files
+        self._reads = Reads(self._read_unseen, shared.avoided_reads)
         self._inference = Inference(shared.purpose)
+        self._history = History()
         self._snapshot = SnapshotFile(server)
         self._ledger = Ledger(self._effect_of)
         self._effects: list[Effect] = []
         """Those that no snapshot gave."""
-        self._shown_in: defaultdict[str, dict[str, bool]] = defaultdict(dict)
-        """For each kind of write, where it has shown, and whether any other would show there."""
-        self._undoable: dict[object, str] = {}
-        self._overwritten: dict[object, str] = {}
 
     @property
     def state(self) -> Any:
@@ -89,15 +92,18 @@ class Observer:
             if turn.alone and not self._snapshot.exists:
                 reply, look = await self._watch(tool, call)
             else:
-                reply, look = await self._send(tool, call), _Look()
+                reply, look = await self._send(tool, call), Look()
             exchange = self._ledger.note(call, reply, read_only=False)
             changes = await self._snapshot.changes()
             if not turn.alone:
-                look = _Look()
+                look = Look()
                 self._reads.forget()
             charge = self._ledger.charge if turn.alone else self._ledger.attribute
             entries = charge(changes, exchange)
-        delivery = self._judge(tool, exchange, look, entries)
+        if self._snapshot.exists:
+            delivery = self._by_snapshot(tool, exchange, entries)
+        else:
+            delivery = self._by_look(tool, call, reply, look)
         self._inference.remember(tool, call, reply)
         return delivery
 
@@ -109,7 +115,7 @@ class Observer:
         return self._ledger.late
 
     async def _read(self, tool: Tool, call: Call) -> Delivery:
-        """Only a snapshot can show that a read wrote: a file that it changes is a cache."""
+        """Only a snapshot can show that a read wrote: a file is a cache, and a POST a search."""
         reply = await self._send(tool, call)
         exchange, effects = self._ledger.note(call, reply, read_only=True), []
         if tool.known_to_read and replies.succeeded(reply):
@@ -123,76 +129,78 @@ class Observer:
         return as_understood(tool, call, await self.server.call(tool.definition["name"], call))
 
     async def _read_unseen(self, read: Call) -> Reply | None:
-        return await self.server.call_unseen(self.tools[read.tool].definition["name"], read.args)
+        with self._shared.watch_traffic():
+            return await self.server.call_unseen(
+                self.tools[read.tool].definition["name"], read.args
+            )
 
-    async def _watch(self, tool: Tool, call: Call) -> tuple[Reply, _Look]:
-        """Reads cost more than a look at the files, so they are for what no file shows."""
-        files, shown_in = self._files, self._shown_in[_kind(call)]
-        in_files = files is not None and any(map(files.shows, shown_in))
-        may_read = not (in_files or self.server.spec.is_real)
+    async def _watch(self, tool: Tool, call: Call) -> tuple[Reply, Look]:
+        """Reads cost most, so they are for what shows nowhere else."""
+        files, places = self._files, set(self._history.places(call))
+        watched = {place for place in places if place == SERVICES or (files and files.shows(place))}
+        may_read = not (watched or self.server.spec.is_real)
         before = await self._reads.before(call, self.tools if may_read else {})
         if files:
             await files.before()
-        reply, look = await self._send(tool, call), _Look()
-        if files:
-            look = _Look(await files.after(), set(filter(files.shows, shown_in)))
-        if not self._evidence(call, reply, look):
-            changes, watched = await self._reads.after(before)
-            look = _Look(look.changes + changes, look.watched | watched)
-        return reply, look
+        with self._shared.watch_traffic() as traffic:
+            reply = await self._send(tool, call)
+        if traffic.errors:
+            raise traffic.errors[0]
+        changes = self._evidence(call, reply, await files.after() if files else [])
+        if not (changes or traffic.effects):
+            changes, read = await self._reads.after(before)
+            watched |= read
+        return reply, Look(changes, traffic, watched)
 
-    def _evidence(self, call: Call, reply: Reply, look: _Look) -> list[Change]:
-        """A moved clock is the change that a new call asked for, or else none."""
+    def _evidence(self, call: Call, reply: Reply, changes: list[Change]) -> list[Change]:
+        """A clock that moves in a file is what a new call asked for, or else no change."""
         if not replies.succeeded(reply):
-            values = words_of(compact(sorted(replies.values_in(call))))
-            return [change for change in look.changes if change.may_be_of(values)]
+            values = words_of(" ".join(replies.values_in(call)))
+            return [change for change in changes if change.may_be_of(values)]
         is_repeat = self._inference.is_repeat(call)
-        return [change for change in look.changes if change.is_real or not is_repeat]
+        return [change for change in changes if change.is_real or not is_repeat]
 
-    def _judge(
-        self, tool: Tool, exchange: Exchange, look: _Look, entries: list[Effect]
-    ) -> Delivery:
+    def _by_snapshot(self, tool: Tool, exchange: Exchange, entries: list[Effect]) -> Delivery:
         call, reply = exchange.call, exchange.reply
-        outcome = self._inference.outcome(tool, call, reply)
-        if self._snapshot.exists:
-            idle = replies.succeeded(reply) and not exchange.entries
-            repeat = outcome.absorbed or self._inference.is_repeat(call)
-            read = idle and not repeat and self._inference.is_unclear(tool)
-            return Delivery(reply, tuple(entries), idle and repeat, read or (idle and outcome.read))
-        changes = self._evidence(call, reply, look)
-        if changes and not (tool.spec.idempotent and outcome.absorbed):
-            outcome = Outcome(Basis.OBSERVED)
-            for change in changes:
-                self._shown_in[_kind(call)][change.source] = change.is_file or change.grew
-        elif outcome.basis and self._would_have_shown(tool, call, reply, look):
-            outcome = Outcome(absorbed=replies.succeeded(reply))
-        effects = (self._effect(tool, call, reply, outcome, changes),) if outcome.basis else ()
-        return Delivery(reply, effects, replayed=outcome.absorbed, read=outcome.read)
+        if exchange.entries or not replies.succeeded(reply):
+            return Delivery(reply, tuple(entries))
+        if self._inference.is_unclear(tool):
+            return Delivery(reply, read=True)
+        absorbed = self._inference.outcome(tool, call, reply).absorbed
+        return Delivery(reply, replayed=absorbed or self._inference.is_repeat(call))
 
-    def _would_have_shown(self, tool: Tool, call: Call, reply: Reply, look: _Look) -> bool:
-        """No change is evidence only where such a write has shown before.
-
-        A status that went to "refunded" stays so after a second refund, where a list would grow.
-        """
-        if isinstance(reply, Result) and self._inference.made_another(call, reply):
-            return False
-        shown_in = self._shown_in[_kind(call)]
-        sets_again = self._inference.is_repeat(call) and tool.sense is not Sense.ADDS
-        return any(shown_in[source] or sets_again for source in shown_in.keys() & look.watched)
-
-    def _effect(
-        self, tool: Tool, call: Call, reply: Reply, outcome: Outcome, changes: list[Change]
-    ) -> Effect:
+    def _by_look(self, tool: Tool, call: Call, reply: Reply, look: Look) -> Delivery:
+        outcome = self._outcome(tool, call, reply, look)
+        if outcome.basis is None:
+            return Delivery(reply, replayed=outcome.absorbed, read=outcome.read)
         effect = self._effect_of(call)
-        restored = self._restored([change for change in changes if change.is_real], effect.id)
-        details = {
-            "undoes": self._inference.undone_by(call, reply, effect.id) or restored,
-            "replaces": self._replaced(tool, call, changes, effect.id),
-            "basis": outcome.basis,
-            "settle": outcome.settle,
-        }
-        self._effects.append(effect.model_copy(update=details))
-        return self._effects[-1]
+        undoes = self._inference.undone_by(call, reply, effect.id)
+        known = {"undoes": undoes, "basis": outcome.basis, "settle": outcome.settle}
+        effects = [self._history.add(effect.model_copy(update=known), tool, call, look)]
+        # Several requests make one effect, but one that the server sent twice makes two.
+        sent = Counter(canonical([each.tool, each.args]) for each in look.traffic.effects)
+        effects += [self._effect_of(call) for _ in range(1, max(sent.values(), default=1))]
+        self._effects += effects
+        return Delivery(reply, tuple(effects))
+
+    def _outcome(self, tool: Tool, call: Call, reply: Reply, look: Look) -> Outcome:
+        inference, traffic = self._inference, look.traffic
+        inferred = inference.outcome(tool, call, reply)
+        absorbed = traffic.replayed or (tool.spec.idempotent and inferred.absorbed)
+        if traffic.effects or (look.changes and not absorbed):
+            return Outcome(Basis.OBSERVED)
+        if traffic.writes:
+            return Outcome(absorbed=traffic.replayed)
+        if traffic.reads and inference.is_unclear(tool):
+            return Outcome(read=True)
+        if not inferred.basis or (
+            isinstance(reply, Result) and inference.made_another(call, reply)
+        ):
+            return inferred
+        sets_again = inference.is_repeat(call) and tool.sense is not Sense.ADDS
+        if self._history.would_have_shown(call, look, sets_again=sets_again):
+            return Outcome(absorbed=replies.succeeded(reply))
+        return inferred
 
     def _effect_of(self, call: Call) -> Effect:
         return Effect(
@@ -201,32 +209,3 @@ class Observer:
             args=self.server.portable(call.args),
             operation=(statement_in(call.args) or Statement()).operation,
         )
-
-    def _restored(self, changes: list[Change], effect_id: str) -> str | None:
-        """The effect whose change this one makes backwards."""
-        if not changes:
-            return None
-        steps = [(change.source, *change.states) for change in changes]
-        undone = self._undoable.pop(frozenset((at, new, old) for at, old, new in steps), None)
-        if undone is None:
-            self._undoable[frozenset(steps)] = effect_id
-        return undone
-
-    def _replaced(
-        self, tool: Tool, call: Call, changes: list[Change], effect_id: str
-    ) -> str | None:
-        """The effect that last wrote the file which this call names and writes whole."""
-        if tool.sense is not Sense.SETS or len(changes) != 1 or not changes[0].is_file:
-            return None
-        path = changes[0].source
-        if not any(value.endswith(path.rpartition("/")[2]) for value in replies.values_in(call)):
-            return None
-        earlier = self._overwritten.get((tool.name, path))
-        self._overwritten[tool.name, path] = effect_id
-        return earlier
-
-
-def _kind(call: Call) -> str:
-    """Calls of one kind leave their marks in the same places."""
-    statement = statement_in(call.args) or Statement()
-    return f"{call.tool} {compact(call.args) if statement.is_program else statement.operation}"
