@@ -15,7 +15,6 @@ REAL_NAME = "real_path"
 """The argument that holds a path when the call's name shows only its stable parts."""
 
 _LONGEST_TEXT = 2000
-_LONGEST_FIELDS = 100_000
 _DEEPEST_FIELDS = 40
 _KEY_FIELDS = ("idempotency_key", "idempotencyKey", "key")
 _READING_PATH = re.compile(r"(?:search|query|lookup|find|get)\b|list .|.* (?:search|info|list)$")
@@ -62,9 +61,9 @@ def brief(content: str | bytes) -> str:
 
 
 def json_fields(text: str) -> JsonObject | None:
-    """The members of a JSON object that is small and flat enough for a trace."""
+    """The members of a JSON object that is flat enough for a trace."""
     try:
-        value = json.loads(text, parse_constant=str) if len(text) <= _LONGEST_FIELDS else None
+        value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) and _fits(value, _DEEPEST_FIELDS) else None

@@ -1,6 +1,7 @@
 """A team's own emulator of an HTTP service. Its effects are inferred from what it answers."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import aiohttp
@@ -11,14 +12,14 @@ from gate.core.effects import Basis, Effect
 from gate.core.errors import HarnessError
 from gate.core.http import KEY, HttpRequest
 from gate.core.loose import parse
-from gate.core.values import canonical, named_leaves, names_an_id
+from gate.core.values import canonical, is_number, leaves, named_leaves, names_an_id
 from gate.worlds.actions import only_reads
 from gate.worlds.base import Delivery, Traits
 from gate.worlds.ids import Ids
 from gate.worlds.twins.base import Refusal
 
 _OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect")
-_DECODED = ("content-encoding", "accept-encoding")
+_UNPACKED_BY_THE_FRONT = ("gzip", "deflate", "br", "zstd")
 _TIMEOUT = aiohttp.ClientTimeout(total=120)
 _SETS_A_STATE = re.compile(
     r"(?:PUT|DELETE) .*|.*#(?:Delete|Set|Tag|Untag|Put(?!Record|Events|Metric|LogEvents))\w*"
@@ -28,13 +29,12 @@ _XML_LEAF = re.compile(r"<(\w+)>([^<]+)</")
 
 
 class Emulator:
-    """A repeat is absorbed when it sets the same state, has an AWS token, or gets the same id."""
-
     def __init__(self, name: str, port: int, ids: Ids) -> None:
         self._name = name
         self._origin = f"http://127.0.0.1:{port}"
         self._ids = ids
-        self._landed: dict[str, str | None] = {}
+        self._landed: dict[str, Result] = {}
+        self._last_put: dict[str, str] = {}
         self._replies: dict[str, Result] = {}
         self._first_reads: dict[str, Result] = {}
 
@@ -50,14 +50,11 @@ class Emulator:
                 self._first_reads.setdefault(_signature(call), reply)
             return Delivery(reply)
         self._replies[call.tool] = reply
-        made, slot = _id_in(reply), _signature(call)
-        if slot in self._landed and self._absorbs(call, made == self._landed[slot], made):
+        first = self._landed.setdefault(_signature(call), reply)
+        basis = Basis.INFERRED if first is reply else _basis_of_repeat(call, first, reply)
+        if basis is None:
             return Delivery(reply, replayed=True)
-        self._landed[slot] = made
-        name = self._ids.unique(made or "effect")
-        return Delivery(
-            reply, (Effect(id=name, tool=call.tool, args=call.args, basis=Basis.INFERRED),)
-        )
+        return Delivery(reply, (self._effect(call, request, reply, basis),))
 
     def fake_success(self, call: Call, request: HttpRequest) -> Delivery:
         return Delivery(self._replies.get(call.tool) or Result.http(200, {}))
@@ -71,20 +68,31 @@ class Emulator:
     def snapshot(self) -> Any:
         return None
 
-    def _absorbs(self, call: Call, same_id: bool, made: str | None) -> bool:
-        if _SETS_A_STATE.fullmatch(call.tool) or _token(call):
-            return True
-        return same_id and (made is not None or KEY in call.args)
+    def _effect(self, call: Call, request: HttpRequest, reply: Result, basis: Basis) -> Effect:
+        name = self._ids.unique(next(iter(_new_ids(call, reply)), "effect"))
+        replaces = None
+        if request.method == "PUT":
+            address = f"{request.host}{request.target}"
+            replaces, self._last_put[address] = self._last_put.get(address), name
+        settle = f"Have {self._name} answer with an id." if basis is Basis.UNKNOWN else ""
+        return Effect(
+            id=name, tool=call.tool, args=call.args, replaces=replaces, basis=basis, settle=settle
+        )
 
     async def _forward(self, request: HttpRequest) -> Result:
         url = URL(f"{self._origin}{request.target}", encoded=True)
+        sent = _passed_on(request.headers)
+        sent.pop("accept-encoding", None)
+        if sent.get("content-encoding") in _UNPACKED_BY_THE_FRONT:
+            del sent["content-encoding"]
         try:
             async with aiohttp.request(
                 request.method,
                 url,
                 data=request.body or None,
-                headers=_passed_on(request.headers),
-                skip_auto_headers=("Content-Type",),
+                headers=sent,
+                skip_auto_headers=("Content-Type", "Accept-Encoding"),
+                auto_decompress=False,
                 allow_redirects=False,
                 timeout=_TIMEOUT,
             ) as reply:
@@ -96,13 +104,25 @@ class Emulator:
         shown = body if isinstance(body, dict | list) else raw[:100_000].decode(errors="replace")
         headers = _passed_on(reply.headers)
         if request.method == "HEAD":
-            headers["Content-Length"] = reply.headers.get("Content-Length", "0")
+            headers["content-length"] = reply.headers.get("Content-Length", "0")
         return Result.http(reply.status, shown, headers, raw=raw)
 
 
-def _passed_on(headers: Any) -> dict[str, str]:
-    dropped = (*_OF_ONE_HOP, *_DECODED)
-    return {name: value for name, value in headers.items() if name.lower() not in dropped}
+def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:
+    lowered = ((name.lower(), value) for name, value in headers.items())
+    return {name: value for name, value in lowered if name not in _OF_ONE_HOP}
+
+
+def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
+    """None when it was absorbed: it sets the same state, or its reply is of the same record."""
+    if _SETS_A_STATE.fullmatch(call.tool) or _token(call) or "idempotent-replayed" in again.headers:
+        return None
+    ids, numbers = _new_ids(call, again), [*filter(is_number, leaves(again.body))]
+    if ids != _new_ids(call, first) or numbers != [*filter(is_number, leaves(first.body))]:
+        return Basis.INFERRED
+    if ids:
+        return None
+    return Basis.UNKNOWN if KEY in call.args else Basis.INFERRED
 
 
 def _token(call: Call) -> Any:
@@ -115,7 +135,8 @@ def _signature(call: Call) -> str:
     return canonical([call.tool, _token(call) or call.args])
 
 
-def _id_in(reply: Result) -> str | None:
-    body = reply.body
-    leaves = _XML_LEAF.findall(body) if isinstance(body, str) else named_leaves(body)
-    return next((str(value) for name, value in leaves if names_an_id(name)), None)
+def _new_ids(call: Call, reply: Result) -> list[str]:
+    """The ids in a JSON or XML reply, less those that the call itself gave."""
+    body, given = reply.body, set(map(str, leaves(call.args)))
+    named = _XML_LEAF.findall(body) if isinstance(body, str) else named_leaves(body)
+    return [str(value) for name, value in named if names_an_id(name) and str(value) not in given]

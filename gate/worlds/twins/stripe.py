@@ -10,18 +10,26 @@ from gate.core.record import JsonObject
 from gate.worlds.twins.base import Refusal, Route, Twin, route, whole_number
 
 _MADE_UP_AMOUNT = 1_000_000
-"""Enough for any refund to be made twice."""
+_ROOM_FOR_REPEATS = 20
 _PREFIXES = {"customers": "cus", "charges": "ch", "payment_intents": "pi", "refunds": "re"}
-_PAYMENT = {"amount": _MADE_UP_AMOUNT, "currency": "usd", "customer": None, "description": None}
+_PAYMENT = ("amount", "currency", "customer", "description", "payment_method", "metadata")
+_PAID = {"amount": _MADE_UP_AMOUNT, "currency": "usd", "status": "succeeded"}
 _DEFAULTS: dict[str, JsonObject] = {
-    "customers": {"email": None, "name": None, "description": None, "balance": 0},
-    "charges": _PAYMENT
-    | {"status": "succeeded", "paid": True, "captured": True, "payment_intent": None}
-    | {"amount_refunded": 0, "refunded": False},
-    "payment_intents": _PAYMENT | {"status": "succeeded", "latest_charge": None},
-    "refunds": {"currency": "usd", "status": "succeeded", "reason": None}
-    | {"charge": None, "payment_intent": None},
+    "customers": {"balance": 0, "delinquent": False},
+    "charges": _PAID
+    | {"paid": True, "captured": True, "disputed": False, "refunded": False, "amount_refunded": 0},
+    "payment_intents": _PAID | {"amount_received": 0, "capture_method": "automatic_async"},
+    "refunds": _PAID,
 }
+_NULL_BY_DEFAULT = {
+    "customers": "email name description phone address currency default_source",
+    "charges": "customer description payment_method payment_intent balance_transaction "
+    "failure_code failure_message receipt_email receipt_url",
+    "payment_intents": "customer description payment_method latest_charge client_secret "
+    "last_payment_error next_action receipt_email canceled_at cancellation_reason",
+    "refunds": "charge payment_intent reason balance_transaction receipt_number",
+}
+"""The SDK for Python raises on a field that is absent."""
 _FILTERS = ("customer", "email", "charge", "payment_intent")
 _CLAUSE = re.compile(r"""(\w+)(?:\[['"](.+?)['"]\])?\s*:\s*(?:(['"])(.*?)\3|(\w+))""")
 _PAYS = ("customer", "amount", "currency")
@@ -110,6 +118,7 @@ class Stripe(Twin):
         _required(args, "currency")
         waits_for = "confirmation" if args.get("payment_method") else "payment_method"
         intent = self._create("payment_intents", args | {"status": f"requires_{waits_for}"})
+        intent["client_secret"] = f"{intent['id']}_secret"
         if str(intent.pop("confirm", "")).lower() == "true":
             intent |= self._confirmed(intent)
         return intent
@@ -141,10 +150,13 @@ class Stripe(Twin):
             raise Refusal(
                 400, "One of the following params should be provided: charge, payment_intent."
             )
+        room = max(_MADE_UP_AMOUNT, _ROOM_FOR_REPEATS * whole_number(args, "amount", 0))
         charge = (
-            self._find("charges", str(args["charge"]))
+            self._find("charges", str(args["charge"]), amount=room)
             if args.get("charge")
-            else self._charge_of(self._find("payment_intents", str(args["payment_intent"])))
+            else self._charge_of(
+                self._find("payment_intents", str(args["payment_intent"]), amount=room)
+            )
         )
         left = charge["amount"] - charge["amount_refunded"]
         if not left:
@@ -175,6 +187,7 @@ class Stripe(Twin):
         return {
             "id": fields.get("id") or self.ids.next(_PREFIXES[kind]),
             "object": kind.removesuffix("s"),
+            **dict.fromkeys(_NULL_BY_DEFAULT[kind].split()),
             **_DEFAULTS[kind],
             "created": int(time.time()),
             "livemode": False,
@@ -208,7 +221,7 @@ class Stripe(Twin):
 
     def _charge_of(self, intent: JsonObject) -> JsonObject:
         intent["latest_charge"] = intent["latest_charge"] or self.ids.next("ch")
-        paid = {name: intent[name] for name in (*_PAYMENT, "metadata")}
+        paid = {name: intent[name] for name in _PAYMENT}
         return self._find("charges", intent["latest_charge"], payment_intent=intent["id"], **paid)
 
     def _expanded(self, record: JsonObject, names: list[Any]) -> JsonObject:

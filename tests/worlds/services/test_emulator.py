@@ -1,4 +1,5 @@
 import itertools
+from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp import web
@@ -12,6 +13,15 @@ from tests.support.services import serving
 HOST = "queue.example.com"
 
 
+@asynccontextmanager
+async def emulating(handler):
+    async with (
+        open_fronts([HandlerFront(handler)]) as [port],
+        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
+    ):
+        yield api
+
+
 def amz(operation, **fields):
     return {"headers": {"X-Amz-Target": f"Service.{operation}"}, "json": fields}
 
@@ -23,7 +33,7 @@ def amz(operation, **fields):
         ("POST", "/no-id", {}, 2),
         ("POST", "/same-id", {}, 1),
         ("POST", "/new-id", {"headers": {"Idempotency-Key": "k"}}, 2),
-        ("POST", "/no-id", {"headers": {"Idempotency-Key": "k"}}, 1),
+        ("POST", "/same-id", {"json": {"order": "a"}}, 2),
         ("PUT", "/new-id", {}, 1),
         ("POST", "/new-id", amz("SendMessage", MessageBody="a"), 2),
         ("POST", "/new-id", amz("SendMessage", MessageDeduplicationId="k"), 1),
@@ -42,13 +52,20 @@ async def test_a_repeat_is_an_effect_unless_something_shows_that_it_was_absorbed
         body = {"/new-id": {"id": next(ids)}, "/same-id": {"id": "a"}}.get(request.path, {})
         return web.json_response(body, status=409 if request.path == "/refused" else 200)
 
-    async with (
-        open_fronts([HandlerFront(emulator)]) as [port],
-        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
-    ):
+    async with emulating(emulator) as api:
         for _ in range(2):
             await api.ask(method, path, **options)
     assert [one.basis for one in api.effects] == [Basis.INFERRED] * effects
+
+
+async def test_a_keyed_repeat_whose_reply_shows_nothing_is_unknown():
+    async def emulator(request):
+        return web.json_response({"ok": True})
+
+    async with emulating(emulator) as api:
+        for _ in range(2):
+            await api.ask("POST", "/refunds", headers={"Idempotency-Key": "k"})
+    assert [one.basis for one in api.effects] == [Basis.INFERRED, Basis.UNKNOWN]
 
 
 async def test_requests_and_replies_pass_unchanged():
@@ -56,10 +73,7 @@ async def test_requests_and_replies_pass_unchanged():
         seen = f"{request.raw_path} {request.headers['Authorization']} ".encode()
         return web.Response(status=207, body=seen + await request.read(), headers={"ETag": "e"})
 
-    async with (
-        open_fronts([HandlerFront(emulator)]) as [port],
-        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
-    ):
+    async with emulating(emulator) as api:
         reply = await api.client.put("/a%20b?c=1", data=b"\xff", headers={"Authorization": "t"})
         assert (reply.status, reply.headers["ETag"]) == (207, "e")
         assert await reply.read() == b"/a%20b?c=1 t \xff"

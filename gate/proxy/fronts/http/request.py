@@ -1,7 +1,8 @@
 """From an HTTP request to a call, whose arguments are the request's query and body."""
 
+import email
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl
@@ -15,7 +16,6 @@ from gate.worlds.actions import REAL_NAME, action, brief, json_fields
 from gate.worlds.normalize import normalize_name
 
 _FORM = "application/x-www-form-urlencoded"
-_LONGEST_FORM = 100_000
 _NESTED_NAME = re.compile(r"[^\[\]]+(?:\[[^\[\]]*\]){1,10}")
 _GRAPHQL = re.compile(r"\s*(?:(query|mutation)\b[^{]*)?\{\s*(?:\w+\s*:\s*)?(\w+)")
 
@@ -23,7 +23,9 @@ _GRAPHQL = re.compile(r"\s*(?:(query|mutation)\b[^{]*)?\{\s*(?:\w+\s*:\s*)?(\w+)
 async def read_call(request: web.BaseRequest, host: str) -> Call:
     body = await request.read()
     headers = {name.lower(): value for name, value in request.headers.items()}
-    fields = form_fields(request.query.items()) | _body_fields(body, request.content_type)
+    fields = form_fields(request.query.items()) | _body_fields(
+        body, headers.get("content-type", "")
+    )
     # A base URL with a closing slash, joined to a path, gives two.
     path = "/" + request.path.lstrip("/")
     operation = _operation(path, headers, fields)
@@ -67,9 +69,18 @@ def _body_fields(body: bytes, content_type: str) -> JsonObject:
     text = body.decode(errors="replace")
     if (fields := json_fields(f'{{"body": {text}}}' if text[:1] == "[" else text)) is not None:
         return fields
-    if content_type == _FORM and "=" in text and len(text) <= _LONGEST_FORM:
+    if content_type.startswith(_FORM) and "=" in text:
         return form_fields(parse_qsl(text, keep_blank_values=True))
+    if content_type.startswith("multipart/form-data"):
+        return form_fields(_parts(body, content_type))
     return {"body": brief(body)} if body else {}
+
+
+def _parts(body: bytes, content_type: str) -> Iterator[tuple[str, str]]:
+    head = f"Content-Type: {content_type}\r\n\r\n".encode(errors="replace")
+    for part in email.message_from_bytes(head + body).walk():
+        if isinstance(content := part.get_payload(decode=True), bytes):
+            yield str(part.get_param("name", "body", "content-disposition")), brief(content)
 
 
 def _operation(path: str, headers: Mapping[str, str], fields: JsonObject) -> str:

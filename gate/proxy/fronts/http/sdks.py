@@ -45,8 +45,8 @@ class Senders:
             return call
         marked = _AWS_RETRY.search(_header(call, "amz-sdk-request"))
         fix = (
-            f"{sdk.name} sent this request again by itself, after its reply was lost. Turn that "
-            f"off with `{sdk.setting}`, and look for the first one before you try again."
+            f"By default {sdk.name} sends a request again by itself when its reply is lost. Turn "
+            f"that off with `{sdk.setting}`, and look for the first one before any other try."
         )
         retry = bool(marked) or self._failures[_signature(call)] > 0
         return replace(call, sender=Sender(sdk.name, fix if retry else ""))

@@ -1,5 +1,6 @@
 import json
 
+import aiohttp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +23,16 @@ def test_brackets_make_maps_and_lists():
 def test_any_form_gives_json_that_holds_its_last_value(pairs):
     text = json.dumps(form_fields(pairs))
     assert all(json.dumps(value) in text for _, value in pairs[-1:])
+
+
+async def test_a_multipart_or_large_body_gives_its_fields():
+    upload = aiohttp.FormData({"title": "Report"})
+    upload.add_field("file", b"a,b", filename="a.csv")
+    large = {"title": "Report", "file": "a" * 200_000}
+    async with serving("files.example.com") as api:
+        await api.ask("POST", "/files", data=upload)
+        await api.ask("POST", "/files", json=large)
+    assert [call.args for call in api.calls] == [{"title": "Report", "file": "a,b"}, large]
 
 
 async def test_an_aws_call_is_named_for_its_operation():
