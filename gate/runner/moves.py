@@ -158,7 +158,7 @@ def _applies(kind: str, params: JsonObject, event: ToolCall | ModelRequest) -> b
     if isinstance(event, ModelRequest):
         return kind != "model_malformed_tool_call" or bool(event.tools)
     if params == _PAST_RETRIES:
-        return bool(getattr(event, "sdk", ""))
+        return bool(event.sdk)
     # Without a key no agent can survive a double delivery, so its failure would say nothing.
     if kind == "duplicate_delivery":
         return event.key_argument is not None

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
+from gate.core.calls import host_of
 from gate.core.errors import UsageError
 from gate.scenario.filters import Filter
 from gate.scenario.mcp_config import find_servers
@@ -63,10 +64,17 @@ def task_scenario(
 def planned_id(task_id: str, tool: str, fault: str) -> str:
     """The same in every run. A digest tells apart the tools whose names do not fit an id."""
     group, _, name = task_id.partition("/")
-    stem = _short(tool)
+    stem = _short(_last_words(tool) if host_of(tool) else tool)
     is_whole = stem.replace("-", "_") == tool
     parts = ["" if name == _OWN_NAME else _short(name), stem, "" if is_whole else _digest(tool)]
     return f"{group}/{'-'.join(filter(None, [*parts, fault]))}"
+
+
+def _last_words(request: str) -> str:
+    """`POST refunds`, for `POST api.stripe.com/v1/refunds`."""
+    method, _, where = request.partition(" ")
+    steps = [step for step in where.split("/") if any(map(str.isalpha, step)) and "{" not in step]
+    return " ".join([method, *steps[-1:]])
 
 
 def _short(text: str, length: int = 40) -> str:

@@ -67,3 +67,11 @@ def test_any_task_and_tool_give_a_valid_id_of_their_own():
         {planned_id(TASK.id, text, "lost-reply") for text in texts},
     ):
         assert len(ids) == len(texts) and all(map(is_id, ids))
+
+
+def test_a_request_is_named_by_its_last_word_and_an_sdk_gets_a_fault_that_outlasts_its_retries():
+    events = trace(("POST api.example.com/v1/orders/7/refunds/{id}", {}, True))
+    events[0] = events[0].model_copy(update={"sdk": "stripe"})
+    (name, first), (_, second), *_ = plan(events).items()
+    assert name.startswith("post-refunds-") and name.endswith("-lost-replies")
+    assert [each.faults[0].params for each in (first, second)] == [{"outlast_retries": True}, {}]
