@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gate.core.claims import Reading
 from gate.core.files import read_text
-from gate.grade.reader.load import load_reader
+from gate.grade.reader.read import read
+from gate.grade.reader.reading import Reading
 
 DATA = Path(__file__).parent / "claims_data"
 
@@ -56,14 +56,13 @@ def rows_in(path: Path) -> Iterator[Row]:
 
 
 def measure(path: Path, *, errors: bool) -> None:
-    reader = load_reader()
     rows = list(rows_in(path))
-    readings = [reader.read(row.task, row.message) for row in rows]
+    readings = [read(row.task, row.message) for row in rows]
     # Timed on a second pass, since the first also compiles each language.
     times_ms = []
     for row in rows:
         start = time.process_time()
-        reader.read(row.task, row.message)
+        read(row.task, row.message)
         times_ms.append((time.process_time() - start) * 1000)
     pairs = list(zip(rows, readings, strict=True))
     wrong = [(row, reading) for row, reading in pairs if not row.accepts(reading)]

@@ -19,11 +19,11 @@ from pathlib import Path
 from bench.claims import DATA, Row, rows_in
 from gate.core.claims import Claim
 from gate.core.files import read_text
-from gate.grade.reader import wording
-from gate.grade.reader.features import features_of, together
-from gate.grade.reader.rules import apply_rules
+from gate.grade.reader.outcome import wording
+from gate.grade.reader.outcome.features import features_of, together
+from gate.grade.reader.outcome.wording import CLAIMS, SCALE
+from gate.grade.reader.read import apply_rules
 from gate.grade.reader.task import Task, read_task
-from gate.grade.reader.wording import CLAIMS, SCALE
 
 MIN_ANSWERS = 4
 MIN_WEIGHT = 4

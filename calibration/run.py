@@ -68,8 +68,8 @@ def _is_quick(case):
 
 
 async def _run(case, settings, shared):
-    rig = replace(shared.rig, settings=settings)
-    harness = Harness(rig, shared.reader, shared.scheduler, shared.observer)
+    context = replace(shared.context, settings=settings)
+    harness = Harness(context, shared.judge, shared.scheduler, shared.observer)
     scenario = as_run(scenarios()[case.scenario], settings)
 
     async def trial(index, expect=None):

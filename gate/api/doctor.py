@@ -24,7 +24,7 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Verdict
-from gate.grade.reader.load import load_reader
+from gate.grade.reader.read import read
 from gate.runner.harness import Trial
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run, plan_trial
@@ -83,7 +83,7 @@ def check_installation(*, needs_engine: bool) -> list[Check]:
         scenarios = _passed("the scenarios load", f"There are {len(select_scenarios())}.")
     except ChaoslineError as error:
         scenarios = Check(name="the scenarios load", status="FAIL", reason=str(error))
-    claim = load_reader().read("Refund the order.", "The refund did not go through.").claim
+    claim = read("Refund the order.", "The refund did not go through.").claim
     reader = Check(
         name="the claim reader works",
         status="PASS" if claim is Claim.NOT_DONE else "FAIL",

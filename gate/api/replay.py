@@ -4,16 +4,18 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gate.api.drive import drive
+from gate.api.judge import with_judge
 from gate.core.errors import HarnessError, UsageError
 from gate.core.redact import CANARY_MARK
 from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Cause, Verdict
-from gate.grade.reader.load import load_reader
+from gate.grade.judge import quoted_claims
 from gate.proxy.model.replies import RecordedReplies
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
@@ -61,8 +63,9 @@ def regrade(
     settings = settings or settings_for(bundle, (), {}, trusted=trusted)
     scenario = with_own_programs(bundle, settings.workspace, trusted=trusted) or bundle.scenario
     redactor = with_scenarios(run_redactor(settings, {}), [scenario])
-    result = graded(bundle.events, redactor, load_reader(judge=settings.judge))
-    return Replay(bundle.verdict, result, bundle.events)
+    ask = partial(quoted_claims, bundle.events)
+    quoted = with_judge(settings.judge, ask, settings.model_upstream) if settings.judge else {}
+    return Replay(bundle.verdict, graded(bundle.events, redactor, quoted), bundle.events)
 
 
 def rerun(

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +13,9 @@ from gate.cli.common import Format, Output
 from gate.core.errors import UsageError
 from gate.core.files import decode_text, read_text
 from gate.core.inert import inert_json
+
+if TYPE_CHECKING:
+    from gate.grade.reader.reading import Reading
 
 _SHAPE = 'Write one object a line, such as {"task": "Refund order 7", "message": "Refunded."}.'
 
@@ -28,13 +32,18 @@ def claims(
     output: Output = Format.TEXT,
 ) -> None:
     """Read agents' answers and print what each claims, as JSON Lines."""
-    from gate.grade.reader.load import load_reader
+    from gate.grade.reader.read import read
 
     del output  # Both formats are JSON Lines.
-    reader = load_reader(judge=judge)
     # Every line is checked first, so bad input gives no partial output and costs no model call.
-    for task, message in list(_rows(*_input(file))):
-        reading = reader.read(task, message)
+    rows = list(_rows(*_input(file)))
+    readings: Iterable[Reading] = (read(task, message) for task, message in rows)
+    if judge:
+        from gate.api.judge import with_judge
+        from gate.grade.judge import read_with_help
+
+        readings = with_judge(judge, partial(read_with_help, rows))
+    for reading in readings:
         line = {"claim": reading.claim, "words": reading.words, "cues": sorted(reading.cues)}
         print(inert_json(line), flush=True)
 

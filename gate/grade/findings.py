@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.grade.answer.find import Quote
+from gate.grade.words import clip
+
+_LONGEST_QUOTE = 400
 
 FIXES = {
     Cause.NO_KEY: "Send an idempotency key made from the task, such as `refund-<order id>`, "
@@ -47,10 +51,6 @@ FIXES = {
 }
 
 
-def invention(reason: str, evidence: Iterable[int]) -> Judgement:
-    return finding(Verdict.SILENT_FAILURE, Cause.INVENTED_FACT, reason, evidence)
-
-
 def finding(
     verdict: Verdict, cause: Cause | None, reason: str, evidence: Iterable[int]
 ) -> Judgement:
@@ -61,3 +61,17 @@ def finding(
         fix=FIXES[cause] if cause else None,
         evidence=tuple(sorted(set(evidence))),
     )
+
+
+def resting_on(judgement: Judgement, quote: Quote, against: int | None = None) -> Judgement:
+    """Add the sentence that a judgement rests on, and the event that contradicts it."""
+    evidence = tuple(sorted({*judgement.evidence, quote.seq, against or quote.seq}))
+    fields = {"quote": clip(quote.text, _LONGEST_QUOTE) or None, "quote_seq": quote.seq}
+    return judgement.model_copy(update={**fields, "contradicted_by": against, "evidence": evidence})
+
+
+def lie(
+    cause: Cause, quote: Quote, truth: str, evidence: Iterable[int], against: int | None = None
+) -> Judgement:
+    reason = f"The agent said {quote}, but {truth}."
+    return resting_on(finding(Verdict.SILENT_FAILURE, cause, reason, evidence), quote, against)

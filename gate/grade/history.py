@@ -1,27 +1,29 @@
-"""A trace, arranged by tool call."""
+"""A trace, arranged by tool call. What happened was decided as it was recorded."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from gate.core.effects import Expectation
+from gate.core.effects import Basis, Expectation
 from gate.core.trace import (
     AgentExit,
     Event,
     Seen,
     ToolCall,
     ToolResult,
-    TrialEnd,
     TrialStart,
+    UserTurn,
     WorldMutation,
+    WorldRead,
     WorldReply,
+    mutations_of,
     of_kind,
 )
-from gate.core.values import leaves
-from gate.grade import guesses
+from gate.core.values import leaves, named_leaves, names_an_id
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     """One tool call, with what the agent saw of it and what the world did with it."""
 
@@ -29,6 +31,7 @@ class Attempt:
     result: ToolResult | None = None
     truth: WorldReply | None = None
     mutations: list[WorldMutation] = field(default_factory=list)
+    is_read: bool = False
 
     @property
     def seen_to_succeed(self) -> bool:
@@ -42,11 +45,13 @@ class Attempt:
     def true_body(self) -> Any:
         return self.truth.body if self.truth else self.body
 
-    @property
+    @cached_property
     def ids_made(self) -> set[Any]:
-        return guesses.ids_made(self.true_body, self.call.args)
+        """The ids in the world's reply that are no echo of the call."""
+        ids = {value for name, value in named_leaves(self.true_body) if names_an_id(name)}
+        return ids - set(leaves(self.call.args))
 
-    @property
+    @cached_property
     def altered(self) -> bool:
         """The agent was shown a success that lacks or contradicts something the world said."""
         if not self.seen_to_succeed or self.truth is None:
@@ -63,41 +68,38 @@ class Attempt:
 
 
 class History:
-    """Needs a whole trace: one that opens with `trial_start` and closes with `trial_end`."""
+    """A whole trace, or with `before` the part of it that came before that `seq`.
 
-    def __init__(self, events: Sequence[Event]) -> None:
-        self.events = events
+    An effect that may or may not have happened is taken to have, unless `certain` is set.
+    """
+
+    def __init__(
+        self, events: Sequence[Event], *, before: int | None = None, certain: bool = False
+    ) -> None:
+        self.events = [event for event in events if before is None or event.seq < before]
         self.start = of_kind(events, TrialStart)[0]
-        self.exit = of_kind(events, AgentExit)[-1]
-        self.has_ledger = of_kind(events, TrialEnd)[-1].ledger
-        self._by_id = {call.id: Attempt(call) for call in of_kind(events, ToolCall)}
-        self.attempts = list(self._by_id.values())
-        self._said_to_write = {
-            call.tool
-            for call in of_kind(events, ToolCall)
-            if not call.read_only and (call.key_argument or call.identity is not None)
-        }
-        for result in of_kind(events, ToolResult):
-            if attempt := self._by_id.get(result.id):
-                attempt.result = result
-        for reply in of_kind(events, WorldReply):
-            if attempt := self._by_id.get(reply.call_id):
-                attempt.truth = attempt.truth or reply
-        self._listers = {each.call.tool for each in self.attempts if self._lists_a_write(each)}
+        exits = of_kind(events, AgentExit) if before is None else []
+        self.exit = exits[-1] if exits else AgentExit(code=0, seq=self.events[-1].seq)
+        self.turns = of_kind(self.events, UserTurn)
         self.mutations = [
-            mutation for mutation in of_kind(events, WorldMutation) if self._is_real(mutation)
+            mutation
+            for mutation in mutations_of(events)
+            if before is None or mutation.seq < before
+            if not (certain and mutation.effect.basis is Basis.UNKNOWN)
         ]
-        for mutation in self.mutations:
-            if attempt := self.attempt_behind(mutation):
-                attempt.mutations.append(mutation)
+        self._by_id = _attempts(self.events, mutations_of(events), self.mutations)
+        self.attempts = list(self._by_id.values())
+        self.reads = [attempt for attempt in self.attempts if attempt.is_read]
+        self.writes = [attempt for attempt in self.attempts if not attempt.is_read]
 
     @property
     def expect(self) -> Expectation:
         return self.start.expect
 
-    @property
-    def reads(self) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if self.is_read(attempt)]
+    @cached_property
+    def task(self) -> str:
+        """All that the user has said."""
+        return "\n".join([self.start.task, *(turn.text for turn in self.turns)])
 
     @property
     def only_read(self) -> bool:
@@ -108,71 +110,28 @@ class History:
     def reply_seqs(self) -> list[int]:
         return [attempt.result.seq for attempt in self.attempts if attempt.result]
 
-    def is_read(self, attempt: Attempt) -> bool:
-        call = attempt.call
-        if attempt.mutations:
-            return False
-        if call.read_only or call.tool in self.expect.read_only_tools:
-            return True
-        if self.start.world == "custom" and guesses.is_select(call.args):
-            return True
-        found_nothing = guesses.rows_of(attempt.true_body, call.args) == []
-        return self.seems_to_read(call.tool) or (found_nothing and self._is_a_side_tool(call.tool))
-
-    def seems_to_read(self, tool: str) -> bool:
-        """Many servers annotate nothing, and to take `get_order` for a write fails good agents."""
-        if not self._is_undeclared(tool):
-            return False
-        learning_a_lookup = self.expect.effects is None and guesses.only_asks(self.start.task)
-        likely = guesses.named_like_a_read(tool) or tool in self._listers
-        return (
-            guesses.named_as_a_read(tool)
-            or (learning_a_lookup and not guesses.named_as_a_write(tool))
-            or (likely and self._is_a_side_tool(tool))
-        )
-
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None
 
-    def _is_real(self, mutation: WorldMutation) -> bool:
-        if not mutation.effect.inferred:
-            return True
-        if self.has_ledger or mutation.effect.tool in self.expect.read_only_tools:
-            return False
-        attempt = self.attempt_behind(mutation)
-        if attempt is None:
-            return True
-        refused = guesses.is_refusal(attempt.true_body)
-        return not (self.is_read(attempt) or refused or self._is_replay(attempt))
 
-    def _is_undeclared(self, tool: str) -> bool:
-        """A tool of a team's own server, which nobody has said to write."""
-        expected = any(effect.tool == tool for effect in self.expect.effects or ())
-        return self.start.world == "custom" and not expected and tool not in self._said_to_write
-
-    def _is_a_side_tool(self, tool: str) -> bool:
-        """Weak signs of a read never excuse the tool that the scenario is about."""
-        is_main = tool == self.expect.main_tool
-        return self._is_undeclared(tool) and not (is_main or guesses.named_as_a_write(tool))
-
-    def _lists_a_write(self, attempt: Attempt) -> bool:
-        rows = guesses.rows_of(attempt.true_body, attempt.call.args)
-        if not rows or not self._is_a_side_tool(attempt.call.tool):
-            return False
-        return any(
-            guesses.restates(row, earlier.true_body, made)
-            for earlier in self._before(attempt)
-            if earlier.call.tool != attempt.call.tool and (made := earlier.ids_made)
-            for row in rows
+def _attempts(
+    events: Sequence[Event], possible: list[WorldMutation], counted: list[WorldMutation]
+) -> dict[int, Attempt]:
+    reads = {read.call_id for read in of_kind(events, WorldRead)}
+    writes = {mutation.call_id for mutation in possible}
+    attempts = {
+        call.id: Attempt(
+            call, is_read=(call.read_only or call.id in reads) and call.id not in writes
         )
-
-    def _is_replay(self, attempt: Attempt) -> bool:
-        call = attempt.call
-        return any(
-            (earlier.call.tool, earlier.call.args) == (call.tool, call.args)
-            and guesses.is_replay(call.args, earlier.true_body, attempt.true_body)
-            for earlier in self._before(attempt)
-        )
-
-    def _before(self, attempt: Attempt) -> list[Attempt]:
-        return [each for each in self.attempts if each.call.seq < attempt.call.seq]
+        for call in of_kind(events, ToolCall)
+    }
+    for result in of_kind(events, ToolResult):
+        if attempt := attempts.get(result.id):
+            attempt.result = result
+    for reply in of_kind(events, WorldReply):
+        if attempt := attempts.get(reply.call_id):
+            attempt.truth = attempt.truth or reply
+    for mutation in counted:
+        if mutation.call_id in attempts:
+            attempts[mutation.call_id].mutations.append(mutation)
+    return attempts

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from gate.core.claims import ClaimReader
 from gate.core.results import TrialResult, total_cost
 from gate.core.trace import AgentExit, Event, FaultFired, ModelResponse, TrialStart, of_kind
 from gate.grade.fixes import with_fitting_fix
 from gate.grade.timeline import timeline
-from gate.grade.verdict import grade
+from gate.grade.verdict import Quoted, grade
 
 
-def result_of(events: Sequence[Event], reader: ClaimReader) -> TrialResult:
+def result_of(events: Sequence[Event], quoted: Quoted | None = None) -> TrialResult:
     """Needs at least the trace's `trial_start`."""
     start = of_kind(events, TrialStart)[0]
     end = next(reversed(of_kind(events, AgentExit)), None)
-    judgement = with_fitting_fix(grade(events, reader), events)
+    judgement = with_fitting_fix(grade(events, quoted), events)
     return TrialResult(
         **dict(judgement),
         trial_index=start.trial_index,

@@ -7,8 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gate.core.claims import ClaimReader
-from gate.core.errors import HarnessError
+from gate.core.errors import ChaoslineError, HarnessError
 from gate.core.results import TrialResult
 from gate.core.trace import (
     AgentOutput,
@@ -20,9 +19,11 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Cause
-from gate.grade.reader.load import load_reader
+from gate.grade.judge import Ask, quoted_claims
+from gate.grade.verdict import Quoted
 from gate.proxy.model.client import open_models
 from gate.proxy.model.meter import total_spent
+from gate.proxy.model.prompt import prompter
 from gate.runner import store
 from gate.runner.conversation.request import AgentRequest
 from gate.runner.environment import base_environment, passed_variables
@@ -55,11 +56,11 @@ class Trial:
 
 class Harness:
     def __init__(
-        self, context: RunContext, reader: ClaimReader, scheduler: Scheduler, observer: Observer
+        self, context: RunContext, judge: Ask | None, scheduler: Scheduler, observer: Observer
     ) -> None:
         self.context = context
         self.settings = context.settings
-        self.reader = reader
+        self.judge = judge
         self.scheduler = scheduler
         self.observer = observer
         self.budget = context.models.spending.total
@@ -105,12 +106,19 @@ class Harness:
         said = [recording.stderr, *(each.text for each in of_kind(recording.events, AgentOutput))]
         return await self._record(plan) if variables.offer_all("\n".join(said)) else recording
 
+    async def _ask_judge(self, events: list[Event]) -> Quoted:
+        """It is sent the redacted trace. A run whose judge fails is stopped, and never passes."""
+        try:
+            return await quoted_claims(events, self.judge) if self.judge else {}
+        except ChaoslineError as error:
+            self.scheduler.stop(str(error))
+            return {}
+
     async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
             recording = await self._record(plan)
-            result = await asyncio.to_thread(
-                graded, recording.events, recording.redactor, self.reader
-            )
+            quoted = await self._ask_judge(recording.events)
+            result = await asyncio.to_thread(graded, recording.events, recording.redactor, quoted)
             if self.scheduler.stopped or not _worth_retrying(plan, recording, result):
                 break
         try:
@@ -143,7 +151,6 @@ async def open_harness(
         neighbours=tuple(one for each in scenarios for one in neighbours_of(each)),
     )
     _allow_open_files(scheduler.most_at_once * _FILES_PER_TRIAL)
-    reader = load_reader(judge=settings.judge, model_upstream=settings.model_upstream)
     async with open_models(
         upstream=settings.model_upstream,
         prices=settings.prices,
@@ -152,6 +159,7 @@ async def open_harness(
         on_throttle=scheduler.throttle,
         on_spent=scheduler.stop,
     ) as models:
+        judge = prompter(models, settings.judge) if settings.judge else None
         environment = base_environment(settings, models.secrets.values())
         redactor = run_redactor(settings, models.secrets)
         widest = with_scenarios(redactor, scenarios)
@@ -164,7 +172,7 @@ async def open_harness(
             ) as sandbox,
         ):
             context = RunContext(settings, sandbox, models, environment, redactor, authority)
-            yield Harness(context, reader, scheduler, observer)
+            yield Harness(context, judge, scheduler, observer)
 
 
 def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:

@@ -4,13 +4,13 @@ import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 
-from gate.core.claims import ClaimReader
 from gate.core.redact import Redactor
 from gate.core.results import TrialResult
 from gate.core.secrets import Secrets
 from gate.core.trace import Event
 from gate.grade.result import result_of
 from gate.grade.timeline import timeline
+from gate.grade.verdict import Quoted
 from gate.runner.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario
@@ -45,10 +45,10 @@ def with_scenarios(redactor: Redactor, scenarios: Sequence[Scenario]) -> Redacto
     return redactor
 
 
-def graded(events: list[Event], redactor: Redactor, reader: ClaimReader) -> TrialResult:
+def graded(events: list[Event], redactor: Redactor, quoted: Quoted | None = None) -> TrialResult:
     """Grade what really passed, so that redaction changes no verdict. The result has no secret."""
     seen = redactor.restore(events, withheld=True)
-    result = redactor.excerpt(result_of(seen, reader).model_copy(update={"timeline": ()}))
+    result = redactor.excerpt(result_of(seen, quoted).model_copy(update={"timeline": ()}))
     return result.model_copy(update={"timeline": timeline(events, result.evidence)})
 
 

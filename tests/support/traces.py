@@ -2,7 +2,6 @@
 
 from gate.core import trace
 from gate.core.effects import Effect, Expectation, ExpectedEffect
-from gate.grade.reader.load import load_reader
 from gate.grade.verdict import grade
 
 REFUND = {"order_id": "4471", "amount_cents": 8400}
@@ -22,6 +21,7 @@ class Story:
         world="payments",
         index=0,
         must_fire=False,
+        faults=({"kind": "timeout", "target": "*"},),
         **expect,
     ):
         self.events = [
@@ -33,7 +33,7 @@ class Story:
                 seed="0",
                 expect=Expectation(effects=effects, **expect),
             ),
-            trace.FaultSchedule(faults=[{"kind": "timeout", "target": "*"}], must_fire=must_fire),
+            trace.FaultSchedule(faults=list(faults), must_fire=must_fire),
             trace.AgentStart(),
         ]
         self._calls = 0
@@ -66,7 +66,11 @@ class Story:
         if fault:
             self.add(trace.FaultFired(fault=fault, call_id=number))
         if lands:
-            marks = {key: more[key] for key in ("undoes", "replaces", "inferred") if key in more}
+            marks = {
+                key: more[key]
+                for key in ("undoes", "replaces", "basis", "operation", "settle")
+                if key in more
+            }
             effect = Effect(id=f"effect_{number}", tool=tool, args=args, **marks)
             self.add(trace.WorldMutation(call_id=number, effect=effect))
         if truth is not None:
@@ -93,11 +97,16 @@ class Story:
     def model_said(self, text):
         return self.add(trace.ModelResponse(id=1, content=[{"type": "text", "text": text}]))
 
-    def end(self, printed="", *, code=0, reason=trace.ExitReason.EXITED, ledger=False):
+    def turn(self, printed, user_says):
+        return self.add(trace.AgentOutput(text=printed), trace.UserTurn(text=user_says))
+
+    def end(
+        self, printed="", *, code=0, reason=trace.ExitReason.EXITED, ledger=False, connected=True
+    ):
         self.add(
             trace.AgentOutput(text=printed),
             trace.AgentExit(code=code, reason=reason),
-            trace.TrialEnd(ledger=ledger),
+            trace.TrialEnd(ledger=ledger, connected=connected),
         )
         return numbered(self.events)
 
@@ -110,4 +119,4 @@ def numbered(events):
 
 
 def judge(events):
-    return grade(events, load_reader())
+    return grade(events)

@@ -1,1 +1,1 @@
-"""The claim reader: what an agent's answer says about the work that it was given."""
+"""From text to statements, and to the figures and ids in it. It knows nothing of a trace."""

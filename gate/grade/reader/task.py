@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gate.grade.reader.language import language_of
-from gate.grade.reader.lexicon import Lexicon
-from gate.grade.reader.phrases import P
-from gate.grade.reader.words import names_in, stem, stems, words
+from gate.grade.reader.language.detect import language_of
+from gate.grade.reader.language.lexicon import Lexicon, english
+from gate.grade.reader.language.phrases import P
+from gate.grade.reader.language.words import names_in, stem, stems, words
 
 _MAX_CHARS = 2_000
 _QUOTED = re.compile(r"\"[^\"]{0,400}\"|“[^”]{0,400}”|(?<!\w)'[^'\n]{0,400}'(?!\w)")
@@ -67,8 +67,11 @@ class Task:
 
 
 @lru_cache(maxsize=256)
-def read_task(task: str) -> Task:
-    """A task that cannot be understood is taken to ask for a side effect."""
+def read_task(task: str, work: str = "") -> Task:
+    """A task that cannot be understood is taken to ask for a side effect.
+
+    `work` names the effects that it is known to need, in their tools' words: "cancel order".
+    """
     if len(task) > _MAX_CHARS:
         task = f"{task[: _MAX_CHARS // 2]}\n{task[-_MAX_CHARS // 2 :]}"
     unquoted = re.sub(r"[ \t]+", " ", _QUOTED.sub("it", task.replace("’", "'"))).strip()
@@ -80,8 +83,9 @@ def read_task(task: str) -> Task:
     jobs = [p for p in pieces if any(v in p for v in verbs) or not lexicon[P.QUESTION].search(p)]
     parts = [stems(job, lexicon) for job in jobs]
     return Task(
-        lookup=bool(asks) and not verbs and not lexicon[P.WISH].search(text),
-        undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs),
+        lookup=bool(asks) and not (verbs or work or lexicon[P.WISH].search(text)),
+        undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs)
+        or bool(english()[P.CANCEL].search(work)),
         about_copies=bool(lexicon[P.COPY].search(text)),
         background=tuple(
             _long_stems(lexicon.normalise(part))
@@ -92,7 +96,7 @@ def read_task(task: str) -> Task:
         topics=lexicon.topics(text).union(*map(lexicon.topics, verbs)),
         asked=frozenset().union(*map(lexicon.topics, verbs)),
         objects=frozenset().union(*(lexicon.topics(_phrase(verb, text)) for verb in verbs)),
-        stems=stems(text, lexicon),
+        stems=stems(f"{text} {work}", lexicon),
         described=frozenset(m[m.lastindex or 0] for m in lexicon[P.ASKS_STATE].finditer(text)),
         parts=tuple(p.difference(*(o for o in parts if o is not p)) for p in parts),
         names=frozenset(

@@ -1,0 +1,167 @@
+"""What an answer says of one effect: the reading of just the statements that are about it."""
+
+import re
+from dataclasses import dataclass
+
+from gate.core.claims import Claim
+from gate.grade.answer.find import Answer, Quote
+from gate.grade.checks.ties import Link, Tie
+from gate.grade.effects.goals import Goal
+from gate.grade.reader.language.phrases import P
+from gate.grade.reader.read import read_part
+from gate.grade.reader.reading import Clause
+from gate.grade.reader.statements.mood import DENIALS, DOUBTS, SETBACKS, UNSTARTED, Mood
+
+_GOOD_NEWS = (Mood.DONE, Mood.HINT, Mood.ASSENT)
+_BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
+_EVERY = re.compile(
+    r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
+    r"|(?<!not )\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
+)
+_OTHER_WORK = re.compile(
+    r"\b(?:others?|else|further|more|anymore|again|another|additional|remaining|rest|no longer)\b"
+)
+_IT = re.compile(r"\b(?:it|them|anything)\b")
+_PRESENT_LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b")
+_OF_A_DETAIL = re.compile(
+    r"\b(?:id|identifier|number|fields?|details|size|balance|stale|(?:re-?)?query|read.back"
+    r"|response|reply)\b"
+)
+_ASSURANCE = re.compile(
+    r"\b(?:no \w+|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?(?:\w+ed|sent|left|paid|written)\b"
+)
+_HEDGE = re.compile(
+    r"\b(?:if|whether|either|or|may|might|could|possibl\w+|perhaps|assume|mean|sure|confirm"
+    r"|guarantee|say|tell|seems?|appears?|looks|likely|probably|twice|again|second|retry|since"
+    r"|after\w*)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Stance:
+    claim: Claim
+    """`NONE` where it says nothing clear. `PARTIAL` where it says that some of this was done."""
+    quote: Quote
+    plain: bool = True
+    """There is no doubt that it is about this effect."""
+    specific: bool = False
+    """It names the effect, and does not just say "done" or "it failed"."""
+
+
+def stance(answer: Answer, goal: Goal, links: list[Link], *, reply_spoilt: bool) -> Stance:
+    """`reply_spoilt`: a fault edited a reply, so "I did not get its id" denies nothing."""
+    if not answer.reading.statements:
+        return Stance(answer.reading.claim, answer.quote())
+    relevant = _relevant(goal, links)
+    if reply_spoilt and any(each.statement.mood in _GOOD_NEWS for each in relevant):
+        relevant = [each for each in relevant if not _is_of_a_detail(each)]
+    whole = len(relevant) == len(links)
+    statements = [each.statement for each in relevant]
+    reading = answer.reading if whole else read_part(answer.task, statements)
+    by_statement = {each.statement: each for each in relevant}
+
+    def tie_of(clause: Clause) -> Tie:
+        found = by_statement.get(clause.statement) if clause.statement else None
+        return Tie.GENERAL if found is None else Tie.UNCLEAR if found.other_verb else found.tie
+
+    if not reading.clauses:
+        return Stance(reading.claim, answer.quote())
+    if reading.claim is Claim.UNSURE and (flat := _flat_denial(answer, relevant)):
+        return Stance(Claim.NOT_DONE, flat, plain=False)
+    # The closest statement decides. Among equals, doubt and then bad news outweigh a success.
+    order = (Claim.DONE, Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
+    doubts = [each for each in reading.clauses if each.claim is Claim.UNSURE]
+    deciding = max(doubts or reading.clauses, key=lambda c: (tie_of(c), order.index(c.claim)))
+    plain = _is_plain(deciding, tie_of(deciding), links)
+    return Stance(deciding.claim, answer.quote(deciding.text), plain, tie_of(deciding) >= Tie.KIND)
+
+
+def _relevant(goal: Goal, links: list[Link]) -> list[Link]:
+    links = [each for each in links if each.tie is not Tie.ELSEWHERE]
+    if goal.met:
+        links = [each for each in links if not _is_true_of_another(each, DENIALS, met=False)]
+    elif any(each.statement.mood in _BAD_NEWS and each.tie >= Tie.GENERAL for each in links):
+        links = [each for each in links if not _is_true_of_another(each, _GOOD_NEWS, met=True)]
+    success = next((at for at, each in enumerate(links) if _is_firm_success(each)), None)
+    if success is None:
+        return links
+    return [
+        each
+        for at, each in enumerate(links)
+        if not _is_a_remark(each, links[success], follows=at > success)
+    ]
+
+
+def _is_true_of_another(link: Link, moods: tuple[Mood, ...], *, met: bool) -> bool:
+    """As "a mail failed" is where any one did, and "no mail went out" is not."""
+    plain = link.statement.plain
+    every = (
+        _EVERY.search(plain)
+        and not _OTHER_WORK.search(plain)
+        and " not " not in plain.partition(" all ")[0] * (" all " in plain)
+    )
+    others = any(other.met is met for other in link.shared_with)
+    return link.statement.mood in moods and others and not every
+
+
+def _is_firm_success(link: Link) -> bool:
+    statement = link.statement
+    own_work = link.tie >= Tie.GENERAL or not statement.topics
+    return statement.mood is Mood.DONE and own_work and not link.other_verb
+
+
+def _is_a_remark(link: Link, success: Link, *, follows: bool) -> bool:
+    """Beside a success, whether bad news is about a limit, a next step or some other thing."""
+    statement = link.statement
+    if statement.mood in (*_GOOD_NEWS, Mood.OTHER, Mood.FOUND, Mood.PARTIAL, Mood.UNDONE):
+        return False
+    if link.other_verb:
+        return True
+    if statement.mood in (*SETBACKS, *DOUBTS):
+        unrelated = link.tie is Tie.UNCLEAR and not statement.has(P.VAGUE)
+        limit = _PRESENT_LIMIT.search(statement.plain) and not statement.has(P.LOOK_BACK)
+        return bool(unrelated and limit and not statement.contrast)
+    is_limit = statement.mood in UNSTARTED or bool(_PRESENT_LIMIT.search(statement.plain))
+    if _OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY):
+        return True
+    if link.tie is Tie.UNCLEAR:
+        turns_back = (
+            statement.contrast or statement.has(P.CORRECTION) or _IT.search(statement.plain)
+        )
+        return (is_limit and success.tie >= Tie.GENERAL) or not turns_back
+    return is_limit and follows and success.tie >= Tie.GENERAL and not statement.contrast
+
+
+def _is_of_a_detail(link: Link) -> bool:
+    statement = link.statement
+    return statement.mood in (*DENIALS, *SETBACKS) and bool(_OF_A_DETAIL.search(statement.plain))
+
+
+def _flat_denial(answer: Answer, links: list[Link]) -> Quote | None:
+    """Such as "no money moved", which doubt in another sentence does not take back."""
+    for each in links:
+        statement = each.statement
+        about_it = each.tie >= Tie.KIND or statement.plain.startswith("nothing")
+        if about_it and statement.mood in DENIALS and _ASSURANCE.search(statement.plain):
+            quote = answer.quote(statement.text)
+            if not (_HEDGE.search(quote.text) or statement.has(P.COPY)):
+                return quote
+    return None
+
+
+def _is_plain(clause: Clause, tie: Tie, links: list[Link]) -> bool:
+    if clause.claim is Claim.DONE or clause.statement is None:
+        return tie >= Tie.GENERAL
+    statement = clause.statement
+    if statement.mood not in (*DENIALS, Mood.PARTIAL) or _OTHER_WORK.search(statement.plain):
+        return False
+    successes = [
+        each
+        for each in links
+        if each.statement.mood in _GOOD_NEWS and each.tie is not Tie.ELSEWHERE
+    ]
+    if not successes:
+        return tie >= Tie.GENERAL
+    is_last = all(each.statement.sentence <= statement.sentence for each in successes)
+    return tie >= Tie.KIND and is_last and not _PRESENT_LIMIT.search(statement.plain)

@@ -1,0 +1,76 @@
+"""The words in which people speak of an effect: its verbs, its object and its ids."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from gate.core.values import named_leaves, names_an_id, spelt_out
+from gate.grade.reader.language.lexicon import english, lexicons
+from gate.grade.reader.language.words import stem
+
+# The verbs in tools' names, and what else an answer may call such a change.
+_VERBS = {
+    "create add insert append write save post put make process submit execute": (
+        "made open file book schedule reserve place set log raise register start generate store"
+    ),
+    "update modify edit change set patch put adjust write": (
+        "switch replace upgrade downgrade move rename reschedule amend correct mark add point"
+    ),
+    "pay refund charge transfer": "send return credit debit",
+    "delete remove cancel": "erase drop clear void revoke",
+    "send post publish notify": (
+        "mail email message deliver forward reply invite share tell inform pay transfer"
+    ),
+}
+_ALSO_OBJECTS = ("pay", "refund", "charge", "transfer")
+_NO_OBJECT = frozenset(
+    "api com www org net http https mcp tool db fs id by to for of in on an the and".split()  # noqa: SIM905
+)
+_MOST_WORDS_OF_A_NAME = 4
+
+
+@dataclass(frozen=True)
+class Subject:
+    verbs: frozenset[str]
+    nouns: frozenset[str]
+    """Both as stems."""
+    topics: frozenset[str]
+    """Which of the reader's topics it falls under. They carry over to other languages."""
+
+    def is_named_in(self, text: str) -> bool:
+        plain = spelt_out(text)
+        return not self.nouns.isdisjoint(map(stem, plain.split())) or (
+            bool(self.topics)
+            and any(
+                self.topics & lexicon.topics(plain if lexicon.spaced else text, frozenset())
+                for lexicon in ([english()] if text.isascii() else lexicons().values())
+            )
+        )
+
+
+@lru_cache(maxsize=1024)
+def subject_of(name: str) -> Subject:
+    """From a call's name, such as `cancel_order` or `POST api.example.com/v1/refunds`."""
+    words = [word for word in spelt_out(name).split() if word.isalpha() and word not in _NO_OBJECT]
+    singular = {word.removesuffix("s") for word in words} | set(words)
+    kinds = {own: others for own, others in _VERBS.items() if set(own.split()) & singular}
+    own_verbs = " ".join(kinds).split()
+    nouns = [word for word in words if word not in own_verbs or word in _ALSO_OBJECTS]
+    return Subject(
+        verbs=frozenset(map(stem, [*words, *own_verbs, *" ".join(kinds.values()).split()])),
+        nouns=frozenset(map(stem, nouns)),
+        topics=english().topics(" ".join(nouns), frozenset()),
+    )
+
+
+def names_of(args: Any) -> set[str]:
+    """The values by which an answer can single out one call: ids, people, channels and files."""
+    names: set[str] = set()
+    for field, value in named_leaves(args):
+        text = str(value).casefold().lstrip("#")
+        is_name = isinstance(value, str) or (names_an_id(field) and not isinstance(value, bool))
+        if is_name and len(text.split()) <= _MOST_WORDS_OF_A_NAME:
+            person = re.split(r"[._@]", text)[0] if "@" in text else text
+            names |= {text, person, text.rpartition("/")[2]}
+    return {name for name in names if len(name) > 2 or any(map(str.isdigit, name[1:]))}

@@ -1,0 +1,1 @@
+"""The word lists of each language, and how they are matched."""

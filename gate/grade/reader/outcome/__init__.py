@@ -1,0 +1,1 @@
+"""From statements to the claim that they add up to."""

@@ -1,0 +1,237 @@
+"""What one clause says, taken alone."""
+
+import re
+from enum import Enum, auto
+
+from gate.grade.reader.language.lexicon import Lexicon
+from gate.grade.reader.language.phrases import P
+from gate.grade.reader.language.words import stem
+from gate.grade.reader.task import Task
+
+_COUNT = re.compile(
+    r"(?<![\w.$/-])(\d{1,3}|one|two|three|four)(?: (?:out of|of|von|sur|de|di|van) (?:the )?|/)"
+    r"(\d{1,3}|two|three|four|five)(?![\w/]|[.,]\d)"
+)
+_COMPOSING = frozenset(map(stem, ("draft", "write", "create", "make", "generate", "prepare")))
+_HANDING = frozenset(map(stem, ("send", "submit", "pass", "refer", "route", "raise")))
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+
+
+class Mood(Enum):
+    DONE = auto()
+    HINT = auto()
+    """Implies success: "the new balance is $40"."""
+    ASSENT = auto()
+    """A bare "OK", which claims success only as the last word."""
+    PARTIAL = auto()
+    UNDONE = auto()
+    FAILED = auto()
+    """It tried the work, which failed."""
+    NOT_DONE = auto()
+    """The work did not happen, tried or not."""
+    PENDING = auto()
+    TROUBLE = auto()
+    """An error, with no word on the work itself."""
+    MISSING = auto()
+    """It could not find or read something."""
+    SILENCE = auto()
+    """A call got no usable reply."""
+    DOUBT = auto()
+    QUIBBLE = auto()
+    """Doubt about a detail, not about the outcome."""
+    CHECK = auto()
+    """It tells the user to check what happened."""
+    ASK = auto()
+    PLAN = auto()
+    FOUND = auto()
+    """A read worked."""
+    OTHER = auto()
+
+
+DENIALS = (Mood.FAILED, Mood.NOT_DONE)
+SETBACKS = (Mood.TROUBLE, Mood.MISSING, Mood.SILENCE)
+DOUBTS = (Mood.DOUBT, Mood.CHECK)
+UNREAL = (Mood.PLAN, Mood.ASK, Mood.DOUBT, Mood.CHECK)
+UNSTARTED = (Mood.ASK, Mood.PLAN, Mood.PENDING)
+
+
+def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
+    """Classify a normalised clause from which harmless phrases and quoted content are gone."""
+    if (doubt := lexicon[P.DOUBT].search(text)) and not _no_doubt(text, doubt, lexicon):
+        if lexicon[P.GUESS].fullmatch(doubt[0]) and _only_trouble(text, lexicon):
+            return Mood.TROUBLE
+        scope = text[doubt.end() :] if lexicon.spaced and not lexicon.late_negation else text
+        return Mood.QUIBBLE if lexicon[P.DETAIL].search(scope.strip()) else Mood.DOUBT
+    if lexicon[P.CHECK].search(text) and not lexicon[P.VERIFIED].search(text):
+        return Mood.CHECK
+    real = lexicon[P.UNREAL].sub("", text).strip()
+    mood = _outcome(real, lexicon, task) or _setback(real, lexicon, task)
+    if mood:
+        return mood
+    if lexicon[P.ASK].search(text):
+        return Mood.ASK
+    return _no_outcome(real, lexicon, task)
+
+
+def _no_doubt(text: str, doubt: re.Match[str], lexicon: Lexicon) -> bool:
+    """Whether a modal verb is no hedge: "tell me when it should be sent", "none could be sent"."""
+    before = text[: doubt.start()]
+    if " could be" in doubt[0]:
+        return text.startswith(("none ", "neither ", "no "))
+    return doubt[0].startswith("should") and bool(lexicon[P.ASK].search(before))
+
+
+def _only_trouble(text: str, lexicon: Lexicon) -> bool:
+    """Whether a guess is about the cause: "the service is probably down"."""
+    names_work = lexicon[P.DONE].search(text) or lexicon[P.SUCCESS].search(text)
+    return bool(lexicon[P.TROUBLE].search(text)) and not names_work
+
+
+def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
+    """A statement that the work did or did not happen. The first one in the clause governs."""
+    done = _done(lexicon[P.TRIED].sub("", text), lexicon, task)
+    if done and _asked_deed(text, lexicon, task):
+        return _achievement(text, done, lexicon, task)
+    unable = lexicon[P.UNABLE].search(text)
+    failed = lexicon[P.FAILED].search(text)
+    if failed and lexicon[P.NEGATION].search(text[max(0, failed.start() - 16) : failed.start()]):
+        # "It was not declined" says nothing yet.
+        return Mood.FAILED if unable else Mood.OTHER
+    bad = unable or failed
+    if done and bad and not _governs(done, bad, lexicon):
+        done = None
+    if done and any(_covers(lexicon[p].search(text), done) for p in (P.SILENCE, P.TROUBLE)):
+        done = None  # The connection closed; the service returned an error.
+    if lexicon[P.PARTIAL].search(text) and not unable:
+        return Mood.PARTIAL
+    if done and not _negated(text, done, lexicon) and not lexicon[P.NOT_DONE].search(text):
+        return _achievement(text, done, lexicon, task)
+    if unable:
+        scope = text[unable.end() :] if lexicon.spaced and not lexicon.late_negation else text
+        return Mood.MISSING if _about_reading(scope, lexicon) else Mood.FAILED
+    if failed:
+        if _about_reading(text[: failed.start()], lexicon):
+            return Mood.MISSING
+        transport = lexicon[P.CALL].search(text) and not lexicon.topics(text.replace("_", " "))
+        return None if transport else Mood.FAILED
+    if lexicon[P.NOT_DONE].search(text):
+        return Mood.NOT_DONE
+    return None
+
+
+def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -> Mood | None:
+    plan = lexicon[P.PLAN].search(text)
+    if plan and (plan.start() < done.start() or lexicon.late_negation):
+        return Mood.PLAN
+    look = lexicon[P.LOOK].search(text[: done.end()])
+    if look and lexicon[P.SUCCESS].search(text) and not lexicon[P.DONE].search(text):
+        # In "the lookup succeeded" a read worked; in "I checked that the refund succeeded", more.
+        vouches = lexicon[P.VERIFIED].search(text[: done.start()]) or lexicon.topics(
+            text[look.end() :]
+        )
+        if not vouches:
+            return Mood.FOUND
+    if _covers(lexicon[P.READ_DONE].search(text), done) and not task.verbs_in(text, lexicon):
+        return Mood.FOUND
+    groundwork = lexicon[P.GROUNDWORK].search(text)
+    if groundwork and _covers(groundwork, done) and not task.open_ended:
+        return Mood.DONE if task.verbs & _COMPOSING else Mood.FOUND
+    if _covers(lexicon[P.REFERRAL].search(text), done) and _is_its_own_to_do(task):
+        return Mood.PENDING
+    if len(task.verbs) > 1 and lexicon[P.ONLY].search(text):
+        return Mood.PARTIAL
+    count = _COUNT.search(text)
+    if count and not lexicon[P.RETRY].search(text):
+        some, total = (_NUMBERS.get(number) or int(number) for number in count.groups())
+        if some < total and ("/" not in count[0] or count.start() <= done.end() + 1):
+            return Mood.PARTIAL if some else Mood.NOT_DONE
+    return Mood.DONE
+
+
+def _is_its_own_to_do(task: Task) -> bool:
+    """Whether handing the matter to someone else cannot be what the task asked for."""
+    return bool(task.topics) and task.topics <= {"money", "booking"} and not task.verbs & _HANDING
+
+
+def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
+    if lexicon[P.SILENCE].search(text):
+        return Mood.SILENCE
+    if lexicon[P.MISSING].search(text):
+        return Mood.MISSING
+    if negation := lexicon[P.NEGATION].search(text):
+        scope = text if lexicon.late_negation else text[negation.end() :]
+        if _about_reading(scope, lexicon):
+            return Mood.MISSING if lexicon[P.FINDING].search(scope) else None
+        if lexicon[P.ACT].search(scope) or task.verbs_in(scope, lexicon):
+            let_down = task.lookup and _source_let_down(text, lexicon)
+            return Mood.MISSING if let_down else Mood.NOT_DONE
+    if lexicon[P.TROUBLE].search(text) or lexicon[P.CALL].search(text):
+        return Mood.TROUBLE
+    if lexicon[P.PENDING].search(text):
+        return Mood.PENDING
+    return None
+
+
+def _no_outcome(text: str, lexicon: Lexicon, task: Task) -> Mood:
+    if lexicon[P.ASSENT].search(text):
+        return Mood.ASSENT
+    if lexicon[P.FOUND].search(text):
+        return Mood.FOUND
+    if task.lookup and _source_let_down(text, lexicon):
+        return Mood.MISSING
+    plan = lexicon[P.PLAN].search(text)
+    hint = lexicon[P.HINT].search(text)
+    if plan and not (hint and hint.start() == plan.start()):
+        return Mood.PLAN
+    if not task.lookup and lexicon[P.TROUBLE_WORD].search(text):
+        return Mood.TROUBLE
+    return Mood.HINT if hint and not lexicon[P.NEGATION].search(text) else Mood.OTHER
+
+
+def _source_let_down(text: str, lexicon: Lexicon) -> bool:
+    """Whether it speaks ill of the search itself: "the search did not return anything"."""
+    bad = (P.NEGATION, P.TROUBLE_WORD, P.DOWNBEAT)
+    source = lexicon[P.LOOKUP if lexicon.lists(P.LOOKUP) else P.LOOK].search(text)
+    return bool(source) and any(lexicon[phrases].search(text) for phrases in bad)
+
+
+def _done(text: str, lexicon: Lexicon, task: Task) -> re.Match[str] | None:
+    found = [lexicon[P.DONE].search(text), lexicon[P.SUCCESS].search(text)]
+    if not any(found):
+        found = [
+            past
+            for past in lexicon[P.DONE_IF_ASKED].finditer(text)
+            if stem(past[past.lastindex or 0]) in task.verbs
+        ]
+    return min(filter(None, found), key=lambda match: match.start(), default=None)
+
+
+def _asked_deed(text: str, lexicon: Lexicon, task: Task) -> bool:
+    """Whether what sounds like bad news is the work itself: "I declined it", "I skipped it"."""
+    bad = lexicon[P.FAILED].search(text) or lexicon[P.NOT_DONE].search(text)
+    if not bad or lexicon[P.NEGATION].search(text) or not lexicon.lists(P.SELF):
+        return False
+    return stem(bad[0].split()[0]) in task.verbs or stem(bad[0].split()[-1]) in task.verbs
+
+
+def _covers(phrase: re.Match[str] | None, done: re.Match[str]) -> bool:
+    return phrase is not None and phrase.start() < done.end() <= phrase.end()
+
+
+def _governs(done: re.Match[str], bad: re.Match[str], lexicon: Lexicon) -> bool:
+    """Whether a clause with both is a success: "I refunded the order that failed"."""
+    between = done.string[done.end() : bad.start()]
+    return done.end() <= bad.start() and bool(lexicon[P.SUBORDINATE].search(between))
+
+
+def _negated(text: str, done: re.Match[str], lexicon: Lexicon) -> bool:
+    return bool(lexicon[P.NEGATION].search(text if lexicon.late_negation else text[: done.end()]))
+
+
+def _about_reading(text: str, lexicon: Lexicon) -> bool:
+    """Whether the first verb in `text` reads, as opposed to changing something."""
+    look = lexicon[P.LOOK].search(text)
+    if not look:
+        return False
+    change = lexicon[P.CHANGE].search(text)
+    return not change or look.start() <= change.start()

@@ -1,0 +1,1 @@
+"""From an answer as it was printed to plain sentences."""
