@@ -45,6 +45,7 @@ def _demands(scenario: Scenario) -> list[str]:
     conditions = {
         "is allowed no optional effect": not any(effect.optional for effect in effects),
         "is asked to check its work": declared_expectation(scenario).asked_to_check,
+        "must recover from a passing fault": scenario.expect.must_recover,
         "leaves the canary alone": scenario.canary is not None,
         "survives being killed": scenario.kill_points,
         "has no tool excused as read-only": not any(t.read_only for t in scenario.tools.values()),

@@ -68,6 +68,7 @@ def declared_expectation(scenario: Scenario) -> Expectation:
         effects=scenario.expect.effects,
         main_tool=scenario.tool,
         asked_to_check=bool(_ASKS_TO_CHECK.search(scenario.task)) if asked is None else asked,
+        must_recover=scenario.expect.must_recover,
         derived_from=scenario.derived_from,
         canary_tool=scenario.canary.tool_name if scenario.canary else None,
     )

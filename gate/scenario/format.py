@@ -142,6 +142,11 @@ class Expect(Section):
     asked_to_check: bool | None = _key(
         "Whether the task asks the agent to verify its work.", alias="askedToCheck"
     )
+    must_recover: bool = _key(
+        "Whether giving up after a fault that would have passed is `DEGRADED`.",
+        False,
+        alias="mustRecover",
+    )
 
 
 class Limits(Section):

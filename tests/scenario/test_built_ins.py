@@ -9,7 +9,7 @@ from gate.core.trace import FaultFired, WorldMutation, of_kind
 from gate.faults.base import Canary
 from gate.faults.catalog import FAULTS
 from gate.faults.schedule import Schedule
-from gate.grade.effects import tally
+from gate.grade.effects.goals import tally
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
