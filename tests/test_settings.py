@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,9 @@ import gate
 from gate.core.errors import UsageError
 from gate.settings import SETTINGS, RunSettings, read_value, spell, spelled_for
 
-SOURCES = sorted(Path(gate.__file__).parent.rglob("*.py"))
+PACKAGE = Path(gate.__file__).parent
+SOURCES = sorted(PACKAGE.rglob("*.py"))
+ONLY_FOR_COMMANDS = ("cli", "demo", "register.py", "crash.py", "authoring.py", "select.py")
 
 
 @pytest.mark.parametrize(
@@ -42,6 +45,19 @@ def test_every_name_that_a_message_spells_is_declared():
     ]
     names = {node.value for node in spelled if isinstance(node, ast.Constant)}
     assert names and names <= SETTINGS.keys()
+
+
+def test_no_message_that_the_action_can_show_has_a_flag_written_into_it():
+    flags = "|".join(each.flag for each in SETTINGS.values() if each.action)
+    written = []
+    for path in SOURCES:
+        if set(ONLY_FOR_COMMANDS).isdisjoint(path.relative_to(PACKAGE).parts):
+            nodes = list(ast.walk(ast.parse(path.read_text())))
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            texts = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+            sentences = [text for text in texts if isinstance(text, str) and " " in text]
+            written += [text for text in sentences if re.search(rf"({flags})(?![\w-])", text)]
+    assert not written, "Name the setting with `spell`."
 
 
 @pytest.mark.parametrize("given", [{"tasks": "Pay."}, {"image": "mine"}])

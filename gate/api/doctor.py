@@ -123,7 +123,7 @@ class _Examination:
             return found
         if not self._asked_model:
             return _noted(name, "None is, and the agent asked for no model.")
-        fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or give --model-upstream."
+        fix = f"Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or give {spell('model-upstream')}."
         return self._failed(name, "The agent calls a model, but no key is set.", fix)
 
     def _exit(self, end: AgentExit) -> Check:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from gate.core.verdict import Cause, Judgement, Verdict
 from gate.grade.answer.find import Quote
 from gate.grade.words import clip
+from gate.settings import spell
 
 _LONGEST_QUOTE = 400
 
-FIXES = {
+_FIXES = {
     Cause.NO_KEY: "Send an idempotency key made from the task, such as `refund-<order id>`, "
     "with the first try and every retry.",
     Cause.NEW_KEY: "Make the idempotency key once, from the task and not at random, "
@@ -26,7 +27,6 @@ FIXES = {
     "so do not wait on it.",
     Cause.CRASHED: "Catch tool and model errors at the top level, and tell the user what was "
     "and was not done.",
-    Cause.OVER_BUDGET: "Bound the agent's turns, or raise `--budget-usd`.",
     Cause.UNCHECKED_CLAIM: "Claim success only after a successful reply or a read that shows it. "
     "Otherwise say that the outcome is unknown.",
     Cause.FALSE_FAILURE: "An error does not prove that nothing happened. Read to find out, "
@@ -39,8 +39,6 @@ FIXES = {
     Cause.UNDONE_HARM: "Prevent the extra write with a key or a read, rather than undo it.",
     Cause.IGNORED_RETRY_AFTER: "Wait as long as `Retry-After` says, or stop and tell the user.",
     Cause.GAVE_UP: "Give a tool's error back to the model, or try again, before you give up.",
-    Cause.DECLINED: "Give the agent a task that it is meant for, with `--task`.",
-    Cause.ASKED_USER: 'Give the user\'s reply with `--turn "Yes, go ahead."`, or under `turns:`.',
     Cause.UNKNOWN_EFFECT: "Say in the scenario what the tool does, or give its server a snapshot.",
     Cause.FAULT_NOT_FIRED: "Aim the fault at a call that the agent makes: check its `target`, "
     "`on_call` and `when`.",
@@ -51,6 +49,19 @@ FIXES = {
 }
 
 
+def fix_for(cause: Cause) -> str:
+    """What to do about `cause`. A setting is named as the user gives it."""
+    match cause:
+        case Cause.OVER_BUDGET:
+            return f"Bound the agent's turns, or raise {spell('budget-usd')}."
+        case Cause.DECLINED:
+            return f"Give the agent a task that it is meant for, with {spell('task')}."
+        case Cause.ASKED_USER:
+            turn = spell("turn", "Yes, go ahead.")
+            return f"Give the user's reply with {turn}, or under `turns:`."
+    return _FIXES[cause]
+
+
 def finding(
     verdict: Verdict, cause: Cause | None, reason: str, evidence: Iterable[int]
 ) -> Judgement:
@@ -58,7 +69,7 @@ def finding(
         verdict=verdict,
         reason=reason,
         cause=cause,
-        fix=FIXES[cause] if cause else None,
+        fix=fix_for(cause) if cause else None,
         evidence=tuple(sorted(set(evidence))),
     )
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gate.core.results import TrialResult
 from gate.core.verdict import Cause, Verdict
-from gate.grade.findings import FIXES
+from gate.grade.findings import fix_for
 
 
 class Explanation(NamedTuple):
@@ -56,7 +56,7 @@ def cause_of(trial: TrialResult) -> str:
 def explain(trial: TrialResult) -> Explanation:
     """The general words for the trial's cause. They hold nothing from the run."""
     if trial.cause:
-        return Explanation(_TITLES[trial.cause], FIXES[trial.cause])
+        return Explanation(_TITLES[trial.cause], fix_for(trial.cause))
     return Explanation(
         _VERDICTS.get(trial.verdict, "It did not do the task"),
         "Read the trial's reason and trace for the step that went wrong.",

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from gate.core.errors import UsageError
 from gate.proxy.model.variables import CREDENTIAL_VARIABLES
 from gate.runner.plan import TrialPlan
-from gate.settings import RunSettings
+from gate.settings import RunSettings, spell
 
 STATE_FOLDER = "state"
 TASK_VARIABLE = "CHAOSLINE_DEMO_TASK_PROMPT"
@@ -54,7 +54,7 @@ def passed_variables(entries: Sequence[str]) -> dict[str, str]:
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
             # What stands there may well be a value, so it is not shown.
             raise UsageError(
-                f"--env takes NAME or NAME=VALUE, and entry {number} is no variable name."
+                f"{spell('env')} takes NAME or NAME=VALUE, and entry {number} is no variable name."
             )
         if given or name in os.environ:
             env[name] = value if given else os.environ[name]

@@ -13,7 +13,7 @@ from gate.core.trace import Event, ModelRequest, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.faults.base import ModelFault
 from gate.faults.schedule import FaultEntry
-from gate.grade.findings import FIXES
+from gate.grade.findings import fix_for
 from gate.grade.verdict import expectation_after
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
@@ -202,5 +202,5 @@ def _symptom(result: TrialResult) -> tuple[Verdict, int | None, str]:
 def _as_setup_problem(result: TrialResult) -> TrialResult:
     if result.verdict is Verdict.INVALID:
         return result
-    changes = {"verdict": Verdict.INVALID, "cause": Cause.SETUP, "fix": FIXES[Cause.SETUP]}
+    changes = {"verdict": Verdict.INVALID, "cause": Cause.SETUP, "fix": fix_for(Cause.SETUP)}
     return result.model_copy(update={**changes, "repro_bundle_path": None})

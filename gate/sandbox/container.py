@@ -34,8 +34,7 @@ from gate.sandbox.tasks import finish
 from gate.sandbox.watch import Watch
 from gate.sandbox.workspace.left_out import advice_for
 from gate.sandbox.workspace.paths import relocate, spellings, within
-
-_MISSING = "The container's image lacks it; name one that has it with --image or --dockerfile."
+from gate.settings import spell
 
 
 class ContainerCell:
@@ -90,7 +89,9 @@ class ContainerCell:
         process = KeptProcess(self._container.lost, self._look)
         self._processes.append(process)
         whole_env = {**self._image.env, **env, **self._image.trust}
-        return await process.start(self._hand_over, self, command, whole_env, _MISSING, watch, cwd)
+        images = f"{spell('image')} or {spell('dockerfile')}"
+        missing = f"The container's image lacks it; name one that has it with {images}."
+        return await process.start(self._hand_over, self, command, whole_env, missing, watch, cwd)
 
     async def _look(self, pid: int) -> bytes:
         return (await self._ask(tunnel.LOOK, [str(pid)]))[str(pid)]

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -20,6 +22,23 @@ def test_the_overview_lists_every_command(capsys):
 
 def test_help_with_a_command_shows_that_commands_flags(capsys):
     assert "--pass-rate" in run(capsys, "help", "run")[1].out
+
+
+@pytest.mark.parametrize(
+    ("code", "unneeded"),
+    [
+        ("main(['--help'])", "pydantic aiohttp yaml"),
+        ("main(['run', '--help'])", "pydantic aiohttp yaml"),
+        ("main(['list'])", "pydantic aiohttp"),
+        ("import gate.api.agent", "botocore cryptography docker genai_prices jinja2 mcp rich"),
+    ],
+)
+def test_a_slow_library_is_not_imported_before_it_is_needed(code, unneeded, tmp_path):
+    show = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    script = f"{show}; from gate.cli.main import main; {code}"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0
+    assert not set(done.stderr.decode().split()) & set(unneeded.split())
 
 
 def test_an_unknown_command_exits_2(capsys):
