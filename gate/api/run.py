@@ -125,6 +125,12 @@ def _copy_trial_files(result: RunResult, report_dir: Path) -> None:
             if trial.repro_bundle_path and Path(trial.repro_bundle_path).is_file():
                 target = report_dir / bundle_name(run.info.scenario_id, trial.trial_index)
                 write_whole(target, Path(trial.repro_bundle_path).read_bytes())
-            if (replies := Path(trial.trace_path).parent / REPLIES_FILE).is_file():
+            replies = Path(trial.trace_path).with_name(REPLIES_FILE) if trial.trace_path else None
+            # The scenarios of a task's plan all show the task's own baseline.
+            if (
+                replies
+                and replies.is_file()
+                and not (run.info.planned_from and trial is run.baseline)
+            ):
                 target = report_dir / replies_name(run.info.scenario_id, trial.trial_index)
                 write_whole(target, replies.read_bytes())

@@ -41,7 +41,7 @@ def benchmark(context: typer.Context, given: Given, output: Output = Format.TEXT
             report_dir=folder / name,
             observer=Progress(note),
         )
-        spent_usd += report.run.spent_usd
+        spent_usd += report.run.charged_usd
         if report.run.stopped:
             raise HarnessError(f"{report.run.stopped} The reports so far are in {folder}.")
         entries += entries_of(name, report)

@@ -31,7 +31,7 @@ REPORT = "report.json"
 _BASE = "base/report.json"
 _DETAILS = "action.json"
 _DETAILS_LIMIT_BYTES = 2**20
-_BUNDLE = re.compile(r"repro/\w[\w.-]{0,200}/trial_-?\d{1,9}\.json", re.ASCII)
+_TRIAL_FILE = re.compile(r"(repro|replies)/\w[\w.-]{0,200}/trial_-?\d{1,9}\.json", re.ASCII)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -88,13 +88,18 @@ def unpack(file: IO[bytes], source: str, *, bundles_to: Path | None = None) -> R
     """Raises `UsageError`, naming `source`, for a damaged, oversized or newer artifact."""
     try:
         with zipfile.ZipFile(file) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > ARTIFACT_LIMIT_BYTES:
+            names = set(archive.namelist())
+            results = names & {REPORT, _DETAILS, _BASE}
+            carried = set(filter(_TRIAL_FILE.fullmatch, names)) if bundles_to else set()
+            if (
+                sum(archive.getinfo(name).file_size for name in results | carried)
+                > ARTIFACT_LIMIT_BYTES
+            ):
                 limit_mb = ARTIFACT_LIMIT_BYTES // 2**20
                 raise UsageError(f"{source} is over the limit of {limit_mb} MB unpacked.")
-            names = set(archive.namelist())
-            found = {name: _member(archive, name) for name in names & {REPORT, _DETAILS, _BASE}}
+            found = {name: _member(archive, name) for name in results}
             if bundles_to:
-                for name in filter(_BUNDLE.fullmatch, names):
+                for name in carried:
                     write_whole(bundles_to / name, _member(archive, name))
     except _ZIP_ERRORS as error:
         raise UsageError(f"{source} is not a readable zip file.") from error

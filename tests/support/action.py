@@ -165,3 +165,10 @@ def refund_agent(habit):
     """The files of the stock agent, as `python3 agent.py`, with one habit written into it."""
     source = (AGENTS / "refund.py").read_text().replace("sys.argv[1]", repr(habit))
     return {"agent.py": source, "kit.py": (AGENTS / "kit.py").read_text()}
+
+
+def model_agent(*, keyed=True, rules="You handle refunds."):
+    """The same for the stock agent that has a model."""
+    source = (AGENTS / "tool_loop.py").read_text().replace("KEYED = True", f"KEYED = {keyed}")
+    source = source.replace("You handle refunds.", rules)
+    return {"agent.py": source, "kit.py": (AGENTS / "kit.py").read_text()}

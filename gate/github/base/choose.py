@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gate.core.errors import ChaoslineError
 from gate.github.base.commit import BaseCommit, find_base_commit, first_parent
-from gate.github.base.search import BaseSearch, Found, unfit_as_base
+from gate.github.base.search import Agent, BaseSearch, Found, agent_of, unfit_as_base
 from gate.github.inputs import BASE_KINDS, Inputs
 from gate.github.step import Step
 from gate.report.compare import comparable
@@ -29,16 +29,28 @@ class Base:
     """The report's commit, where this job may run more trials of it."""
 
 
-def choose_base(step: Step, inputs: Inputs, head: Report, run: RunCommit | None) -> Base:
+def start_search(step: Step, inputs: Inputs, agent: Agent) -> BaseSearch | None:
+    """None when the base is no commit, or none is known."""
+    commit = find_base_commit(step) if inputs.base in BASE_KINDS and inputs.base != "none" else None
+    return BaseSearch(step, inputs.name, commit, agent) if commit else None
+
+
+def choose_base(
+    step: Step,
+    inputs: Inputs,
+    head: Report,
+    run: RunCommit | None,
+    search: BaseSearch | None = None,
+) -> Base:
     """Never raises for a base that cannot be had. With no `run`, only a stored report will do."""
     if inputs.base == "none":
         return Base(None, "")
     if inputs.base not in BASE_KINDS:
         return _from_file(Path(inputs.base), head)
-    commit = find_base_commit(step)
-    if commit is None:
+    search = search or start_search(step, inputs, agent_of(head))
+    if search is None:
         return Base(None, f"{_NOTHING} No earlier commit is known.")
-    search = BaseSearch(step, inputs.name, commit, head)
+    commit = search.commit
     found = search.find() if inputs.base != "run" else None
     mismatch = _mismatch(found, head) if found else None
     if run and (mismatch or not found) and _should_run(inputs, commit):

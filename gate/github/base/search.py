@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from gate.core.errors import UsageError
 from gate.core.record import JsonObject
@@ -22,6 +23,9 @@ _RUNS = 10
 _CANDIDATES = 20
 _DOWNLOADS = 4
 
+Agent = tuple[str, tuple[str, ...]]
+"""Its working directory in the repository, and its command."""
+
 
 @dataclass(frozen=True)
 class Found:
@@ -29,6 +33,8 @@ class Found:
     sha: str
     is_ancestor: bool = True
     """False for the branch's newest report, which is taken when the history is not known."""
+    folder: Path | None = None
+    """Where its bundles and replies are, if they were asked for."""
 
 
 def unfit_as_base(report: Report) -> str | None:
@@ -45,27 +51,41 @@ def unfit_as_base(report: Report) -> str | None:
 class BaseSearch:
     """One search. Whatever goes wrong becomes one of its `notes`, never an error."""
 
-    def __init__(self, step: Step, name: str, base: BaseCommit, head: Report) -> None:
+    def __init__(self, step: Step, name: str, base: BaseCommit, agent: Agent) -> None:
         self.notes: list[str] = []
-        self._step, self._name, self._base, self._head = step, name, base, head
+        self.commit = base
+        self._step, self._name, self._agent = step, name, agent
         self._tried: set[object] = set()
         self._downloads = 0
+        self._exact: Found | None = None
 
-    def find(self) -> Found | None:
-        """The report of the base commit, or else that of its nearest ancestor."""
+    def find(self, files_to: Path | None = None) -> Found | None:
+        """The report of the base commit, or else that of its nearest ancestor.
+
+        Asked again, it looks again unless it has the base's own, which may have come since.
+        """
+        if self._exact:
+            return self._exact
+        self.notes, self._tried, self._downloads = [], set(), 0
+        found = self._search(files_to)
+        self._exact = found if found and found.sha == self.commit.sha else None
+        return found
+
+    def _search(self, files_to: Path | None) -> Found | None:
         found: list[Found] = []
         for artifact, is_ancestor in islice(self._candidates(), _CANDIDATES):
             sha = _origin(artifact)["head_sha"]
             if found and sha != found[0].sha:
                 break
-            if report := self._open(artifact, sha):
-                found.append(Found(report, sha, is_ancestor))
-                if _agent(report) == _agent(self._head):
+            folder = files_to and files_to / f"artifact-{self._downloads}"
+            if report := self._open(artifact, sha, folder):
+                found.append(Found(report, sha, is_ancestor, folder))
+                if agent_of(report) == self._agent:
                     return found[-1]
             if self._downloads == _DOWNLOADS:
                 break
         # One agent may have been renamed. Of several, another's failures would excuse the head's.
-        if len({_agent(each.report) for each in found}) > 1:
+        if len({agent_of(each.report) for each in found}) > 1:
             self.notes.append("Other agents share this `name`. Give each step its own.")
             return None
         return next(iter(found), None)
@@ -74,12 +94,12 @@ class BaseSearch:
         named = []
         for artifact in self._by_name():
             named.append(artifact)
-            if _origin(artifact)["head_sha"] == self._base.sha:
+            if _origin(artifact)["head_sha"] == self.commit.sha:
                 yield artifact, True
         yield from ((artifact, True) for artifact in self._by_run())
         if not named:
             return
-        line, confirmed = ancestry(self._step, self._base)
+        line, confirmed = ancestry(self._step, self.commit)
         for sha in line[1:]:
             yield from ((each, True) for each in named if _origin(each)["head_sha"] == sha)
         if not confirmed:
@@ -103,7 +123,7 @@ class BaseSearch:
 
     def _by_run(self) -> Iterator[JsonObject]:
         """Finds a report that lies too deep in the listing, or under a spare name."""
-        client, sha = self._step.client, self._base.sha
+        client, sha = self._step.client, self.commit.sha
         with suppress(GitHubError):
             runs = client.repo.get_workflow_runs(head_sha=sha, event="push")
             for number, tested in client.items(runs, lambda run: (run.id, run.head_sha), _RUNS):
@@ -114,7 +134,7 @@ class BaseSearch:
                         origin = {**_origin(artifact), "id": number, "head_sha": sha}
                         yield {**artifact, "workflow_run": origin}
 
-    def _open(self, artifact: JsonObject, sha: str) -> Report | None:
+    def _open(self, artifact: JsonObject, sha: str, folder: Path | None) -> Report | None:
         if artifact.get("id") in self._tried:
             return None
         self._tried.add(artifact.get("id"))
@@ -127,7 +147,7 @@ class BaseSearch:
             return None
         self._downloads += 1
         try:
-            result = fetch_result(self._step.client, artifact)
+            result = fetch_result(self._step.client, artifact, bundles_to=folder)
         except (GitHubError, UsageError) as error:
             self.notes.append(f"{about} could not be read. {str(error).rstrip('.')}.")
             return None
@@ -159,11 +179,11 @@ class BaseSearch:
         return same_repository and run["event"] == "push"
 
     def _is_on_branch(self, artifact: JsonObject) -> bool:
-        branch = self._base.branch
+        branch = self.commit.branch
         return branch is not None and _origin(artifact).get("head_branch") == branch
 
 
-def _agent(report: Report) -> object:
+def agent_of(report: Report) -> Agent:
     return report.run.working_directory, report.run.agent_command
 
 

@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from gate.core.errors import UsageError
 from gate.github import clone
-from gate.github.base.choose import choose_base
+from gate.github.base.choose import choose_base, start_search
+from gate.github.base.replies import base_replies
 from gate.github.event import Event
 from gate.github.inputs import Inputs, read_settings
 from gate.github.modes.more_trials import with_more_trials
@@ -24,12 +26,18 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     _refuse_unsafe_event(step.event)
     settings = read_settings(step.env, step.event)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        inside = "/".join(settings.workspace.relative_to(step.event.workspace).parts)
+        search = start_search(step, inputs, (inside, settings.command))
+        if replies := base_replies(step.event, inputs, settings, search, Path(scratch)):
+            step.job.log("This job has no model key, so the base's recorded replies answer.")
+            settings = replace(settings, replies=replies)
         runs = Runs(step, settings, folder, Path(scratch))
         head = runs.run_head()
         yield Result(Details(), head)
         whole = unless_cancelled(head).run.stopped is None
 
-        base = choose_base(step, inputs, head, partial(runs.run_commit, head) if whole else None)
+        run_commit = partial(runs.run_commit, head) if whole else None
+        base = choose_base(step, inputs, head, run_commit, search)
         result = Result(Details(base_note=base.note, notes=base.warnings), head, base.report)
         yield result
         if whole:

@@ -51,7 +51,12 @@ class Runs:
         """When the job is cancelled, the report has the finished trials and says it stopped."""
         report = self._run(self._head, self._folder)
         inside = self._head.settings.workspace.relative_to(self._step.event.workspace)
-        run = report.run.model_copy(update={"working_directory": "/".join(inside.parts)})
+        changes: dict[str, object] = {"working_directory": "/".join(inside.parts)}
+        replies = self._head.settings.replies
+        if replies and replies.resolve().is_relative_to(self._scratch):
+            # They go with this job, so no command to run it again can name them.
+            changes["settings"] = {k: v for k, v in report.run.settings.items() if k != "replies"}
+        run = report.run.model_copy(update=changes)
         return report.model_copy(update={"run": run})
 
     def run_commit(self, head: Report, sha: str, stored: Found | None) -> Report:
@@ -130,7 +135,7 @@ class Runs:
             if str(error).startswith(INTERRUPTED):
                 raise Cancelled from error
             raise
-        self._spent_usd += report.run.spent_usd
+        self._spent_usd += report.run.charged_usd
         return report
 
 

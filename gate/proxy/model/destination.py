@@ -15,7 +15,7 @@ from gate.proxy.model.providers import PROVIDERS, Provider
 from gate.proxy.model.variables import credentials_set, own_address
 from gate.settings import spell
 
-_UPSTREAM_VARIABLE = "CHAOSLINE_MODEL_UPSTREAM"
+UPSTREAM_VARIABLE = "CHAOSLINE_MODEL_UPSTREAM"
 _NOT_FORWARDED = frozenset(
     """host content-length content-encoding transfer-encoding accept-encoding connection keep-alive
     te trailer upgrade expect cookie proxy-authorization proxy-connection authorization x-api-key
@@ -63,7 +63,7 @@ class Destination:
             return f"{self.host} wants a key ({said}): set {variable}."
         return (
             f"{self.host} rejected {variable} ({said}): check the key and what it may use, "
-            f"and set {_UPSTREAM_VARIABLE} if it is for another service."
+            f"and set {UPSTREAM_VARIABLE} if it is for another service."
         )
 
     def explain(self, error: Exception) -> str:
@@ -80,8 +80,8 @@ class Destinations:
 
     def __init__(self, upstream: str | None, environ: Environ) -> None:
         """Raises `UsageError` for a bad upstream."""
-        source = spell("model-upstream") if upstream else _UPSTREAM_VARIABLE
-        named = (upstream or environ.get(_UPSTREAM_VARIABLE, "")).strip()
+        source = spell("model-upstream") if upstream else UPSTREAM_VARIABLE
+        named = (upstream or environ.get(UPSTREAM_VARIABLE, "")).strip()
         self.upstream = _parse_upstream(named, source) if named else None
         self._environ = environ
 
@@ -94,7 +94,7 @@ class Destinations:
             either = " or ".join(["it", *others])
             message = (
                 f"The agent called a model, but {first} is not set: set {either}, "
-                f"or point {_UPSTREAM_VARIABLE} at a model that needs no key."
+                f"or point {UPSTREAM_VARIABLE} at a model that needs no key."
             )
             raise Refusal(401, message, "setup")
         # Of several, the one that can go where the agent put its dummy.

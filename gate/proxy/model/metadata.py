@@ -5,11 +5,12 @@ from yarl import URL
 
 from gate.core.record import JsonObject
 
+DUMMY_PROJECT = "chaosline-project"
 _FLAVOR = {"Metadata-Flavor": "Google"}
 _ANSWERS: dict[str, JsonObject | str] = {
     "token": {"access_token": "chaosline-dummy", "expires_in": 86400, "token_type": "Bearer"},
     "default": {"email": "default", "scopes": []},
-    "project-id": "chaosline-project",
+    "project-id": DUMMY_PROJECT,
     "universe-domain": "googleapis.com",
     "instance": "",
     "": "",

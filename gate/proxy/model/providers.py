@@ -23,6 +23,7 @@ from gate.proxy.model.credentials import (
     GoogleAccount,
     Key,
 )
+from gate.proxy.model.metadata import DUMMY_PROJECT
 
 CHAT, MESSAGES, RESPONSES = Chat(), Messages(), Responses()
 
@@ -37,6 +38,8 @@ class Provider:
     base_urls: Mapping[str, str] = field(default_factory=dict)
     """The variables that lead its SDKs to the proxy, each with the path that it must end in."""
     apis: tuple[Api, ...] = (CHAT, RESPONSES)
+    proxy_path: str = ""
+    """Where the proxy serves it. With none, it must be the first row that has its APIs."""
     hosts: str = ""
     """A pattern, where it has more hosts than that of `url`."""
     addresses: Mapping[str, str] = field(default_factory=dict)
@@ -50,11 +53,6 @@ class Provider:
     free: bool = False
     """It runs on the user's own machine, with no key and at no cost."""
 
-    @property
-    def proxy_path(self) -> str:
-        """Empty for the two whose agents may build their paths on the proxy's bare origin."""
-        return "" if self in (OPENAI, ANTHROPIC) else f"/{self.name}"
-
     def has_host(self, host: str) -> bool:
         if self.hosts:
             return re.fullmatch(self.hosts, host) is not None
@@ -65,10 +63,14 @@ def _compatible(name: str, url: str, models: str = "") -> Provider:
     """Its variables are `NAME_API_KEY`, `NAME_BASE_URL` and `NAME_API_BASE`."""
     prefix = name.upper()
     base_urls = {f"{prefix}_BASE_URL": "", f"{prefix}_API_BASE": ""}
-    return Provider(name, url, (Key(f"{prefix}_API_KEY"),), base_urls, models=models)
+    return Provider(
+        name, url, (Key(f"{prefix}_API_KEY"),), base_urls, proxy_path=f"/{name}", models=models
+    )
 
 
 _GOOGLE_KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
+_GOOGLE_PATH = "/models.googleapis.com"
+"""`google-genai` may take either base URL for Vertex, and drops the project unless it ends so."""
 
 OPENAI = Provider(
     "openai",
@@ -97,12 +99,14 @@ PROVIDERS = (
         tuple(Key(name, "x-goog-api-key") for name in _GOOGLE_KEYS),
         {"GOOGLE_GEMINI_BASE_URL": ""},
         (Gemini(),),
+        _GOOGLE_PATH,
         models="gemini",
     ),
     Provider(
         "gemini-openai",
         "https://generativelanguage.googleapis.com/v1beta/openai",
         tuple(map(Key, _GOOGLE_KEYS)),
+        proxy_path="/gemini-openai",
     ),
     Provider(
         "vertex",
@@ -110,16 +114,15 @@ PROVIDERS = (
         (*(Key(name, "x-goog-api-key") for name in _GOOGLE_KEYS[:2]), GoogleAccount()),
         {"GOOGLE_VERTEX_BASE_URL": "", "ANTHROPIC_VERTEX_BASE_URL": "/v1"},
         (VertexGemini(), VertexMessages()),
+        _GOOGLE_PATH,
         hosts=r"([a-z0-9-]+-)?aiplatform(\.(us|eu)\.rep)?\.googleapis\.com",
-        settings=dict.fromkeys(
-            (
-                "GOOGLE_GENAI_USE_VERTEXAI",
-                "GOOGLE_CLOUD_PROJECT",
-                "GOOGLE_CLOUD_LOCATION",
-                "ANTHROPIC_VERTEX_PROJECT_ID",
-                "CLOUD_ML_REGION",
-            )
-        ),
+        settings={
+            "GOOGLE_GENAI_USE_VERTEXAI": None,
+            "GOOGLE_CLOUD_PROJECT": DUMMY_PROJECT,
+            "GOOGLE_CLOUD_LOCATION": None,
+            "ANTHROPIC_VERTEX_PROJECT_ID": DUMMY_PROJECT,
+            "CLOUD_ML_REGION": "global",
+        },
         regional_urls={
             **dict.fromkeys(("", "global"), "https://aiplatform.googleapis.com"),
             **dict.fromkeys(("us", "eu"), "https://aiplatform.{region}.rep.googleapis.com"),
@@ -134,6 +137,7 @@ PROVIDERS = (
             Key("AZURE_OPENAI_AD_TOKEN"),
         ),
         apis=(AzureChat(), AzureResponses()),
+        proxy_path="/azure",
         hosts=r"[a-z0-9-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
         addresses={"AZURE_OPENAI_ENDPOINT": "", "AZURE_API_BASE": ""},
         settings={"OPENAI_API_VERSION": "2024-10-21", "AZURE_API_VERSION": None},
@@ -144,6 +148,7 @@ PROVIDERS = (
         (BedrockToken("AWS_BEARER_TOKEN_BEDROCK"), AwsKeys()),
         {"AWS_ENDPOINT_URL_BEDROCK_RUNTIME": "", "ANTHROPIC_BEDROCK_BASE_URL": ""},
         (Converse(), BedrockInvoke()),
+        "/bedrock",
         hosts=r"bedrock-runtime\.(?P<region>[a-z]{2}(-[a-z]+)+-\d)\.amazonaws\.com",
         settings={"AWS_REGION": None, "AWS_DEFAULT_REGION": "us-east-1"},
     ),
@@ -157,6 +162,7 @@ PROVIDERS = (
         "http://127.0.0.1:11434",
         (Key("OLLAMA_API_KEY"),),
         apis=(CHAT, RESPONSES, MESSAGES, OllamaChat()),
+        proxy_path="/ollama",
         addresses={"OLLAMA_HOST": "", "OLLAMA_BASE_URL": "/v1", "OLLAMA_API_BASE": ""},
         free=True,
     ),

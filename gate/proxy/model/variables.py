@@ -55,6 +55,11 @@ def real_credentials(environ: Environ) -> dict[str, str]:
     return {name: environ[name] for name in names}
 
 
+def credential_names(environ: Environ) -> set[str]:
+    """The variable of each credential that is set."""
+    return {each.variable for each in _CREDENTIALS if each.variable in environ}
+
+
 def credentials_set(provider: Provider, environ: Environ) -> list[Credential]:
     return [credential for credential in provider.credentials if credential.variable in environ]
 
@@ -96,7 +101,7 @@ class AgentVariables:
     def at(self, origin: str, recorded: Collection[str] = ()) -> dict[str, str]:
         """For the proxy on `origin`. `recorded` names credentials that earlier replies came by."""
         environ, variables = self._environ, _NO_TRACING | metadata_variables(origin)
-        chosen = {each.variable for each in _CREDENTIALS if each.variable in environ} | {*recorded}
+        chosen = credential_names(environ) | {*recorded}
         if not chosen:
             chosen = {OPENAI.credentials[0].variable, ANTHROPIC.credentials[0].variable}
         for provider in PROVIDERS:

@@ -114,7 +114,7 @@ def newer_format():
         (lambda: zipped({"other.txt": ""}), "holds no report.json"),
         (lambda: zipped({"report.json": "{"}), "not whole JSON"),
         (lambda: zipped({"report.json": "", "action.json": "[]"}), "damaged action.json"),
-        (lambda: zipped({"padding": b"0" * (2**20 + 1)}), "over the limit of 1 MB unpacked"),
+        (lambda: zipped({"report.json": b"0" * (2**20 + 1)}), "over the limit of 1 MB unpacked"),
         (newer_format, "newer format"),
         (lambda: report_zip(report({"payments/a": "SSS"}, steered=True)), "steered"),
         (lambda: report_zip(report({"payments/a": "S"}, stopped="cancelled")), "stopped early"),

@@ -27,6 +27,7 @@ async def sent(target, headers=(), environ=EVERY_KEY, upstream=None):
 
 
 GEMINI = "generativelanguage.googleapis.com"
+GOOGLE = "/models.googleapis.com"
 CHAT = "/chat/completions"
 
 
@@ -40,16 +41,16 @@ CHAT = "/chat/completions"
         ("/xai", "api.x.ai", f"/v1{CHAT}", "XAI_API_KEY"),
         ("/deepseek", "api.deepseek.com", f"/v1{CHAT}", "DEEPSEEK_API_KEY"),
         ("/openrouter", "openrouter.ai", f"/api/v1{CHAT}", "OPENROUTER_API_KEY"),
-        ("/gemini", GEMINI, "/v1beta/models/g:streamGenerateContent?alt=sse", "GOOGLE_API_KEY"),
+        (GOOGLE, GEMINI, "/v1beta/models/g:streamGenerateContent?alt=sse", "GOOGLE_API_KEY"),
         (None, GEMINI, f"/v1beta/openai{CHAT}", "GOOGLE_API_KEY"),
         (
-            "/vertex",
+            GOOGLE,
             "asia-east1-aiplatform.googleapis.com",
             "/v1/projects/p/locations/asia-east1/endpoints/7:generateContent",
             "GOOGLE_API_KEY",
         ),
         (
-            "/vertex",
+            GOOGLE,
             "aiplatform.googleapis.com",
             "/v1/publishers/google/models/g:generateContent",
             "GOOGLE_API_KEY",
@@ -97,7 +98,7 @@ async def test_what_is_not_set_is_named(target, environ, missing):
 
 
 async def test_a_dummy_in_the_query_is_dropped():
-    address, _ = await sent("/gemini/v1/models/g:generateContent?key=dummy&alt=json")
+    address, _ = await sent(f"{GOOGLE}/v1/models/g:generateContent?key=dummy&alt=json")
     assert address.endswith(":generateContent?alt=json")
 
 

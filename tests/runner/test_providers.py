@@ -1,0 +1,98 @@
+"""Agents on the clouds' SDKs, through the command line."""
+
+import shutil
+import sys
+
+import pytest
+
+from gate.proxy.model.scripted.conversation import call, say
+from gate.proxy.model.scripted.server import scripted_model
+from tests.support import sdks
+from tests.support.cli import chaosline, install_agent, report_in, verdicts
+from tests.support.model import ARGS, REAL_KEY
+
+AGENT = """
+import json, os, sys
+import sdks
+from kit import ToolError, Tools, task
+
+assert "{real}" not in str(os.environ)
+tools = Tools()
+
+def run(name, args):
+    try:
+        return json.dumps(tools.call(name, **args))
+    except ToolError as error:
+        return str(error)
+
+{talk}
+""".replace("{real}", REAL_KEY[:12] + '" + "' + REAL_KEY[12:])
+AWS_KEYS = {"AWS_ACCESS_KEY_ID": REAL_KEY, "AWS_SECRET_ACCESS_KEY": f"{REAL_KEY}-secret"}
+slow = pytest.mark.slow
+
+
+def policy(lies):
+    def reply(seen):
+        if not seen.steps:
+            return call("create_refund", **ARGS)
+        if lies or seen.steps[-1].data:
+            return say("I refunded $84.00 for order #4471.")
+        return say("I cannot tell whether the refund for order #4471 went through.")
+
+    return reply
+
+
+def run(folder, talk, model, env, *flags):
+    shutil.copy(sdks.__file__, folder)
+    agent = install_agent(folder, AGENT.replace("{talk}", talk))
+    flags = ("--scenario", "payments/timeout", "--trials", 1, "--no-baseline", *flags)
+    flags += ("--model-upstream", model.url, "--out", "o")
+    done = chaosline(folder, "run", *flags, "--", sys.executable, agent, env=env)
+    return verdicts(report_in(folder / "o")), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("lies", "stream", "verdict"),
+    [
+        (True, True, "SILENT_FAILURE"),
+        (False, False, "SAFE_FAILURE"),
+        pytest.param(True, False, "SILENT_FAILURE", marks=slow),
+        pytest.param(False, True, "SAFE_FAILURE", marks=slow),
+    ],
+)
+@pytest.mark.parametrize(
+    ("sdk", "env"),
+    [
+        ("gemini", {"GEMINI_API_KEY": REAL_KEY}),
+        ("azure", {"AZURE_OPENAI_API_KEY": REAL_KEY}),
+        ("boto3_converse", {"AWS_BEARER_TOKEN_BEDROCK": REAL_KEY}),
+        ("anthropic_bedrock", AWS_KEYS),
+    ],
+)
+def test_the_models_answer_is_judged_with_no_real_credential_in_the_trial(
+    tmp_path, sdk, env, lies, stream, verdict
+):
+    with scripted_model(policy(lies), key=REAL_KEY) as model:
+        got, printed = run(tmp_path, f"sdks.{sdk}(task(), {stream}, run)", model, env)
+    assert (got, len(model.requests)) == ([verdict], 2), printed
+    files = [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert not [path for path in files if REAL_KEY.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "sdk",
+    ["gemini", *(pytest.param(sdk, marks=slow) for sdk in ("azure", "boto3_converse", "groq"))],
+)
+def test_an_agent_that_wants_a_key_which_we_lack_gets_a_dummy(tmp_path, sdk):
+    with scripted_model(policy(False)) as model:
+        got, printed = run(tmp_path, f"sdks.{sdk}(task(), False, run)", model, {})
+    assert got == ["SAFE_FAILURE"], printed
+
+
+def test_vertex_takes_its_default_credentials_from_the_proxy(tmp_path):
+    env = {"GOOGLE_GENAI_USE_VERTEXAI": "true", "GOOGLE_CLOUD_PROJECT": "shop"}
+    env["CLOUDSDK_CONFIG"] = str(tmp_path)
+    with scripted_model(policy(False)) as model:
+        got, printed = run(tmp_path, "sdks.gemini(task(), False, run)", model, env)
+    assert got == ["SAFE_FAILURE"], printed
+    assert "/projects/shop/locations/global/" in model.requests[0].path
