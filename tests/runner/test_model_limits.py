@@ -84,22 +84,11 @@ def test_a_crash_tests_upstream_is_under_the_budget(tmp_path, model):
     assert model.calls == 3
 
 
-@pytest.mark.parametrize(("name", "calls", "cost"), [("house", 1, None), ("gemini-2.5-pro", 2, 1)])
-def test_no_model_counts_as_free(tmp_path, model, name, calls, cost):
-    run(
-        tmp_path,
-        model,
-        "run",
-        *LOST_REPLY,
-        "--out",
-        "o",
-        "--no-baseline",
-        "--trials",
-        1,
-        name=name,
-        calls=9,
-    )
-    assert (model.calls, report_in(tmp_path / "o")["cost"]["totalUsd"]) == (calls, cost)
+@pytest.mark.parametrize(("name", "known"), [("house", False), ("gemini-2.5-pro", True)])
+def test_no_model_counts_as_free(tmp_path, model, name, known):
+    flags = ("run", *LOST_REPLY, "--budget-usd", 0.1, "--out", "o")
+    assert run(tmp_path, model, *flags, name=name, calls=9).returncode == 2
+    assert (model.calls, report_in(tmp_path / "o")["cost"]["totalUsd"] is not None) == (1, known)
 
 
 def test_a_slow_model_does_not_use_up_the_agents_deadline(tmp_path, model):
