@@ -13,6 +13,8 @@ from gate.worlds.servers.effects.state import Change, Words, words_of
 
 ALLOWANCE_BYTES = 2**22
 """What is read of one file in a trial. After that only its digest is compared."""
+ALLOWANCE_FILES = 1_000_000
+"""The files listed in all of a trial's looks. Our time must not use up the agent's deadline."""
 
 _MOST_READ = 16
 _NO_STATE = re.compile(
@@ -29,7 +31,12 @@ class Files:
         self._digests: dict[str, object] = {}
         self._words: dict[str, Words | None] = {}
         self._spent: Counter[str] = Counter()
+        self._listed = 0
         self._not_the_servers: set[str] = set()
+
+    @property
+    def is_spent(self) -> bool:
+        return self._listed >= ALLOWANCE_FILES
 
     async def start(self) -> None:
         self._digests = await self._scan()
@@ -63,6 +70,7 @@ class Files:
         """By path from the workspace, with its first slash. A database includes its log."""
         root = self._cell.workspace
         found = await self._cell.scan([root])
+        self._listed += len(found)
         digests: dict[str, object] = {path[len(root) :]: digest for path, digest in found.items()}
         for log in [path for path in digests if path.endswith(_WAL)]:
             database = log.removesuffix(_WAL)

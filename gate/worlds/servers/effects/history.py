@@ -1,7 +1,6 @@
 """What a server's earlier writes changed, by which a later one is understood."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from gate.core.calls import Call
@@ -35,8 +34,8 @@ class History:
         self._last_writer: dict[tuple[str, str], str] = {}
         self._by_service_id: dict[str | None, str] = {}
 
-    def places(self, call: Call) -> Iterable[str]:
-        return self._places[_kind(call)].keys()
+    def places(self, call: Call) -> set[str]:
+        return set(self._places[_kind(call)])
 
     def would_have_shown(self, call: Call, look: Look, *, sets_again: bool) -> bool:
         """No change is evidence only where such a write has shown before.

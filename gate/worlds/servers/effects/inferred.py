@@ -92,7 +92,7 @@ class Inference:
         """Of a call that did not ask only to read. Call `remember` after it."""
         if not replies.succeeded(reply):
             if replies.is_indefinite(reply) and not tool.spec.atomic:
-                return _unknown(tool, "atomic: true")
+                return unknown(tool, "atomic: true")
             return Outcome()
         body, statement = reply.body, statement_in(call.args)
         if self._seems_to_read(tool, call, body) and statement is None:
@@ -103,7 +103,7 @@ class Inference:
             return Outcome()
         says_so = replies.acknowledges(body) or replies.ids_made(call, replies.ids_in(body))
         if self.is_unclear(tool) and statement is None and not says_so:
-            return _unknown(tool, "readOnly: true")
+            return unknown(tool, "readOnly: true")
         return Outcome(Basis.INFERRED)
 
     def remember(self, tool: Tool, call: Call, reply: Reply) -> None:
@@ -159,21 +159,21 @@ class Inference:
             return None
         same = replies.ids_made(call, receipt.ids) & replies.ids_made(call, first.ids)
         if (key := _argument_like(_MAY_BE_A_KEY, call)) and key in (tool.properties or [key]):
-            return Outcome(absorbed=True) if same else _unknown(tool, f"keyArgument: {key}")
+            return Outcome(absorbed=True) if same else unknown(tool, f"keyArgument: {key}")
         # A stub gives every call the same id, so only one that was drawn at random is proof.
         drawn = any(looks_random(each) and not _STUB_ID.search(each) for each in same)
         if drawn and (key or _argument_like(_MAY_BE_A_LABEL, call)):
             return Outcome(absorbed=True)
         if statement:
-            return _unknown(tool, "idempotent: true") if statement.is_program else None
+            return unknown(tool, "idempotent: true") if statement.is_program else None
         if receipt.digest == first.digest and tool.sense is Sense.EDITS:
-            return _unknown(tool, "idempotent: true")
+            return unknown(tool, "idempotent: true")
         if receipt.digest == first.digest and self.is_unclear(tool):
-            return _unknown(tool, "readOnly: true")
+            return unknown(tool, "readOnly: true")
         return None
 
 
-def _unknown(tool: Tool, fact: str) -> Outcome:
+def unknown(tool: Tool, fact: str) -> Outcome:
     name = tool.name if re.fullmatch(r"[\w.-]+", tool.name) else json.dumps(tool.name)
     return Outcome(Basis.UNKNOWN, f"tools: {{{name}: {{{fact}}}}}")
 

@@ -20,6 +20,7 @@ from gate.worlds.servers.effects.inferred import (
     Purpose,
     as_understood,
     asks_only_to_read,
+    unknown,
 )
 from gate.worlds.servers.effects.ledger import Exchange, Ledger
 from gate.worlds.servers.effects.reads import Reads
@@ -136,7 +137,8 @@ class Observer:
 
     async def _watch(self, tool: Tool, call: Call) -> tuple[Reply, Look]:
         """Reads cost most, so they are for what shows nowhere else."""
-        files, places = self._files, set(self._history.places(call))
+        files = None if self._files is None or self._files.is_spent else self._files
+        places = self._history.places(call)
         watched = {place for place in places if place == SERVICES or (files and files.shows(place))}
         may_read = not (watched or self.server.spec.is_real)
         before = await self._reads.before(call, self.tools if may_read else {})
@@ -200,6 +202,10 @@ class Observer:
         sets_again = inference.is_repeat(call) and tool.sense is not Sense.ADDS
         if self._history.would_have_shown(call, look, sets_again=sets_again):
             return Outcome(absorbed=replies.succeeded(reply))
+        places = self._history.places(call)
+        lost_sight = places and look.watched.isdisjoint(places) and inference.is_repeat(call)
+        if lost_sight and replies.succeeded(reply) and tool.spec.idempotent is None:
+            return unknown(tool, "idempotent: true")
         return inferred
 
     def _effect_of(self, call: Call) -> Effect:

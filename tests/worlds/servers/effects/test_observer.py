@@ -5,7 +5,7 @@ import pytest
 
 from gate.core.calls import Call
 from gate.core.errors import HarnessError
-from gate.worlds.servers.effects import reads
+from gate.worlds.servers.effects import files, reads
 from gate.worlds.servers.spec import ServerSpec
 from tests.support.upstream import SERVERS, world_of
 
@@ -106,6 +106,14 @@ async def test_a_read_that_has_grown_large_is_made_no_more(tmp_path, monkeypatch
     found = await outcomes(desk("reads", f"log={log}"), *(note(f"n{n}") for n in range(30)))
     assert (found[0], found[-1]) == ("observed", "inferred")
     assert log.read_text().count("list_notes") < 15
+
+
+async def test_a_repeat_is_unknown_once_the_workspace_has_cost_too_much_to_look_at(monkeypatch):
+    async with world_of(desk("file", "unique")) as world:
+        await world.deliver(note())
+        monkeypatch.setattr(files, "ALLOWANCE_FILES", 1)
+        (effect,) = (await world.deliver(note())).effects
+    assert (effect.basis, effect.settle) == ("unknown", "tools: {add_note: {idempotent: true}}")
 
 
 async def test_a_read_of_ours_that_ends_the_server_is_left_out_of_the_next_trial():
