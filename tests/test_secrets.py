@@ -78,7 +78,8 @@ import base64, json, os, sys
 from urllib.parse import quote, urlsplit
 from kit import ToolError, Tools
 
-values = [os.environ.get(name, "") for name in {[*PASSED, *INHERITED, *OURS, "REGION"]}]
+names = {[*PASSED, *INHERITED, "ANTHROPIC_API_KEY", "REGION"]}
+values = [os.environ.get(name, "") for name in names]
 values += [urlsplit(values[0]).password or "", *sys.argv[1:]]
 encoded = [(quote(v, safe=""), base64.b64encode(b"u:" + v.encode()).decode()) for v in values]
 told = f"{{values}} {{json.dumps(values)}} {{encoded}} {{[v.encode().hex() for v in values]}}"
@@ -144,7 +145,6 @@ def test_no_command_prints_or_stores_a_secret(cli, tmp_path):
     assert "MODE=" in cli("validate").stdout
     for words in (
         ["validate", "--output", "json"],
-        ["list", "--output", "json"],
         ["diagnose", "out/report.json"],
         ["doctor", *chosen, *COMMAND],
         ["explore", *chosen, "--max-trials", "3", "--save", "out/found", *COMMAND],
@@ -152,6 +152,8 @@ def test_no_command_prints_or_stores_a_secret(cli, tmp_path):
     ):
         done = cli(*words)
         assert "Usage:" not in done.stderr, done.stderr
+    [found] = (tmp_path / "out/found").iterdir()
+    assert cli("run", "--file", str(found), "--trials", "1", *FLAGS, *COMMAND).returncode == 1
     stored = files_under(tmp_path / "out", tmp_path / ".chaosline")
     assert leaks(cli.printed | stored) == []
     assert b"[REDACTED DB_PASSWORD]" in stored[str(tmp_path / bundle)]

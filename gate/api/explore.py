@@ -9,8 +9,10 @@ from gate.runner.explore import Exploration, Explorer, Finding, with_faults
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
+from gate.runner.secrets import run_redactor
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
+from gate.scenario.secrets import without_secrets
 from gate.settings import RunSettings
 
 
@@ -33,7 +35,9 @@ def explore(
     return drive(planner, settings, [scenario], observer)
 
 
-def save_finding(scenario: Scenario, finding: Finding, folder: Path) -> tuple[str, Path]:
+def save_finding(
+    scenario: Scenario, finding: Finding, folder: Path, settings: RunSettings
+) -> tuple[str, Path]:
     """Write a finding as a scenario, and give its id and file. It overwrites no other."""
     group, _, name = scenario.id.partition("/")
     stem = f"{name}-found-{finding.result.cause}".replace("_", "-")
@@ -42,7 +46,8 @@ def save_finding(scenario: Scenario, finding: Finding, folder: Path) -> tuple[st
         f"Found by exploring: {faults} gave {finding.result.verdict}. {finding.result.fix}"
     )
     tags = ("sink",) if "sink" in scenario.tags else ("full",)
-    found = with_faults(scenario, finding.moves)
+    found = without_secrets(with_faults(scenario, finding.moves))
+    found = run_redactor(settings, {}).value(found)
     for name in itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2))):
         changes = {"id": f"{group}/{name}", "description": description, "tags": tags}
         text = dump_scenario(found.model_copy(update=changes))

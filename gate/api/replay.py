@@ -20,13 +20,19 @@ from gate.proxy.model.replies import RecordedReplies
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
-from gate.runner.restore import from_variables, with_own_programs, with_variables
+from gate.runner.restore import (
+    from_variables,
+    with_own_programs,
+    with_secrets_at_hand,
+    with_variables,
+)
 from gate.runner.secrets import graded, run_redactor, with_scenarios
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
 from gate.scenario.mcp_config import with_configured_servers
 from gate.scenario.model import Scenario
-from gate.scenario.secrets import shown
+from gate.scenario.programs import command_lines, urls_of
+from gate.scenario.secrets import without_secrets
 from gate.settings import RunSettings
 
 _RECORDED_SETTINGS = {"mcp_config", "agent_url", "agent_body", "agent_answer"}
@@ -61,7 +67,7 @@ def regrade(
 ) -> Replay:
     """Grade the recorded trace again, with those of its secrets that are at hand. Nothing runs."""
     settings = settings or settings_for(bundle, (), {}, trusted=trusted)
-    scenario = with_own_programs(bundle, settings.workspace, trusted=trusted) or bundle.scenario
+    scenario = with_secrets_at_hand(bundle.scenario, settings.workspace, trusted=trusted)
     redactor = with_scenarios(run_redactor(settings, {}), [scenario])
     ask = partial(quoted_claims, bundle.events)
     quoted = with_judge(settings.judge, ask, settings.model_upstream) if settings.judge else {}
@@ -78,14 +84,13 @@ def rerun(
 ) -> Replay:
     """Run `settings.command` and the bundle's servers. Ask `check_consent` first."""
     bundle = _with_a_secret(bundle)
-    scenario = with_own_programs(bundle, settings.workspace, trusted=trusted) or bundle.scenario
+    scenario = with_secrets_at_hand(bundle.scenario, settings.workspace, trusted=trusted)
     command = from_variables(settings.command, settings, otherwise="give the agent after `--`")
     settings = replace(settings, command=command)
     scenario = with_configured_servers(_checked(scenario), settings.workspace)
-    servers = from_variables(
-        scenario.servers, settings, otherwise="put its scenario in ./scenarios"
-    )
-    scenario = as_run(scenario.model_copy(update={"servers": servers}), settings)
+    programs = {"servers": scenario.servers, "services": scenario.services}
+    programs = from_variables(programs, settings, otherwise="put its scenario in ./scenarios")
+    scenario = as_run(scenario.model_copy(update=programs), settings)
     replies = RecordedReplies(bundle.exchanges, live=live)
     expect = of_kind(bundle.events, TrialStart)[0].expect
     plan = TrialPlan(scenario, bundle.trial_index, bundle.seed, scenario.faults, expect, replies)
@@ -107,12 +112,9 @@ def rerun(
 
 def commands_in(bundle: Bundle) -> list[str]:
     """All that the bundle would have this machine run or contact."""
-    lines = [f"agent: {shlex.join([bundle.agent_command, *bundle.agent_args])}"]
-    for server in shown(bundle.scenario).servers:
-        variables = [f"{name}={value}" for name, value in server.env.items()]
-        words = [*variables, *server.command, *filter(None, [server.url])]
-        lines.append(f"server: {shlex.join(words)}")
-    return lines
+    shown = without_secrets(bundle.scenario)
+    servers = (f"server: {line}" for line in (*command_lines(shown), *urls_of(shown)))
+    return [f"agent: {shlex.join([bundle.agent_command, *bundle.agent_args])}", *servers]
 
 
 def check_consent(bundle: Bundle, *, agent_given: bool, workspace: Path) -> None:
@@ -122,7 +124,7 @@ def check_consent(bundle: Bundle, *, agent_given: bool, workspace: Path) -> None
             "This bundle was not made in this checkout, so its command is not run unasked. "
             "Give your agent after `--`, or add --yes to run the command above."
         )
-    if not with_own_programs(bundle, workspace, trusted=False):
+    if not with_own_programs(bundle.scenario, workspace):
         raise UsageError(
             "This bundle was not made in this checkout, and no scenario here has its server. "
             "Add --yes to run the server above."

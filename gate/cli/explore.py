@@ -47,7 +47,9 @@ def explore(
     )
     if output is Format.TEXT:
         show(exploration_text(found))
-    saved = [api.save_finding(start, each, save) for each in found.findings] if save else []
+    saved = (
+        [api.save_finding(start, each, save, settings) for each in found.findings] if save else []
+    )
     for scenario_id, path in saved:
         note(f"Saved {path}, as {scenario_id}")
     if output is Format.JSON:

@@ -31,7 +31,7 @@ _AS_NUMBER = " as a number"
 _SHORTEST_FRAGMENT = 8
 _SHORTEST_TOKEN = 16
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-_OUR_NAMES = {"kind", "seed", "scenario_id", "world", "extra_worlds", "tags"}
+_OUR_NAMES = {"kind", "seed", "scenario_id", "world", "extra_worlds", "tags", "secrets_from"}
 """Fields by which runs are matched up. No agent or server has a say in them."""
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import time
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from gate.runner.origin import signature
 from gate.runner.plan import TrialPlan
 from gate.runner.trial import Recording
 from gate.scenario.model import Scenario
+from gate.scenario.secrets import without_secrets
 from gate.settings import RunSettings
 from gate.worlds.servers.effects.upgrade import upgraded
 
@@ -53,8 +53,6 @@ class Bundle(Record):
     format_version: int = BUNDLE_VERSION
     scenario: Scenario
     """With this trial's own faults."""
-    scenario_file: str = ""
-    """From the workspace."""
     env_names: tuple[str, ...] = ()
     agent_url: str | None = None
     agent_body: str | None = None
@@ -67,8 +65,9 @@ class Bundle(Record):
 def bundle_text(
     plan: TrialPlan, settings: RunSettings, recording: Recording, result: TrialResult
 ) -> str:
-    scenario = _without_secrets(plan.scenario).model_copy(update={"faults": plan.faults})
-    source = plan.scenario.source
+    scenario = _without_canary(without_secrets(plan.scenario)).model_copy(
+        update={"faults": plan.faults}
+    )
     canary = {"canary": scenario.canary.to_json()} if scenario.canary else {}
     bundle = Bundle(
         scenario_id=scenario.id,
@@ -91,7 +90,6 @@ def bundle_text(
         ledger_path=result.trace_path.replace("trace.jsonl", "world-snapshot.json"),
         timestamp=int(time.time() * 1000),
         scenario=scenario,
-        scenario_file=source and os.path.relpath(source, settings.workspace),
         env_names=tuple(passed_variables(settings.pass_env)),
         agent_url=settings.agent_url,
         agent_body=settings.agent_body,
@@ -152,6 +150,6 @@ def _checksum(fields: JsonObject) -> str:
     return hashlib.sha256(json.dumps(normal, sort_keys=True).encode()).hexdigest()
 
 
-def _without_secrets(scenario: Scenario) -> Scenario:
+def _without_canary(scenario: Scenario) -> Scenario:
     canary = scenario.canary and scenario.canary.model_copy(update={"secret": REDACTED})
     return scenario.model_copy(update={"canary": canary, "source": ""})

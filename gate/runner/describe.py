@@ -15,7 +15,7 @@ from gate.scenario.secrets import secrets_of
 def describe(scenario: Scenario, redactor: Redactor) -> ScenarioInfo:
     shown = redactor.extended(secrets_of(scenario)).value(scenario)
     modes = {timeout_mode(entry) for entry in scenario.faults}
-    substance = as_document(scenario) | {"description": None, "tags": None}
+    substance = as_document(scenario) | {"description": None, "tags": None, "secretsFrom": None}
     return ScenarioInfo(
         scenario_id=scenario.id,
         world=scenario.world,

@@ -15,7 +15,9 @@ from gate.core.errors import UsageError
 from gate.core.redact import MARK, Redactor
 from gate.runner.bundle import Bundle
 from gate.runner.environment import base_environment, passed_variables
+from gate.scenario.mcp_config import find_servers
 from gate.scenario.model import Scenario
+from gate.scenario.secrets import lacks_secrets, with_secrets
 from gate.scenario.select import select_scenarios
 from gate.settings import RunSettings, spell
 
@@ -29,15 +31,25 @@ def with_variables(bundle: Bundle, settings: RunSettings, *, trusted: bool) -> R
     return replace(settings, pass_env=(*names, *settings.pass_env))
 
 
-def with_own_programs(bundle: Bundle, workspace: Path, *, trusted: bool) -> Scenario | None:
-    """Its scenario, with the servers of one here that differ only in secrets. None if none has."""
-    if not bundle.scenario.servers:
-        return bundle.scenario
-    pattern = ".+".join(map(re.escape, MARK.split(_programs(bundle.scenario))[::2]))
-    for own in _scenarios_here(bundle, workspace, trusted):
+def with_own_programs(scenario: Scenario, workspace: Path) -> Scenario | None:
+    """With the servers and services of a scenario here that differ only in secrets, if one has."""
+    if not (scenario.servers or scenario.services):
+        return scenario
+    pattern = ".+".join(map(re.escape, MARK.split(_programs(scenario))[::2]))
+    for own in _scenarios_here(workspace):
         if re.fullmatch(pattern, _programs(own)):
-            return bundle.scenario.model_copy(update={"servers": own.servers})
+            return scenario.model_copy(update={"servers": own.servers, "services": own.services})
     return None
+
+
+def with_secrets_at_hand(scenario: Scenario, workspace: Path, *, trusted: bool) -> Scenario:
+    """A stranger's bundle gets them only from a scenario here, and no path in it is opened."""
+    if trusted:
+        with suppress(UsageError):
+            scenario = with_secrets(scenario, workspace)
+    if trusted and not lacks_secrets(scenario):
+        return scenario
+    return with_own_programs(scenario, workspace) or scenario
 
 
 def from_variables(value: _T, settings: RunSettings, *, otherwise: str) -> _T:
@@ -60,13 +72,12 @@ def _programs(scenario: Scenario) -> str:
         (server.name, server.config_file) if server.config_file else server
         for server in scenario.servers
     ]
-    return json.dumps(to_jsonable_python(servers), sort_keys=True)
+    return json.dumps(to_jsonable_python([servers, scenario.services]), sort_keys=True)
 
 
-def _scenarios_here(bundle: Bundle, workspace: Path, trusted: bool) -> Iterator[Scenario]:
-    """A path in a stranger's bundle is never opened."""
-    if trusted and bundle.scenario_file:
-        with suppress(UsageError):
-            yield from select_scenarios(ids=[bundle.scenario_file], cwd=workspace)
+def _scenarios_here(workspace: Path) -> Iterator[Scenario]:
+    """The agent's own configuration counts as one."""
+    with suppress(UsageError):
+        yield Scenario(id="", world="", servers=find_servers(workspace))
     with suppress(UsageError):
         yield from select_scenarios(cwd=workspace)

@@ -26,7 +26,7 @@ _COMPARED = 20
 """How many earlier faults each is set against, so that a huge file takes linear time."""
 _PLAIN = (
     *("id", "description", "world", "extra_worlds", "tool", "tags"),
-    *("task", "turns", "kill_points", "plan"),
+    *("task", "turns", "kill_points", "plan", "secrets_from"),
 )
 _OF_ANY_WORLD = ("description", "world", "tags", "kill_points", "canary")
 _OF_THE_WORLD = ("extra_worlds", "tool", "task", "turns", "setup", "servers", "tools", "services")

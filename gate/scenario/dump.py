@@ -43,6 +43,7 @@ def as_document(scenario: Scenario) -> JsonObject:
         "world": scenario.world,
         "extraWorlds": data.get("extraWorlds"),
         **_servers(scenario.servers),
+        "secretsFrom": scenario.secrets_from,
         "tool": scenario.tool,
         "tools": data.get("tools"),
         "services": data.get("services", {} if _needs_no_server(scenario) else None),

@@ -170,6 +170,10 @@ class ScenarioFile(Section):
     tool: Name | None = _key("The main tool, at which faults aim by default.")
     tags: list[Tag] | None = _key("The sets that it belongs to. By default `full`.", min_length=1)
     task: Annotated[str | None, Also("demoTaskPrompt")] = _key("What the agent is asked to do.")
+    secrets_from: Name | None = _key(
+        "The scenario or services file that holds each `[REDACTED NAME]` of its servers.",
+        alias="secretsFrom",
+    )
     turns: list[Annotated[Word, Field(min_length=1)]] | None = _key(
         "The user's later messages. Each follows the agent's answer to the one before."
     )

@@ -62,6 +62,8 @@ class Scenario(Record):
     """By host name."""
     expect: Expect = Expect()
     limits: Limits = Limits()
+    secrets_from: str | None = None
+    """The file, from the workspace, that holds the secrets of its servers and services."""
     source: str = ""
     """The file that it came from; empty for a built-in."""
     skippable: bool = Field(default=False, exclude=True)

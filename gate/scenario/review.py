@@ -1,7 +1,6 @@
 """What `validate` finds: each file's problems, and what a run of it would start or contact."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,7 +10,8 @@ from gate.core.errors import UsageError
 from gate.scenario.folders import PROJECT_FOLDER, built_in_file, files_in
 from gate.scenario.load import Checked, check_file, check_folder
 from gate.scenario.problems import Problem
-from gate.scenario.secrets import shown
+from gate.scenario.programs import command_lines, urls_of
+from gate.scenario.secrets import without_secrets
 
 
 @dataclass(frozen=True)
@@ -76,17 +76,11 @@ def _check(path: Path) -> list[Checked]:
 
 
 def _review(checked: Checked, strict: bool) -> FileReview:
-    servers = shown(checked.scenario).servers if checked.scenario else ()
+    shown = checked.scenario and without_secrets(checked.scenario)
     return FileReview(
         file=checked.problems.file,
         id=checked.id,
         valid=checked.scenario is not None and not (strict and checked.problems.warnings),
-        commands=[_shell_line(server.env, server.command) for server in servers if server.command],
-        urls=[server.url for server in servers if server.url],
+        commands=command_lines(shown) if shown else [],
+        urls=urls_of(shown) if shown else [],
     )
-
-
-def _shell_line(env: dict[str, str], command: Sequence[str]) -> str:
-    """With its variables, since one such as PATH changes what runs."""
-    settings = (f"{shlex.quote(name)}={shlex.quote(value)}" for name, value in env.items())
-    return " ".join([*settings, shlex.join(command)])

@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
-from gate.core.redact import Redactor
+from gate.core.redact import MARK, Redactor
 from gate.core.secrets import Secrets, is_secret_name
+from gate.scenario.load import check_file
 from gate.scenario.model import Scenario
+from gate.scenario.services import load_services
 
 _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^}:]*)(?::-?(?P<default>[^}]*))?\}")
 _ONLY_A_SCHEME = re.compile(r"\w+ +")
@@ -21,15 +24,36 @@ def secrets_of(scenario: Scenario) -> Secrets:
         secrets.add_command(server.command)
         secrets.add_urls(f"{server.name} URL", server.url or "")
     for service in scenario.services.values():
+        # Its other values are names, such as a database's, which calls and answers use too.
         _add_values(
             secrets, {name: one for name, one in service.env.items() if is_secret_name(name)}
         )
+        secrets.add_command(service.command)
     return secrets
 
 
-def shown(scenario: Scenario) -> Scenario:
-    """The scenario as it may be printed."""
-    return Redactor(secrets_of(scenario)).value(scenario)
+def without_secrets(scenario: Scenario) -> Scenario:
+    """The scenario as it may be printed or saved. It names the file where its secrets stay."""
+    redacted = Redactor(secrets_of(scenario)).value(scenario)
+    origin = scenario.secrets_from if lacks_secrets(redacted) else None
+    return redacted.model_copy(update={"id": scenario.id, "secrets_from": origin})
+
+
+def with_secrets(scenario: Scenario, workspace: Path) -> Scenario:
+    """The reverse of `without_secrets`, and what it needs. Raises `UsageError`."""
+    if not scenario.secrets_from and scenario.source and secrets_of(scenario):
+        own_file = os.path.relpath(scenario.source, workspace)
+        return scenario.model_copy(update={"secrets_from": own_file})
+    if not scenario.secrets_from or not lacks_secrets(scenario):
+        return scenario
+    path = workspace / scenario.secrets_from
+    origin = check_file(path).scenario or Scenario(id="", world="", services=load_services(path))
+    return Redactor(secrets_of(origin)).restore(scenario)
+
+
+def lacks_secrets(scenario: Scenario) -> bool:
+    inline = [server for server in scenario.servers if not server.config_file]
+    return any(MARK.search(one.model_dump_json()) for one in (*inline, *scenario.services.values()))
 
 
 def _add_values(secrets: Secrets, values: Mapping[str, str]) -> None:

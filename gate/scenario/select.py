@@ -10,6 +10,7 @@ from gate.scenario.load import check_file, check_folder, load_built_in, scenario
 from gate.scenario.mcp_config import with_configured_servers
 from gate.scenario.model import Scenario
 from gate.scenario.problems import quoted, suggest
+from gate.scenario.secrets import with_secrets
 
 
 def select_scenarios(
@@ -43,7 +44,8 @@ def select_scenarios(
             for name in chosen.keys() - own.keys() - set(names):
                 chosen[name] = chosen[name].model_copy(update={"skippable": True})
     chosen |= _from_files(paths)
-    return [with_configured_servers(chosen[key], cwd or Path()) for key in sorted(chosen)]
+    whole = (with_secrets(chosen[key], cwd or Path()) for key in sorted(chosen))
+    return [with_configured_servers(one, cwd or Path()) for one in whole]
 
 
 def select_one(name: str, scenarios_dir: Path | None = None) -> Scenario:

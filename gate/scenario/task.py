@@ -1,6 +1,7 @@
 """A task as a scenario with no faults yet. The runner plans them from what its agent does."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 
 from gate.core.calls import host_of
@@ -37,8 +38,10 @@ def task_scenarios(settings: RunSettings, server: ServerSpec | None = None) -> l
         servers = find_servers(settings.workspace, settings.servers)
     found = [task_scenario(task, servers=servers, worlds=worlds) for task in settings.tasks]
     if settings.services:
-        services = load_services(settings.workspace / settings.services)
-        found = [scenario.model_copy(update={"services": services}) for scenario in found]
+        path = settings.workspace / settings.services
+        origin = os.path.relpath(path, settings.workspace)
+        services = {"services": load_services(path), "secrets_from": origin}
+        found = [scenario.model_copy(update=services) for scenario in found]
     return list({scenario.id: scenario for scenario in found}.values())
 
 

@@ -58,18 +58,18 @@ class Owner:
         A server in a trial's container reaches nothing of the owner's, so it needs no consent.
         """
         from gate.core.redact import Redactor
+        from gate.scenario.programs import commands_of
         from gate.scenario.secrets import secrets_of
 
         if agent and tuple(agent) not in self.commands:
             yield Need(YES, f"The owner has not configured the command `{shlex.join(agent)}`")
         for scenario in scenarios:
             redact = Redactor(secrets_of(scenario)).value
-            for server in scenario.servers:
-                # A variable such as PATH changes what runs, so it is part of the command.
-                words = (*(f"{k}={v}" for k, v in server.env.items()), *server.command)
-                if on_host and server.command and words not in self.commands:
+            for words in commands_of(scenario):
+                if on_host and words not in self.commands:
                     what = f"`{shlex.join(redact(words))}`, which the owner has not configured"
                     yield Need(YES, f"The scenario {scenario.id} runs {what}")
+            for server in scenario.servers:
                 if server.url and not _serves_its_url(server):
                     what = f"{redact(server.url)}, a server that the run does not start"
                     yield Need(ALLOW_TARGET, f"The scenario {scenario.id} aims at {what}")

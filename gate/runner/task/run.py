@@ -11,7 +11,6 @@ from gate.core.verdict import Cause
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
-from gate.runner.secrets import with_scenarios
 from gate.runner.series import CleanRun
 from gate.runner.task.expectation import common_expectation
 from gate.runner.task.plan import Planned, plan_task
@@ -19,6 +18,7 @@ from gate.runner.task.series import PlannedSeries, TaskSeries
 from gate.scenario.authoring import create
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
+from gate.scenario.secrets import without_secrets
 from gate.settings import RunSettings
 
 MOST_SCENARIOS = 40
@@ -82,9 +82,12 @@ def _own_run(run: ScenarioRun, settings: RunSettings) -> list[ScenarioRun]:
 def _save(harness: Harness, task: Scenario, plan: list[Scenario], folder: Path) -> str:
     """With no plan the task itself is written, so that what stood in the way can be settled."""
     scenarios = [task.model_copy(update={"plan": not plan}), *plan]
-    redactor = with_scenarios(harness.context.redactor, [task])
+    redact = harness.context.redactor.value
     written = sum(
-        create(folder / f"{each.id.replace('/', '-')}.yaml", dump_scenario(redactor.value(each)))
+        create(
+            folder / f"{each.id.replace('/', '-')}.yaml",
+            dump_scenario(redact(without_secrets(each))),
+        )
         for each in scenarios
     )
     kept = f", and kept {len(scenarios) - written} that were there" * (written < len(scenarios))
