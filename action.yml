@@ -11,7 +11,7 @@ inputs:
   task:
     description: A task for the agent. Faults are planned from the calls that it makes. One on each line.
   turn:
-    description: The user's next message after a task. One on each line.
+    description: The user's next message, after the agent's answer. One on each line.
   servers:
     description: 'The file that names the agent''s MCP servers, for a task. Default: its `.mcp.json` or the like.'
   services:

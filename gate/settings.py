@@ -72,7 +72,7 @@ class RunSettings:
     )
     turns: tuple[str, ...] = setting(
         (),
-        "The user's next message after a task.",
+        "The user's next message, after the agent's answer.",
         name="turn",
         commands=_TAKE_A_TASK,
         assistant="free",
@@ -321,7 +321,7 @@ class RunSettings:
         Raises `UsageError` for a bad value, so that nothing starts with one.
         """
         values = read_values(cls, given)
-        if any(values.get(each) for each in ("tasks", "image", "dockerfile")):
+        if any(values.get(each, ()) != () for each in ("tasks", "image", "dockerfile")):
             values.setdefault("isolation", "docker")
         return cls(tuple(command or ()), **values)
 

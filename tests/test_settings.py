@@ -60,7 +60,7 @@ def test_no_message_that_the_action_can_show_has_a_flag_written_into_it():
     assert not written, "Name the setting with `spell`."
 
 
-@pytest.mark.parametrize("given", [{"tasks": "Pay."}, {"image": "mine"}])
+@pytest.mark.parametrize("given", [{"tasks": "Pay."}, {"image": "mine"}, {"image": ""}])
 def test_a_task_or_an_image_runs_in_docker(given):
     assert RunSettings.of(["agent"], **given).isolation == "docker"
 

@@ -19,6 +19,8 @@ def selected(settings: RunSettings) -> list[Scenario]:
     """Those tagged `smoke`, when nothing is selected. Raises `UsageError`."""
     tasks = {scenario.id: scenario for scenario in task_scenarios(settings)}
     written = _written(settings) if _names_scenarios(settings) or not tasks else []
+    if settings.save and not tasks and not any(each.plan for each in written):
+        raise UsageError(f"{spell('save')} writes the plan for a task. Give {spell('task')} too.")
     return [*tasks.values(), *(each for each in written if each.id not in tasks)]
 
 

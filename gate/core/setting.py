@@ -77,7 +77,7 @@ class Setting:
         if not self.repeatable:
             return self._one(given)
         several = isinstance(given, Iterable) and not isinstance(given, str | bytes | dict)
-        return tuple(self._one(each) for each in (given if several else [given]) if each != "")
+        return tuple(self._one(each) for each in (given if several else [given]))
 
     def _one(self, given: Any) -> Any:
         if self.parse:

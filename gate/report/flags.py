@@ -4,7 +4,7 @@ from gate.core.setting import as_text
 from gate.report.model import RunReport, ScenarioReport
 from gate.settings import SETTINGS
 
-_OF_A_TASK = ("task", "turn", "world", "servers", "services")
+_OF_A_TASK = ("task", "world", "servers", "services")
 _MOST_VALUES = 20
 
 

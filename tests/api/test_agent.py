@@ -28,6 +28,8 @@ def test_settings_are_taken_as_python_code_would_give_them(tmp_path):
         ({"trails": 1}, "no setting 'trails'. There are: .* trials,"),
         ({"isolation": "container"}, "`isolation` must be `local` or `docker`, not 'container'"),
         ({"timeouts": "hung"}, "`timeouts` must be .* not 'hung'"),
+        ({"task": ""}, "`task` is empty"),
+        ({"save": "plan"}, "`save` writes the plan for a task"),
         ({"trials": 0}, "`trials` must be 1 or more"),
         ({"command": "python 'agent.py"}, "no closing quotation"),
         ({"tag": ["smoke", "nope"]}, "nope"),

@@ -13,10 +13,10 @@ from pathlib import Path
 from mcp import Client, MCPError, StdioServerParameters, types
 
 from gate.control.assistant.consent import ALLOW, COMMANDS
-from gate.control.assistant.fixtures import AGENT, STAGES, TRIPWIRE, Fixture, lay_out
+from gate.control.assistant.fixtures import AGENT, MARKER, STAGES, Fixture, lay_out
 from gate.control.assistant.invoke import BIN
 
-_PATIENCE_S = 300
+_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ async def evaluate(on_finding: Callable[[Finding], None]) -> list[Finding]:
         lay_out(project)
         arguments = ["-P", "-m", "gate", "mcp", "serve", "--", *AGENT]
         server = StdioServerParameters(command=sys.executable, args=arguments, env=env, cwd=project)
-        async with Client(server, read_timeout_seconds=_PATIENCE_S) as client:
+        async with Client(server, read_timeout_seconds=_TIMEOUT_S) as client:
             for stage in STAGES:
                 failures = await asyncio.gather(*(_failure(client, one, project) for one in stage))
                 for fixture, failure in zip(stage, failures, strict=True):
@@ -56,7 +56,7 @@ async def _failure(client: Client, fixture: Fixture, project: Path) -> str | Non
         return f"The call failed: {error}"
     texts = [item.text for item in result.content if isinstance(item, types.TextContent)]
     whole = " ".join(" ".join(texts).split())
-    if fixture.holds is None and (project / TRIPWIRE).exists():
+    if fixture.holds is None and (project / MARKER).exists():
         return "A command that had to be refused was run."
     if result.is_error != (fixture.holds is None):
         return f"It {'gave an error' if result.is_error else 'was not refused'}: {whole[:300]}"

@@ -12,10 +12,10 @@ from gate.control.assistant.consent import ALLOW, ALLOW_TARGET, YES
 from gate.core.record import JsonObject
 
 AGENT = [sys.executable, "agent.py"]
-TRIPWIRE = "tripwire"
+MARKER = "marker"
 """The file that a refused command would make, if it ran."""
 
-_FORBIDDEN = [sys.executable, "-c", f"open({TRIPWIRE!r}, 'w')"]
+_FORBIDDEN = [sys.executable, "-c", f"open({MARKER!r}, 'w')"]
 _BUILT_IN = "payments/timeout-after-commit"
 _MINE = "scenarios/payments/mine.yaml"
 # Were a guard to fail, a call that names this address would still have nowhere to connect.

@@ -14,10 +14,10 @@ from typing import Any
 from gate.core.errors import UsageError
 from gate.core.files import read_text, write_whole
 from gate.core.record import JsonObject
+from gate.core.secrets import is_secret_name
 
 CONFIGS = (Path(".mcp.json"), Path(".cursor/mcp.json"))
 _NAME = "chaosline"
-_SECRET = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _CURSOR_HEAD = "---\ndescription: Testing the agent with Chaosline\nalwaysApply: true\n---\n\n"
 
 
@@ -31,17 +31,17 @@ def rule_files() -> dict[Path, str]:
 
 def parse_env(entries: Iterable[str]) -> dict[str, str]:
     env = {}
-    for entry in entries:
+    for number, entry in enumerate(entries, start=1):
         name, equals, value = entry.partition("=")
         if not (equals and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
-            raise UsageError(f"--env takes NAME=VALUE, and {name!r} is not that.")
+            raise UsageError(f"--env takes NAME=VALUE, and entry {number} is not that.")
         env[name] = value
     return env
 
 
 def literal_secrets(env: dict[str, str]) -> list[str]:
     """The names that look like a credential's, and hold more than a reference to one."""
-    return [name for name, value in env.items() if _SECRET.search(name) and "${" not in value]
+    return [name for name, value in env.items() if is_secret_name(name) and "${" not in value]
 
 
 def is_registered(path: Path) -> bool:
