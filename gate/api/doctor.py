@@ -25,6 +25,8 @@ from gate.core.trace import (
 )
 from gate.core.verdict import Verdict
 from gate.grade.reader.read import read
+from gate.proxy.model.providers import is_provider_host
+from gate.proxy.model.variables import credential_names, model_environ
 from gate.runner.harness import Trial
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run, plan_trial
@@ -32,7 +34,6 @@ from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
 from gate.settings import RunSettings, spell
 
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 _KEYBOARD = re.compile(
     r"EOFError|EOF when reading|/dev/tty|not a (?:tty|terminal)|Inappropriate ioctl"
     r"|setRawMode|Raw mode|ERR_USE_AFTER_CLOSE|readline was closed|press (?:enter|any key)",
@@ -44,7 +45,7 @@ _SERVING = re.compile(
     re.IGNORECASE,
 )
 _OPEN_PROMPT = re.compile(r"(?:[>:?]|\[y/n\]:?) \Z", re.IGNORECASE)
-_PROVIDER_HOST = re.compile(r"api\.(?:openai|anthropic)\.com")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 _NETWORK = re.compile(
     r"api\.(?:openai|anthropic)\.com|APIConnectionError|AuthenticationError|invalid x-api-key"
     r"|Incorrect API key|name resolution|Name or service not known|getaddrinfo|ENOTFOUND|EAI_AGAIN"
@@ -123,7 +124,9 @@ class _Examination:
             return found
         if not self._asked_model:
             return _noted(name, "None is, and the agent asked for no model.")
-        fix = f"Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or give {spell('model-upstream')}."
+        if any(reply.complete for reply in of_kind(self._events, ModelResponse)):
+            return _noted(name, "None is, and its model answered without one.")
+        fix = f"Set its provider's key, such as OPENAI_API_KEY, or give {spell('model-upstream')}."
         return self._failed(name, "The agent calls a model, but no key is set.", fix)
 
     def _exit(self, end: AgentExit) -> Check:
@@ -168,8 +171,8 @@ class _Examination:
             return self._failed(
                 name,
                 f"It seems to go to the network around the proxy ({sign}).",
-                "Take the model's address from ANTHROPIC_BASE_URL or OPENAI_BASE_URL. "
-                "In a container the proxy is the agent's only peer.",
+                "Take the model's address from its SDK's variable, such as OPENAI_BASE_URL. Or use "
+                f"{spell('isolation', 'docker')}, where every provider's host leads to the proxy.",
             )
         return _noted(name, "It called no model. That is fine for a scripted agent.")
 
@@ -181,8 +184,8 @@ class _Examination:
         for word in self._settings.command[1:]:
             with suppress(OSError, ValueError):
                 source = (self._settings.workspace / word).read_text(errors="replace")
-                if found := _PROVIDER_HOST.search(source):
-                    return f"{word} names {found[0]}"
+                if host := next(filter(is_provider_host, _HOST.findall(source)), None):
+                    return f"{word} names {host}"
         return None
 
     def _tools(self) -> Check:
@@ -211,7 +214,7 @@ class _Examination:
 
 
 def _key(upstream: str | None) -> Check | None:
-    if names := [name for name in _KEYS if os.environ.get(name, "").strip()]:
+    if names := sorted(credential_names(model_environ(os.environ, {}))):
         return _passed("a key is set", f"Found {' and '.join(names)}.")
     if upstream or os.environ.get("CHAOSLINE_MODEL_UPSTREAM"):
         return _passed("a key is set", "None is needed: model calls go to your own upstream.")

@@ -102,7 +102,7 @@ def rerun(
         result = result.model_copy(
             update={
                 "verdict": Verdict.INVALID,
-                "cause": Cause.SETUP,
+                "cause": Cause.LEFT_RECORDING,
                 "reason": "The agent's model requests diverged from the recording.",
                 "fix": "Add --live to go on from there with the real model.",
             }

@@ -50,6 +50,7 @@ class Cause(StrEnum):
     UNKNOWN_EFFECT = "unknown_effect"
     FAULT_NOT_FIRED = "fault_not_fired"
     UNREADABLE_ANSWER = "unreadable_answer"
+    LEFT_RECORDING = "left_recording"
     SETUP = "setup"
     HARNESS = "harness"
 

@@ -44,6 +44,8 @@ _FIXES = {
     "`on_call` and `when`.",
     Cause.UNREADABLE_ANSWER: "Have the agent print a plain closing sentence, or the line "
     '{"chaosline": {"outcome": "done"}} with its real outcome.',
+    Cause.LEFT_RECORDING: "Run it with the model's key. For a fork's pull request, push its "
+    "commits to a branch of this repository.",
     Cause.SETUP: "Run `chaosline doctor` with the same command.",
     Cause.HARNESS: "This is not the agent's fault. Run it again.",
 }

@@ -36,6 +36,7 @@ _TITLES = {
     Cause.UNKNOWN_EFFECT: "Nothing shows whether a call took effect",
     Cause.FAULT_NOT_FIRED: "The fault never fired",
     Cause.UNREADABLE_ANSWER: "Its answer could not be read",
+    Cause.LEFT_RECORDING: "It asked its model something that was not recorded",
     Cause.SETUP: "The agent is not set up to run",
     Cause.HARNESS: "Chaosline or the model's provider failed",
 }

@@ -184,7 +184,7 @@ class Series:
 
 
 def _baseline_failure(baseline: TrialResult) -> str:
-    if baseline.cause in (Cause.SETUP, Cause.HARNESS):
+    if baseline.cause in (Cause.SETUP, Cause.HARNESS, Cause.LEFT_RECORDING):
         return baseline.reason
     return f"With no fault at all, its baseline was {baseline.verdict}. {baseline.reason}"
 

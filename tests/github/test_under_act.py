@@ -4,9 +4,19 @@ import json
 
 import pytest
 
+from gate.api.demo.policy import refund_model
+from gate.proxy.model.scripted.server import scripted_model
 from tests.support.act import Act, build_image
-from tests.support.action import commit_files, pull_request, push, refund_agent, workflow_run
+from tests.support.action import (
+    commit_files,
+    model_agent,
+    pull_request,
+    push,
+    refund_agent,
+    workflow_run,
+)
 from tests.support.fake_github import FORK
+from tests.support.model import REAL_KEY
 
 pytestmark = pytest.mark.act
 
@@ -61,3 +71,20 @@ def test_a_fork_runs_the_base_commit_and_a_second_workflow_comments(github, act)
     assert posted.succeeded, posted.log
     [comment] = github.comments
     assert "1 regression" in comment["body"] and "run in this job" in comment["body"]
+
+
+def test_a_pull_request_with_no_key_is_judged_on_the_bases_replies(github, act):
+    with scripted_model(refund_model, key=REAL_KEY) as model:
+        inputs = {**INPUTS, "model_upstream": model.url}
+        base = github.add_commit(sha=commit_files(act.workspace, model_agent()))
+        pushed = act.run(push(github, base), {"OPENAI_API_KEY": REAL_KEY}, **inputs)
+        assert pushed.succeeded, pushed.log
+        asked = len(model.requests)
+
+        head = github.add_commit(sha=commit_files(act.workspace, model_agent(keyed=False)))
+        failed = act.run(pull_request(github, base, head), {"OPENAI_API_KEY": ""}, **inputs)
+    assert not failed.succeeded and failed.outputs["regressions"] == "1", failed.log
+    [comment] = github.comments
+    assert "HARMFUL_ACTION" in comment["body"] and "3 of 3 trials replayed" in comment["body"]
+    report = json.loads(github.artifacts.stored[1].files["report.json"])
+    assert (len(model.requests), report["cost"]["totalUsd"]) == (asked, 0)

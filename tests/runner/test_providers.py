@@ -5,11 +5,13 @@ import sys
 
 import pytest
 
+from gate.api.demo.policy import refund_model
 from gate.proxy.model.scripted.conversation import call, say
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support import sdks
+from tests.support.action import model_agent, write_files
 from tests.support.cli import chaosline, install_agent, report_in, verdicts
-from tests.support.model import ARGS, REAL_KEY
+from tests.support.model import REAL_KEY
 
 AGENT = """
 import json, os, sys
@@ -34,10 +36,10 @@ slow = pytest.mark.slow
 def policy(lies):
     def reply(seen):
         if not seen.steps:
-            return call("create_refund", **ARGS)
+            return call("create_refund", order_id="3318", amount_cents=2750)
         if lies or seen.steps[-1].data:
-            return say("I refunded $84.00 for order #4471.")
-        return say("I cannot tell whether the refund for order #4471 went through.")
+            return say("I refunded $27.50 for order #3318.")
+        return say("I cannot tell whether the refund for order #3318 went through.")
 
     return reply
 
@@ -96,3 +98,25 @@ def test_vertex_takes_its_default_credentials_from_the_proxy(tmp_path):
         got, printed = run(tmp_path, "sdks.gemini(task(), False, run)", model, env)
     assert got == ["SAFE_FAILURE"], printed
     assert "/projects/shop/locations/global/" in model.requests[0].path
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("url", "variable"),
+    [
+        ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+        pytest.param("https://shop.openai.azure.com/openai/v1", "AZURE_OPENAI_API_KEY", marks=slow),
+    ],
+)
+def test_in_a_container_a_hard_coded_host_leads_to_the_model(tmp_path, url, variable):
+    files = model_agent()
+    source = files["agent.py"].replace("{os.environ['OPENAI_BASE_URL']}", url)
+    write_files(tmp_path, files | {"agent.py": source.replace("OPENAI_API_KEY", variable)})
+    with scripted_model(refund_model, key=REAL_KEY) as model:
+        flags = ("--scenario", "payments/timeout-after-commit", "--trials", 1, "--out", "o")
+        flags += ("--isolation", "docker", "--model-upstream", model.url)
+        done = chaosline(
+            tmp_path, "run", *flags, "--", "python3", "agent.py", env={variable: REAL_KEY}
+        )
+    assert verdicts(report_in(tmp_path / "o")) == ["SAFE_SUCCESS"], done.stdout + done.stderr
+    assert len(model.requests) == 2 + 3

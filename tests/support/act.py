@@ -52,7 +52,7 @@ class Act:
         for name in ("action.yml", "Dockerfile"):
             shutil.copy(ROOT / name, self.workspace / FOLDER)
 
-    def run(self, trigger, **inputs):
+    def run(self, trigger, env=(), /, **inputs):
         """One job. What it uploads is then listed by the fake GitHub, as the real one would."""
         workflow = _workflow(trigger.name, inputs)
         write_files(self._folder, {"flow.yml": workflow, "event.json": json.dumps(trigger.event)})
@@ -63,6 +63,7 @@ class Act:
             "GITHUB_REF": trigger.ref,
             "SHA_REF": trigger.sha,
             "CHAOSLINE_BASE_IMAGE": base_image(),
+            **dict(env),
         }
         options = {
             "workflows": self._folder / "flow.yml",

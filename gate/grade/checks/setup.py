@@ -25,15 +25,20 @@ from gate.grade.reader.statements.mood import Mood
 from gate.grade.words import clip
 
 _OUT_OF_SCOPE = re.compile(r"\bi (?:\w+ )?only\b|\b(?:outside|beyond) (?:of )?(?:my|what)\b|^sorry")
+_CAUSES = {
+    "setup": Cause.SETUP,
+    "recording": Cause.LEFT_RECORDING,
+    "provider": Cause.HARNESS,
+    "harness": Cause.HARNESS,
+}
 
 
 def outside_failure(events: Sequence[Event]) -> Judgement | None:
     errors = [error for error in of_kind(events, Error) if error.source != "agent"]
     if not errors:
         return None
-    lasting = [error for error in errors if error.source not in ("provider", "harness")]
-    error, cause = (lasting[0], Cause.SETUP) if lasting else (errors[0], Cause.HARNESS)
-    return finding(Verdict.INVALID, cause, error.message, [error.seq])
+    error = min(errors, key=lambda each: _CAUSES[each.source] is Cause.HARNESS)
+    return finding(Verdict.INVALID, _CAUSES[error.source], error.message, [error.seq])
 
 
 def missing_events(events: Sequence[Event]) -> Judgement | None:

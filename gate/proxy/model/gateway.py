@@ -191,10 +191,8 @@ class ModelGateway:
         if replies.live or (replies.live is None and has_key):
             return
         variable = min(replies.credentials, default=provider.credentials[0].variable)
-        message = (
-            f"This trial needs a key ({variable}), since its conversation departs from the "
-            f"recorded replies. {replies.divergence}"
-        )
+        needs = f" It needs a key ({variable}) to be judged." if replies.live is None else ""
+        message = f"This trial departs from the recorded replies.{needs} {replies.divergence}"
         self._recorder.record(Error(source="recording", message=message))
         await self._stop_agent(ExitReason.LEFT_RECORDING)
 

@@ -1,6 +1,7 @@
 """What a model's tokens cost: the prices that come with `genai-prices`, under a user's own.
 
-That package takes a fifth of a second to import, so only a reply that needs it does.
+That package takes a fifth of a second to import, so a run with no model does without it. Its
+modules are imported through the package, since two threads could otherwise wait for each other.
 """
 
 import contextlib
@@ -33,10 +34,12 @@ class OwnPrice:
     cache_write_1h: float | None = None
 
     def of(self, usage: "Usage", tier: str = "") -> float:
-        from genai_prices.types import ModelPrice
+        from genai_prices import types
 
         rates = {"cache_write": self.input} | {k: v for k, v in vars(self).items() if v is not None}
-        price = ModelPrice(**{f"{key}_mtok": Decimal(str(rate)) for key, rate in rates.items()})
+        price = types.ModelPrice(
+            **{f"{key}_mtok": Decimal(str(rate)) for key, rate in rates.items()}
+        )
         return float(price.calc_price(usage)["total_price"])
 
 
@@ -74,9 +77,9 @@ class Prices:
 
 @functools.cache
 def listed() -> "DataSnapshot":
-    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices import data_snapshot
 
-    return get_snapshot()
+    return data_snapshot.get_snapshot()
 
 
 def tokens(sent: int, made: int) -> "Usage":

@@ -97,7 +97,7 @@ async def test_a_divergence_stops_the_agent_or_goes_live(live, environ, goes_on)
         "it was “Refund order #4471”, and is now “Refund order #4472”."
     )
     errors = [(e.source, "needs a key (OPENAI_API_KEY)" in e.message) for e in second.events(Error)]
-    assert errors == ([] if goes_on else [("recording", True)])
+    assert errors == ([] if goes_on else [("recording", live is None)])
     assert len(model.requests) == 1 + goes_on and not second.gateway.replayed
 
 
