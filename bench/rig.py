@@ -26,6 +26,8 @@ class Timed:
     peak_mb: float
     """Of the gate's own process."""
     report: dict
+    cpu_s: float
+    """Of the gate and of the processes that it waited for."""
 
     @property
     def trials(self) -> list[dict]:
@@ -50,7 +52,7 @@ def timed_run(folder: Path, *arguments: object, **env: str) -> Timed:
     seconds = time.perf_counter() - start
     report = json.loads((folder / ".chaosline/out/report.json").read_text())
     shutil.rmtree(folder / ".chaosline")
-    return Timed(seconds, usage.ru_maxrss / 1024, report)
+    return Timed(seconds, usage.ru_maxrss / 1024, report, usage.ru_utime + usage.ru_stime)
 
 
 def keyed_refund(conversation: Conversation) -> Turn:

@@ -30,6 +30,7 @@ _T = TypeVar("_T")
 _AS_NUMBER = " as a number"
 _SHORTEST_FRAGMENT = 8
 _SHORTEST_TOKEN = 16
+_MANY_LEAVES = 1000
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _OUR_NAMES = {"kind", "seed", "scenario_id", "world", "extra_worlds", "tags", "secrets_from"}
 """Fields by which runs are matched up. No agent or server has a say in them."""
@@ -75,12 +76,15 @@ class Redactor:
         return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
     def value(self, value: _T) -> _T:
-        """A copy of a JSON value or a record, with every text in it redacted, keys too."""
-        return _mapped(value, self._leaf)
+        """A JSON value or a record with every text in it redacted, keys too.
+
+        It is a copy, but for any large part that holds no secret.
+        """
+        return _mapped(value, self._leaf, self._may_change)
 
     def excerpt(self, value: _T) -> _T:
         """Like `value`, for words of ours that may quote a piece of what was restored."""
-        return _mapped(value, lambda leaf: self._without_fragments(self._leaf(leaf)))
+        return _mapped(value, lambda leaf: self._without_fragments(self._leaf(leaf)), bool)
 
     def restore(self, value: _T, *, withheld: bool = False) -> _T:
         """Put the secrets back. With `withheld`, the result must not reach an agent or a server."""
@@ -98,7 +102,7 @@ class Redactor:
             text = MARK.sub(text_of, leaf.replace(f"{_AS_NUMBER}]", "]"))
             return int(text) if leaf.endswith(f"{_AS_NUMBER}]") and text.isdecimal() else text
 
-        return _mapped(value, restored)
+        return _mapped(value, restored, lambda text: "[REDACTED " in text)
 
     def _learn(self, secrets: Mapping[str, str]) -> None:
         for name, secret in secrets.items():
@@ -108,6 +112,14 @@ class Redactor:
                     label = f"{name} {encoding}".strip()
                     mark = _new_mark(label, self._texts, number)
                     self._marks[form], self._texts[mark] = mark, form
+
+    def _may_change(self, text: str) -> bool:
+        return (
+            any(form in text for form in self._marks)
+            or ("://" in text and bool(URL_USER.search(text)))
+            or bool(self._canary and self._canary.search(text))
+            or (not text.isascii() and bool(_LONE_SURROGATE.search(text)))
+        )
 
     def _leaf(self, leaf: str | int) -> str | int:
         if isinstance(leaf, str):
@@ -195,7 +207,16 @@ def _mask_fragments(text: str, secret: str, mark: str) -> str:
     return "".join(pieces)
 
 
-def _mapped(value: _T, change: Callable[[str | int], str | int]) -> _T:
+def _mapped(
+    value: _T, change: Callable[[str | int], str | int], may_change: Callable[[str], bool]
+) -> _T:
+    """One look by `may_change` at all the text of a large field spares a call for each leaf."""
+
+    def visit_whole(item: Any) -> Any:
+        leaves = _leaves(item) if isinstance(item, dict | list) else ()
+        untouched = len(leaves) >= _MANY_LEAVES and not may_change("\n".join(map(str, set(leaves))))
+        return item if untouched else visit(item)
+
     def visit(item: Any) -> Any:
         if isinstance(item, Enum | bool):
             return item
@@ -209,12 +230,29 @@ def _mapped(value: _T, change: Callable[[str | int], str | int]) -> _T:
             return tuple(visit(each) for each in item)
         if isinstance(item, BaseModel):
             fields = {name: getattr(item, name) for name in type(item).model_fields}
-            fields |= {name: visit(fields[name]) for name in _free_fields(type(item))}
+            fields |= {name: visit_whole(fields[name]) for name in _free_fields(type(item))}
             return item.model_construct(item.model_fields_set, **fields)
         return item
 
-    result: _T = visit(value)
+    result: _T = visit_whole(value)
     return result
+
+
+def _leaves(value: Any) -> list[Any]:
+    """The keys, texts and whole numbers in a JSON value. Empty for one that holds a record."""
+    leaves, pending = [], [value]
+    for item in pending:
+        kind = type(item)
+        if kind is str or kind is int:
+            leaves.append(item)
+        elif kind is dict:
+            leaves += item
+            pending += item.values()
+        elif kind is list:
+            pending += item
+        elif not (item is None or kind is float or kind is bool):
+            return []
+    return leaves
 
 
 @functools.cache

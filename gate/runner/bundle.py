@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from gate.core.errors import UsageError
 from gate.core.files import read_text
@@ -101,7 +102,8 @@ def bundle_text(
     fields = recording.redactor.value(bundle).to_json()
     checksum = _checksum(fields)
     seal = {"checksum": checksum, "signature": signature(settings.state_dir, checksum)}
-    return json.dumps(fields | seal, indent=1, ensure_ascii=False) + "\n"
+    # With an indent, `json` writes in Python, and takes seconds over a large tool result.
+    return to_json(fields | seal, indent=1).decode() + "\n"
 
 
 def read_bundle(path: Path, state_dir: Path) -> tuple[Bundle, bool]:
