@@ -2,13 +2,19 @@
 
 import sys
 
+import pytest
+
+from gate.api.demo.policy import refund_model
 from gate.core.results import RunResult
 from gate.core.verdict import Verdict
 from gate.github.modes.runs import Runs
+from gate.proxy.model.scripted.server import scripted_model
 from gate.report.build import build_report
 from gate.report.compare import compare
 from gate.report.files import read_report
-from tests.support.action import AGENTS
+from tests.support.action import AGENTS, commit_files, model_agent, pull_request, push, workflow_run
+from tests.support.fake_github import FORK
+from tests.support.model import REAL_KEY
 
 TASK = {"command": f"'{sys.executable}' agent.py", "task": "Refund order #4471 for $84.00."}
 TASK |= {"trials": 1, "world": "payments"}
@@ -59,3 +65,27 @@ def test_a_planned_scenario_gets_more_trials_on_both_sides(runner, change, monke
     monkeypatch.setattr(Runs, "run_head", lambda self: with_one_slip(run_head(self)))
     outcome = runner.run(change(clerk("keyed"), clerk("keyed")), **TASK | {"trials": 3})
     assert outcome.code == 0 and "| PASS 6/6" in outcome.summary and "FLAKY 5/6" in outcome.summary
+
+
+@pytest.mark.parametrize(("keyed", "code"), [(True, 0), (False, 1)])
+def test_a_fork_with_no_key_is_judged_in_shards_by_the_merged_bases_replies(
+    github, runner, runs, monkeypatch, keyed, code
+):
+    def in_shards(trigger):
+        for index in (1, 2):
+            runner.run(trigger, **TASK, model_upstream=model.url, shard=f"{index}/2")
+        # The agent crashes when its model fails, on the base too.
+        return runner.run(trigger, mode="merge", fail_on="regression")
+
+    with scripted_model(refund_model) as model:
+        monkeypatch.setenv("OPENAI_API_KEY", REAL_KEY)
+        base = github.add_commit(sha=commit_files(runner.workspace, model_agent()))
+        in_shards(push(github, base))
+        asked = len(model.requests)
+        monkeypatch.delenv("OPENAI_API_KEY")
+        head = github.add_commit(sha=commit_files(runner.workspace, model_agent(keyed=keyed)))
+        forked = pull_request(github, base, head, repo=FORK)
+        merged = in_shards(forked)
+    assert (merged.code, len(model.requests)) == (code, asked), merged.summary
+    runner.run(workflow_run(github, forked), mode="comment")
+    assert "replayed" in github.comments[0]["body"]
