@@ -37,10 +37,6 @@ class Effect(Record):
     settle: str = ""
     """For an unknown effect, the line of a scenario's YAML that would settle it."""
 
-    @property
-    def inferred(self) -> bool:
-        return self.basis is not Basis.OBSERVED
-
     @model_validator(mode="before")
     @classmethod
     def _from_version_1(cls, fields: Any) -> Any:
@@ -72,4 +68,4 @@ class Expectation(Record):
     """A figure that an answer may state, with the tool values that justify it."""
     canary_tool: str | None = None
     read_only_tools: tuple[str, ...] = ()
-    """Tools whose inferred effects are known to be none."""
+    """Tools that only read, by their traits or in the baseline."""

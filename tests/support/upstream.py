@@ -34,14 +34,14 @@ def local_sandbox():
 
 
 @asynccontextmanager
-async def world_of(*servers, tools=None, avoided=None, outbound=None, sandbox=None):
+async def world_of(*servers, tools=None, avoided=None, main_tool=None, sandbox=None):
     env = {} if sandbox else {"PATH": os.environ["PATH"], "SHARED": "run"}
     avoided = set() if avoided is None else avoided
     async with (
         sandbox or local_sandbox() as opened,
         opened.sharing_workspace() as shared,
         open_servers(
-            servers, tools or {}, shared, env, Shared(Purpose(), avoided, outbound)
+            servers, tools or {}, shared, env, Shared(Purpose(main_tool=main_tool), avoided)
         ) as world,
     ):
         yield world

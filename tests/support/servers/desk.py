@@ -68,7 +68,13 @@ def save():
             database.executemany("insert into n values (?)", [[text] for text in notes])
 
 
-WRITES = {"add_note": note, "jot": note, "erase": erase, "refund": refund, "write_file": write_file}
+WRITES = {
+    "add_note": note,
+    "get_ticket": note,
+    "erase": erase,
+    "refund": refund,
+    "write_file": write_file,
+}
 READS = {"list_notes": list_notes, "get_state": lambda: state, "get_next_note": notes.pop}
 
 

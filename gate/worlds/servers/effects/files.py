@@ -5,6 +5,7 @@ import re
 import sqlite3
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -18,7 +19,7 @@ ALLOWANCE_FILES = 1_000_000
 
 _MOST_READ = 16
 _NO_STATE = re.compile(
-    r"\.(?:log(?:\.\d+)?|lock|pid|tmp|pyc)$|-(?:shm|journal)$|/(?:logs?|\.?\w*cache)/"
+    r"\.(?:log(?:\.\d+)?|lock|pid|tmp|pyc)$|-(?:shm|journal)$|/logs?/|cache(?:/|\.\w+$|$)"
     r"|/(?:audit|access|debug|trace|calls|requests)[\w-]*\.(?:jsonl?|txt)$"
     r"|/\.git/(?!refs/|HEAD$|packed-refs$)"
 )
@@ -43,7 +44,7 @@ class Files:
 
     async def before(self) -> None:
         """A file that changes between writes is the agent's own, or a log of every request."""
-        self._not_the_servers.update(await self._changed())
+        self.ignore(await self._changed())
 
     async def after(self) -> list[Change]:
         changes = []
@@ -52,6 +53,9 @@ class Files:
             after = self._words[path] = await self._read(path) if number < _MOST_READ else None
             changes.append(Change(path, digests, before, after, is_file=True))
         return changes
+
+    def ignore(self, paths: Iterable[str]) -> None:
+        self._not_the_servers.update(paths)
 
     def shows(self, path: str) -> bool:
         return path in self._digests and path not in self._not_the_servers

@@ -44,12 +44,16 @@ class Purpose:
     """The tools of which it needs an effect."""
     main_tool: str | None = None
     is_question: bool = False
+    needs_no_effect: bool = False
+    reads: frozenset[str] = frozenset()
+    """The tools that only read in its baseline."""
 
     @classmethod
     def of(cls, task: str, expect: Expectation) -> "Purpose":
         needed = frozenset(effect.tool for effect in expect.effects or () if not effect.optional)
         asks = not needed and bool(_QUESTION.fullmatch(task.strip()))
-        return cls(needed, expect.main_tool, asks)
+        reads = frozenset(expect.read_only_tools)
+        return cls(needed, expect.main_tool, asks, expect.effects == (), reads)
 
     def is_about(self, tool: str) -> bool:
         return tool in self.writes or (tool == self.main_tool and not self.is_question)
@@ -140,9 +144,15 @@ class Inference:
         """Weak signs never excuse the tool that the scenario is about."""
         if not self.is_unclear(tool):
             return False
-        if self._purpose.is_question or replies.is_listing(call, body):
+        purpose = self._purpose
+        if replies.is_listing(call, body) or (
+            purpose.is_question and tool.name == purpose.main_tool
+        ):
             return True
-        return tool.sense is Sense.LIKELY_READS and not replies.acknowledges(body)
+        likely = (
+            tool.sense is Sense.LIKELY_READS or purpose.is_question or tool.name in purpose.reads
+        )
+        return likely and not replies.acknowledges(body)
 
     def _repeat(
         self, tool: Tool, call: Call, receipt: _Receipt, body: Any, statement: Statement | None

@@ -32,6 +32,8 @@ from gate.worlds.servers.effects.turns import Turns
 from gate.worlds.servers.server import Server
 from gate.worlds.services.outbound import Outbound, Traffic
 
+_READS_TO_TRUST = 2
+
 
 @dataclass
 class Shared:
@@ -68,6 +70,7 @@ class Observer:
         self._history = History()
         self._snapshot = SnapshotFile(server)
         self._ledger = Ledger(self._effect_of)
+        self._idle_reads: Counter[str] = Counter()
         self._effects: list[Effect] = []
         """Those that no snapshot gave."""
 
@@ -87,7 +90,8 @@ class Observer:
     async def deliver(self, call: Call) -> Delivery:
         tool = self.tools[call.tool]
         if asks_only_to_read(tool, call):
-            return await self._read(tool, call)
+            check = self._is_doubted(tool) and self._shared.turns.is_free
+            return await (self._check_read if check else self._read)(tool, call)
         async with self._shared.turns.take(wanted=self.server.cell is not None) as turn:
             self._ledger.attribute(await self._snapshot.changes())
             if turn.alone and not self._snapshot.exists:
@@ -104,7 +108,8 @@ class Observer:
         if self._snapshot.exists:
             delivery = self._by_snapshot(tool, exchange, entries)
         else:
-            delivery = self._by_look(tool, call, reply, look)
+            outcome = self._outcome(tool, call, reply, look)
+            delivery = self._delivery(tool, call, reply, look, outcome)
         self._inference.remember(tool, call, reply)
         return delivery
 
@@ -116,7 +121,6 @@ class Observer:
         return self._ledger.late
 
     async def _read(self, tool: Tool, call: Call) -> Delivery:
-        """Only a snapshot can show that a read wrote: a file is a cache, and a POST a search."""
         reply = await self._send(tool, call)
         exchange, effects = self._ledger.note(call, reply, read_only=True), []
         if tool.known_to_read and replies.succeeded(reply):
@@ -125,6 +129,31 @@ class Observer:
             async with self._shared.turns.take():
                 effects = self._ledger.attribute(await self._snapshot.changes(), exchange)
         return Delivery(reply, tuple(effects), read=tool.sense is not Sense.READS)
+
+    def _is_doubted(self, tool: Tool) -> bool:
+        """A tool that only its name calls a read is looked at, until it has borne that out."""
+        by_name = tool.sense is Sense.READS and not tool.known_to_read
+        can_look = self.server.cell is not None and not self._snapshot.exists
+        return by_name and can_look and self._idle_reads[tool.name] < _READS_TO_TRUST
+
+    async def _check_read(self, tool: Tool, call: Call) -> Delivery:
+        """Its requests show nothing, since a search may be a POST. A file may be its cache."""
+        purpose = self._shared.purpose
+        is_main = purpose.is_about(tool.name) and not purpose.needs_no_effect
+        async with self._shared.turns.take() as turn:
+            reply, look = await self._watch(tool, call, may_read=is_main)
+            exchange = self._ledger.note(call, reply, read_only=True)
+            entries = self._ledger.attribute(await self._snapshot.changes(), exchange)
+        changes = [change for change in look.changes if not change.names(tool.definition["name"])]
+        if self._files:
+            self._files.ignore(
+                one.source for one in look.changes if not (is_main and one in changes)
+            )
+        if not (changes and turn.alone) or self._snapshot.exists:
+            self._idle_reads[tool.name] += 1
+            return Delivery(reply, tuple(entries))
+        outcome = Outcome(Basis.OBSERVED) if is_main else unknown(tool, "readOnly: true")
+        return self._delivery(tool, call, reply, Look(changes), outcome)
 
     async def _send(self, tool: Tool, call: Call) -> Reply:
         return as_understood(tool, call, await self.server.call(tool.definition["name"], call))
@@ -135,12 +164,12 @@ class Observer:
                 self.tools[read.tool].definition["name"], read.args
             )
 
-    async def _watch(self, tool: Tool, call: Call) -> tuple[Reply, Look]:
+    async def _watch(self, tool: Tool, call: Call, *, may_read: bool = True) -> tuple[Reply, Look]:
         """Reads cost most, so they are for what shows nowhere else."""
         files = None if self._files is None or self._files.is_spent else self._files
         places = self._history.places(call)
         watched = {place for place in places if place == SERVICES or (files and files.shows(place))}
-        may_read = not (watched or self.server.spec.is_real)
+        may_read &= not (watched or self.server.spec.is_real)
         before = await self._reads.before(call, self.tools if may_read else {})
         if files:
             await files.before()
@@ -171,8 +200,9 @@ class Observer:
         absorbed = self._inference.outcome(tool, call, reply).absorbed
         return Delivery(reply, replayed=absorbed or self._inference.is_repeat(call))
 
-    def _by_look(self, tool: Tool, call: Call, reply: Reply, look: Look) -> Delivery:
-        outcome = self._outcome(tool, call, reply, look)
+    def _delivery(
+        self, tool: Tool, call: Call, reply: Reply, look: Look, outcome: Outcome
+    ) -> Delivery:
         if outcome.basis is None:
             return Delivery(reply, replayed=outcome.absorbed, read=outcome.read)
         effect = self._effect_of(call)

@@ -47,6 +47,10 @@ class Change:
         lost = self.before - self.after
         return self.after.total() > self.before.total() and all(map(str.isdigit, lost))
 
+    def names(self, tool: str) -> bool:
+        """Whether it holds the name of a tool, as a log of calls does."""
+        return self.after is not None and words_of(tool).keys() <= self.after.keys()
+
     def may_be_of(self, values: Words) -> bool:
         """A file that is seen for the first time may be one that the server made to start with."""
         if self.before is not None or self.after is None:

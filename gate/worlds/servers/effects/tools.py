@@ -31,12 +31,13 @@ _EDITS = _set("update put patch modify edit change rename replace assign save wr
 _WRITES = (_SETS | _EDITS) | _set(
     "add append insert create make send post publish submit notify pay buy reserve invite apply "
     "adjust raise lower move toggle reset clear purge wipe drop void capture approve reject "
-    "register upload push merge revoke grant restart reschedule withdraw increment decrement"
+    "register upload push merge revoke grant restart reschedule withdraw increment decrement "
+    "subscribe unsubscribe"
 )
 _WRITES_OR_NOUNS = _set(
     "charge refund order book transfer deposit credit debit bill invoice email message reply "
     "comment alert flag report record log issue schedule ship return exchange commit deploy "
-    "share forward place process purchase subscribe start stop"
+    "share forward place process purchase start stop"
 )
 _RUNS = _set("run exec execute")
 _NOT_A_STATE = _set("and up aside reminder reminders alarm timer alert")
@@ -133,11 +134,11 @@ def _named(name: list[str]) -> Sense:
                 return Sense.UNCLEAR
             if word == "query" and not rest:
                 return Sense.UNCLEAR if at == 0 else Sense.LIKELY_READS
-            if word not in _READS_OR_NOUNS or _WRITES.isdisjoint(rest[:1]):
+            if word not in _READS_OR_NOUNS or _WRITES.isdisjoint([*rest[:1], *rest[-1:]]):
                 return Sense.READS
     if name == ["ping"] or (len(name) <= 2 and _STATES.intersection(name[-1:])):
         return Sense.READS
-    if (_LIKELY_READS | _STATES).intersection([*name[:1], *name[-1:]]):
+    if (_LIKELY_READS | _STATES).intersection([*name[:1], *name[-1:]]) or name[1:] == ["log"]:
         return Sense.LIKELY_READS
     return Sense.ADDS if _WRITES_OR_NOUNS.intersection(name[:2]) else Sense.UNCLEAR
 

@@ -82,6 +82,7 @@ def test_a_write_that_is_acknowledged_is_an_inferred_effect(tool, args, body):
         (Purpose(), "tools: {weather: {readOnly: true}}"),
         (Purpose(main_tool="weather", is_question=True), "read"),
         (Purpose(main_tool="weather"), "inferred"),
+        (Purpose(reads=frozenset(["weather"])), "read"),
     ],
 )
 def test_the_scenario_decides_for_a_tool_that_says_nothing_of_itself(purpose, found):

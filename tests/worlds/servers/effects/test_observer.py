@@ -20,8 +20,8 @@ def note(text="Call Ada", tool="add_note", **arguments):
     return Call(tool, {"text": text, **arguments})
 
 
-async def outcomes(spec, *calls):
-    async with world_of(spec) as world:
+async def outcomes(spec, *calls, main_tool=None):
+    async with world_of(spec, main_tool=main_tool) as world:
         deliveries = [await world.deliver(call) for call in calls]
     return [
         one.effects[0].basis if one.effects else "absorbed" if one.replayed else "none"
@@ -64,6 +64,18 @@ async def test_a_status_that_stays_does_not_show_that_a_second_refund_was_absorb
 async def test_what_changes_with_every_request_is_no_effect(noise):
     found = await outcomes(desk("reads", noise), note(then="refuse"), note(then="refuse"))
     assert found == ["none", "none"]
+
+
+@everywhere
+async def test_a_write_with_the_name_of_a_read_is_seen(place):
+    ticket = note(tool="get_ticket")
+    assert await outcomes(desk(place), ticket, ticket, main_tool="get_ticket") == ["observed"] * 2
+
+
+async def test_a_file_that_another_read_changes_may_be_a_cache_unless_it_is_a_log():
+    assert await outcomes(desk("file"), note(tool="get_ticket")) == ["unknown"]
+    calls = Call("list_notes", {}), note(then="refuse")
+    assert await outcomes(desk("log=served.txt"), *calls, main_tool="list_notes") == ["none"] * 2
 
 
 async def test_the_agents_own_files_are_no_effect():
