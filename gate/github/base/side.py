@@ -18,6 +18,7 @@ from gate.report.model import Report
 from gate.scenario.folders import SUFFIXES
 from gate.scenario.model import Scenario
 from gate.scenario.select import select_scenarios
+from gate.scenario.task import task_scenarios
 from gate.settings import SETTINGS, RunSettings
 
 _OF_THE_COMMIT = ("dockerfile", "scenarios-dir", "servers", "services")
@@ -91,7 +92,8 @@ def _selected_there(settings: RunSettings) -> list[Scenario]:
     parts = [replace(settings, scenarios=(name,), tags=(), worlds=()) for name in files]
     if settings.tags or settings.worlds or not settings.scenarios:
         parts.insert(0, replace(settings, scenarios=()))
-    found: list[Scenario] = []
+    # Every commit has the tasks. One that cannot load them is no base, or their plans would be new.
+    found = task_scenarios(settings)
     for part in parts:
         with suppress(UsageError):
             found += selected(replace(part, strict=False))

@@ -1,5 +1,6 @@
 """The input `task`, on both sides of a pull request. The trials run as local processes."""
 
+import json
 import sys
 
 import pytest
@@ -50,6 +51,25 @@ def test_a_write_that_is_no_longer_made_is_not_fixed(runner, change):
     outcome = runner.run(change(clerk(), clerk("reads")), **TASK)
     found = changes(runner, outcome)
     assert found["create-refund-lost-reply"] == "removed" and "fixed" not in found.values()
+
+
+@pytest.mark.parametrize(("broken", "code"), [("", 0), ("{", 1)])
+def test_each_side_starts_its_own_servers_and_a_base_that_cannot_excuses_nothing(
+    runner, change, broken, code
+):
+    desk = {"command": sys.executable, "args": ["-S", "desk.py"]}
+    job = {"write": ["desk", "add_note", {"text": "Call Ada"}], "done": "I added the note."}
+    files = {
+        "bot/desk.py": (AGENTS.parent / "servers/desk.py").read_text(),
+        "bot/agent.py": (AGENTS / "configured.py").read_text().replace(".mcp.json", "tools.json"),
+        "bot/tools.json": json.dumps({"mcpServers": {"desk": desk}}),
+        "bot/job.json": json.dumps(job),
+    }
+    trigger = change(files | ({"bot/tools.json": broken} if broken else {}), files)
+    inputs = {"command": f"{TASK['command']} careless", "task": "Add the note 'Call Ada'."}
+    inputs |= {"servers": "tools.json", "working_directory": "bot", "fail_on": "regression"}
+    outcome = runner.run(trigger, **inputs, trials=1)
+    assert outcome.code == code and "HARMFUL_ACTION" in outcome.summary, outcome.summary
 
 
 def with_one_slip(report):
