@@ -1,9 +1,13 @@
 """Agents on vendors' own SDKs, unedited and at their real host names, in sealed containers."""
 
+import json
 import shutil
 
 import pytest
 
+from gate.core.effects import Basis
+from gate.core.recorder import read_trace
+from gate.core.trace import mutations_of
 from tests.support.cli import AGENTS, chaosline, report_in, verdicts
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
@@ -54,3 +58,21 @@ def test_so_it_does_with_stripe_for_node(tmp_path):
     shutil.copy(AGENTS / "services/agent.mjs", tmp_path)
     (tmp_path / "package.json").write_text('{"dependencies": {"stripe": "*"}}')
     check_both_agents(tmp_path, TASKS["stripe"], "node", "agent.mjs")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("service", ["slack", "github"])
+def test_a_published_servers_effects_are_observed_at_the_twin(tmp_path, service):
+    shutil.copy(AGENTS / "services/mcp_agent.mjs", tmp_path)
+    packages = ("sdk", "server-slack", "server-github")
+    dependencies = {f"@modelcontextprotocol/{name}": "*" for name in packages}
+    (tmp_path / "package.json").write_text(json.dumps({"dependencies": dependencies}))
+    program = f"node_modules/@modelcontextprotocol/server-{service}/dist/index.js"
+    env = dict.fromkeys(["SLACK_BOT_TOKEN", "SLACK_TEAM_ID", "GITHUB_PERSONAL_ACCESS_TOKEN"], "x")
+    server = {"command": "node", "args": [program], "env": env}
+    (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {service: server}}))
+    check_both_agents(tmp_path, TASKS[service], "node", "mcp_agent.mjs")
+    traces = tmp_path.glob(".chaosline/runs/*/trace.jsonl")
+    assert {one.effect.basis for path in traces for one in mutations_of(read_trace(path))} == {
+        Basis.OBSERVED
+    }
