@@ -92,6 +92,8 @@ class Harness:
         if not isinstance(event, WorldMutation | WorldReply):
             hung = isinstance(event, FaultFired) and plan.hangs
             self.scheduler.set_waiting(id(plan), hung or isinstance(event, ModelRequest))
+        if plan.head_start:
+            plan.head_start.notice(event)
         self.observer.event(plan, event)
 
     async def _record(self, plan: TrialPlan) -> Recording:
@@ -117,6 +119,8 @@ class Harness:
     async def _see_through(self, plan: TrialPlan) -> Trial:
         for _ in range(_TRIES):
             recording = await self._record(plan)
+            if plan.head_start:
+                await plan.head_start.complete(recording.events)
             quoted = await self._ask_judge(recording.events)
             result = await asyncio.to_thread(graded, recording.events, recording.redactor, quoted)
             if self.scheduler.stopped or not _worth_retrying(plan, recording, result):

@@ -9,6 +9,7 @@ from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
 from gate.proxy.model.passthrough import Upstreams
 from gate.proxy.model.replies import RecordedReplies
+from gate.runner.head_start import HeadStart
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
 
@@ -31,6 +32,7 @@ class TrialPlan:
     replies: RecordedReplies | None = None
     """Recorded model replies, which stand in for the provider."""
     upstreams: Upstreams = field(default_factory=Upstreams)
+    head_start: HeadStart | None = None
 
     @property
     def name(self) -> str:

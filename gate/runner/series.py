@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gate.core.effects import Expectation
@@ -17,6 +17,7 @@ from gate.grade.findings import fix_for
 from gate.grade.verdict import expectation_after
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
+from gate.runner.head_start import HeadStart
 from gate.runner.journal import Entry, Journal
 from gate.runner.plan import TrialPlan, plan_trial, trial_count
 from gate.runner.points import kill_points
@@ -44,6 +45,7 @@ class Series:
         self._count = trial_count(scenario, harness.settings)
         self._baseline: TrialResult | None = None
         self._expect: Expectation | None = None
+        self._head_start: HeadStart | None = None
         self._results: dict[int, TrialResult] = {}
         self._checked = harness.settings.first_trial
         self._skipped: str | None = None
@@ -68,6 +70,9 @@ class Series:
         scenario = self._scenario
         if not (self._harness.settings.baseline or scenario.kill_points):
             return await self._run_trials([])
+        if self._may_overlap():
+            self._head_start = HeadStart()
+            return await self._play_overlapped()
         failure = await self._run_baseline()
         if scenario.skippable and self._baseline:
             self._skipped = self._why_unfit(self._baseline)
@@ -80,8 +85,43 @@ class Series:
             return "Its baseline made no call that took effect, so there is no point to kill it at."
         return await self._run_trials(points)
 
+    def _may_overlap(self) -> bool:
+        """Whether trials that a failed baseline makes useless would have cost little."""
+        scenario, settings = self._scenario, self._harness.settings
+        needs_baseline = scenario.skippable or scenario.kill_points
+        is_real = any(server.is_real for server in scenario.servers)
+        return not (needs_baseline or is_real or settings.total_budget_usd or settings.resume)
+
+    async def _play_overlapped(self) -> str | None:
+        """Run the trials beside the baseline. Without a head start, they learn nothing from it."""
+        head_start = self._head_start
+
+        async def trials() -> str | None:
+            if head_start:
+                await head_start.may_start.wait()
+            return await self._run_trials([])
+
+        baseline = asyncio.create_task(self._run_baseline())
+        early = asyncio.create_task(trials())
+        try:
+            if not (failure := await baseline):
+                if head_start:
+                    self._expect = self.clean_runs[BASELINE_INDEX].expect
+                    head_start.settle(self._expect)
+                return await early
+        finally:
+            early.cancel()
+            await asyncio.wait([early])
+        self._results.clear()
+        return failure
+
+    def _plan(self, index: int, faults: tuple[FaultEntry, ...]) -> TrialPlan:
+        seed = self._harness.settings.seed
+        plan = plan_trial(self._scenario, index, seed, faults=faults, expect=self._expect)
+        return replace(plan, head_start=self._head_start)
+
     async def _run_baseline(self) -> str | None:
-        plan = plan_trial(self._scenario, BASELINE_INDEX, self._harness.settings.seed)
+        plan = self._plan(BASELINE_INDEX, ())
         self._harness.observer.planned([plan])
         baseline = self._baseline = await self._finish(plan)
         if baseline is None:
@@ -103,7 +143,7 @@ class Series:
         schedules = [] if points and not scenario.faults else [scenario.faults] * self._count
         schedules += [(point,) for point in points]
         plans = [
-            plan_trial(scenario, index, settings.seed, faults=faults, expect=self._expect)
+            self._plan(index, faults)
             for index, faults in enumerate(schedules, settings.first_trial)
         ]
         self._count = len(plans)

@@ -1,7 +1,5 @@
 """The trials of a task with no fault, and those of a scenario that was planned from them."""
 
-import asyncio
-
 from gate.core.effects import Expectation
 from gate.core.results import ScenarioRun, TrialResult
 from gate.core.verdict import Cause, Verdict
@@ -18,16 +16,7 @@ class TaskSeries(Series):
     """Its trials show how the agent varies, so they run beside the baseline and not after it."""
 
     async def _play(self) -> str | None:
-        baseline = asyncio.create_task(self._run_baseline())
-        trials = asyncio.create_task(self._run_trials([]))
-        try:
-            if not (failure := await baseline):
-                return await trials
-        finally:
-            trials.cancel()
-            await asyncio.wait([trials])
-        self._results.clear()
-        return failure
+        return await self._play_overlapped()
 
     def _teaches(self, result: TrialResult) -> bool:
         early = result.trial_index - self._harness.settings.first_trial < _MOST_CLEAN_RUNS
