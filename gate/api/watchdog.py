@@ -171,6 +171,8 @@ class Watchdog(Observer):
         if pulse.dropped_at is not None:
             pulse.dropped_at = None
             self._open.pop((Kind.NO_RECONNECT, pulse.name), None)
+        if call.retry_fix:  # An SDK's own retry.
+            return
         earlier, pulse.calls[call.tool] = pulse.calls.get(call.tool), call
         same = earlier is not None and _intent(earlier) == _intent(call)
         tries = pulse.repeats[call.tool] = pulse.repeats[call.tool] + 1 if same else 1
