@@ -25,6 +25,7 @@ from gate.proxy.model.client import open_models
 from gate.proxy.model.meter import total_spent
 from gate.proxy.model.prompt import prompter
 from gate.runner import store
+from gate.runner.context import RunContext
 from gate.runner.conversation.request import AgentRequest
 from gate.runner.environment import base_environment, passed_variables
 from gate.runner.network import neighbours_of, prepare_interception
@@ -34,7 +35,7 @@ from gate.runner.replies import KeptReplies
 from gate.runner.scheduler import Scheduler
 from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
 from gate.runner.servers import check_real_effects
-from gate.runner.trial import Recording, RunContext, run_trial
+from gate.runner.trial import Recording, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.scenario.model import Scenario
@@ -144,7 +145,7 @@ async def open_harness(
     AgentRequest.of(settings)  # Checked before anything is built.
     check_real_effects(settings, scenarios)
     servers = {server.command for each in scenarios for server in each.servers if server.command}
-    authority = prepare_interception(settings, scenarios)
+    authority = prepare_interception(settings, scenarios, observer.note)
     sandbox_settings = SandboxSettings(
         settings.isolation,
         settings.workspace,

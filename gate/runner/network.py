@@ -1,20 +1,18 @@
-"""What lies behind a trial's host names: its twins, and the team's own emulators and databases."""
+"""What a run needs before it can intercept its trials' connections."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Sequence
 
 from gate.core.calls import host_of
 from gate.core.errors import UsageError
 from gate.proxy.fronts.http.authority import Authority
-from gate.runner.plan import TrialPlan
-from gate.sandbox.base import Neighbour, Sandbox
+from gate.sandbox.base import Neighbour
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings, spell
-from gate.worlds.services.world import Services
-from gate.worlds.sink import SINK
 
 
-def prepare_interception(settings: RunSettings, scenarios: Sequence[Scenario]) -> Authority | None:
+def prepare_interception(
+    settings: RunSettings, scenarios: Sequence[Scenario], note: Callable[[str], None]
+) -> Authority | None:
     """The run's authority, if its trials are in containers. Raises `UsageError`."""
     in_docker = settings.isolation == "docker"
     for scenario in scenarios:
@@ -29,6 +27,11 @@ def prepare_interception(settings: RunSettings, scenarios: Sequence[Scenario]) -
                 from gate.worlds.twins.openapi import read_spec
 
                 read_spec(settings.workspace / spec.openapi, host)
+    if not in_docker and any(scenario.plan for scenario in scenarios):
+        note(
+            "Under local isolation HTTPS is not intercepted: a call to a real service is really "
+            f"made, and is not seen. To test such calls, use {spell('isolation', 'docker')}."
+        )
     return Authority() if in_docker else None
 
 
@@ -38,23 +41,3 @@ def neighbours_of(scenario: Scenario) -> list[Neighbour]:
         for host, spec in scenario.services.items()
         if spec.command or spec.image
     ]
-
-
-@asynccontextmanager
-async def open_services(
-    plan: TrialPlan, settings: RunSettings, sandbox: Sandbox
-) -> AsyncIterator[Services]:
-    """Fresh services, each ready for calls. Raises `SetupError` when one does not start."""
-    scenario = plan.scenario
-    async with AsyncExitStack() as stack:
-        running = {
-            neighbour.host: await stack.enter_async_context(sandbox.neighbour(neighbour))
-            for neighbour in neighbours_of(scenario)
-        }
-        yield Services(
-            scenario.services,
-            plan.seed,
-            workspace=settings.workspace,
-            neighbours=running,
-            sink_setup=scenario.setup.get(SINK, {}),
-        )

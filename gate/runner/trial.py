@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -28,51 +27,26 @@ from gate.faults.base import Canary
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import Front, open_fronts
-from gate.proxy.fronts.http.authority import Authority
 from gate.proxy.fronts.http.intercept import InterceptFront, Network
 from gate.proxy.fronts.mcp.front import McpFront
 from gate.proxy.fronts.model import ModelFront
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
-from gate.proxy.model.client import ModelClient
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.meter import Meter, usual_wait_s
 from gate.proxy.model.passthrough import Passthrough
 from gate.proxy.model.replies import Exchange
-from gate.proxy.tools import Deliver
 from gate.runner.agent import conversation_with, live
+from gate.runner.context import RunContext
 from gate.runner.environment import STATE_FOLDER, trial_variables
 from gate.runner.life import Life, StopSignal, start_up_s
-from gate.runner.network import open_services
 from gate.runner.plan import TrialPlan
-from gate.runner.servers import open_own_servers
 from gate.runner.standins import stand_ins
-from gate.sandbox.base import Cell, Hosts, Sandbox
+from gate.runner.world import TrialWorld, open_trial_world
+from gate.sandbox.base import Cell
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
-from gate.settings import RunSettings
 from gate.worlds.base import World
-from gate.worlds.servers.effects.inferred import Purpose
-from gate.worlds.servers.effects.observer import Shared
-from gate.worlds.servers.server import Server
-from gate.worlds.services.outbound import Outbound
-from gate.worlds.services.world import Services, WithServices
-from gate.worlds.simulated.registry import open_world
-
-
-@dataclass(frozen=True)
-class RunContext:
-    """What all the trials of a run share."""
-
-    settings: RunSettings
-    sandbox: Sandbox
-    models: ModelClient
-    environment: dict[str, str]
-    redactor: Redactor
-    authority: Authority | None = None
-    """None under local isolation, where nothing is intercepted."""
-    avoided_reads: set[str] = field(default_factory=set)
-    """Tools that failed a read of ours, and get no more."""
 
 
 @dataclass
@@ -106,8 +80,6 @@ class _Trial:
         self, context: RunContext, plan: TrialPlan, on_event: Callable[[Event], None]
     ) -> None:
         self._context = context
-        self._sandbox = context.sandbox
-        self._servers: Sequence[Server] = ()
         self._plan = plan
         self._scenario = scenario = plan.scenario
         self._recorder = Recorder(context.redactor, on_event)
@@ -136,49 +108,25 @@ class _Trial:
             plan.faults, plan.seed, self._recorder, lambda: self._stop.send(ExitReason.KILL_POINT)
         )
         self._model_front = ModelFront(self._model, self._upstream, self._switch)
+        authority, handler_at = context.authority, self._model_front.handler_at
+        self._network = Network(authority, handler_at) if authority else None
         self._connected = True
 
     async def run(self) -> Recording:
         withdrawn: tuple[str, ...] = ()
+        failure = None
         try:
-            async with AsyncExitStack() as stack:
-                if self._scenario.servers:
-                    sharing = self._sandbox.sharing_workspace()
-                    self._sandbox = await stack.enter_async_context(sharing)
-                opening = open_services(self._plan, self._context.settings, self._sandbox)
-                services = await stack.enter_async_context(opening)
-                world = WithServices(await self._open_world(stack, services), services)
-                self._begin(_with_known_reads(self._plan.expect, world))
-                await self._play(world, services)
-                withdrawn = await self._close_world(world)
+            async with open_trial_world(self._context, self._plan, self._network) as opened:
+                self._begin(_with_known_reads(self._plan.expect, opened.world))
+                await self._play(opened)
+                withdrawn = await self._close_world(opened.world)
         except (ChaoslineError, OSError) as error:
-            self._fail(error)
+            failure = error
+        self._record_errors(failure)
         self._recording.exchanges = self._model.close()
         self._recording.replayed = self._model.replayed
         self._recorder.record(TrialEnd(withdrawn=withdrawn, connected=self._connected))
         return self._recording
-
-    async def _open_world(self, stack: AsyncExitStack, services: Services) -> World:
-        scenario, context = self._scenario, self._context
-        if not scenario.servers:
-            names = (scenario.world, *scenario.extra_worlds)
-            return open_world(names, scenario.setup, self._plan.seed)
-        purpose = Purpose.of(scenario.task, self._plan.expect)
-        shared = Shared(purpose, context.avoided_reads, await self._outbound(stack, services))
-        servers = open_own_servers(
-            scenario, context.settings, self._sandbox, context.environment, shared
-        )
-        world = await stack.enter_async_context(servers)
-        self._servers = world.servers
-        return world
-
-    async def _outbound(self, stack: AsyncExitStack, services: Services) -> Outbound:
-        """Lead the servers' own requests to the services that the agent's go to."""
-        outbound = Outbound(services)
-        fronts = self._interception(services, outbound.deliver)
-        await stack.enter_async_context(open_fronts(fronts))
-        outbound.hosts = _hosts(fronts)
-        return outbound
 
     def _begin(self, expect: Expectation) -> None:
         plan, scenario = self._plan, self._scenario
@@ -199,10 +147,10 @@ class _Trial:
             )
         )
 
-    async def _play(self, world: World, services: Services) -> None:
+    async def _play(self, opened: TrialWorld) -> None:
         plan, scenario = self._plan, self._scenario
         tools = ToolGateway(
-            world,
+            opened.world,
             self._schedule,
             self._recorder,
             canary=_canary(scenario),
@@ -214,18 +162,17 @@ class _Trial:
         mcp = McpFront(
             tools,
             scenario.world,
-            self._servers,
+            opened.servers,
             workspace=settings.workspace,
             inline_config=settings.mcp_config == "inline",
         )
         fronts = [mcp, self._model_front]
         if scenario.has_sink:
-            fronts += stand_ins(plan, services, tools, self._recorder, self._switch)
-        fronts += self._interception(services, tools.call)
-        async with (
-            open_fronts(fronts) as ports,
-            self._sandbox.cell(ports, _hosts(fronts)) as cell,
-        ):
+            fronts += stand_ins(plan, opened.services, tools, self._recorder, self._switch)
+        if self._network:
+            fronts.append(InterceptFront(self._network, opened.services, tools.call))
+        hosts = next((front.hosts for front in fronts if front.hosts), None)
+        async with open_fronts(fronts) as ports, opened.sandbox.cell(ports, hosts) as cell:
             await cell.write_files({f"{STATE_FOLDER}/": b""})
             env = self._context.environment | trial_variables(plan, cell.scratch)
             for front in fronts:
@@ -234,12 +181,6 @@ class _Trial:
             await self._lives(cell, env, tools, fronts)
         await tools.settle()
         self._connected = tools.connected
-
-    def _interception(self, services: Services, deliver: Deliver) -> list[Front]:
-        if self._context.authority is None:
-            return []
-        network = Network(services, self._context.authority, self._model_front.handler_at)
-        return [InterceptFront(network, deliver, self._recorder)]
 
     async def _lives(
         self, cell: Cell, env: dict[str, str], tools: ToolGateway, fronts: Sequence[Front]
@@ -273,7 +214,7 @@ class _Trial:
         self._recording.stderr += stderr
         self._recorder.record(AgentOutput(text=life.stdout, is_reply=life.is_reply))
         line = error_line(stderr)
-        if life.code and (advice := self._sandbox.advice(stderr)):
+        if life.code and (advice := self._context.sandbox.advice(stderr)):
             line = f"{line} ({advice})"
         self._recorder.record(AgentExit(code=life.code, reason=life.reason, error_line=line))
 
@@ -284,15 +225,16 @@ class _Trial:
         self._recording.snapshot = self._recorder.redactor.value(closing.snapshot)
         return closing.withdrawn
 
-    def _fail(self, error: Exception) -> None:
+    def _record_errors(self, failure: Exception | None) -> None:
+        """A connection that nothing took comes first, since it may be why a server failed."""
         if not self._recorder.events:
             self._begin(self._plan.expect)
-        passing = isinstance(error, HarnessError | OSError)
-        self._recorder.record(Error(source="harness" if passing else "setup", message=str(error)))
-
-
-def _hosts(fronts: Sequence[Front]) -> Hosts | None:
-    return next((front.hosts for front in fronts if front.hosts), None)
+        for problem in self._network.problems.values() if self._network else ():
+            self._recorder.record(Error(source="setup", message=problem))
+        if failure:
+            passing = isinstance(failure, HarnessError | OSError)
+            error = Error(source="harness" if passing else "setup", message=str(failure))
+            self._recorder.record(error)
 
 
 def _caps(scenario: Scenario) -> CallCaps:

@@ -4,13 +4,11 @@ import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from aiohttp import web
 
-from gate.core.recorder import Recorder
-from gate.core.trace import Error
 from gate.proxy.fronts.base import Front
 from gate.proxy.fronts.http import hosts
 from gate.proxy.fronts.http.authority import Authority
@@ -28,27 +26,25 @@ _IMPLICIT_TLS_MAIL = 465
 
 @dataclass(frozen=True)
 class Network:
-    """What lies behind the host names of one trial."""
+    """What the containers of one trial share."""
 
-    services: Services
     authority: Authority
     model_handler: Callable[[str], Handler | None]
     """For a model provider's host."""
+    problems: dict[str, str] = field(default_factory=dict)
+    """For each host with a connection that no service could take, the set-up error."""
 
 
 class InterceptFront(Front):
-    """A connection that no service can take is recorded as a set-up error, with its host."""
-
-    def __init__(self, network: Network, deliver: Deliver, recorder: Recorder) -> None:
-        self.hosts = Hosts(self._route, network.services.ports)
+    def __init__(self, network: Network, services: Services, deliver: Deliver) -> None:
+        self.hosts = Hosts(self._route, services.ports)
         self._network = network
+        self._services = services
         self._deliver = deliver
-        self._recorder = recorder
         self._ports: dict[tuple[str, int], int] = {}
         self._exchanges: dict[str, Exchange] = {}
         self._heard: dict[str, bool] = {}
         """For each host that was dialled with TLS, whether a request has followed."""
-        self._refused: set[str] = set()
 
     async def listen(self, listeners: Listeners) -> None:
         self._listeners = listeners
@@ -62,10 +58,9 @@ class InterceptFront(Front):
             )
 
     def _route(self, host: str, port: int) -> int | None:
-        services = self._network.services
-        if neighbour := services.tcp_port(host, port):
+        if neighbour := self._services.tcp_port(host, port):
             return neighbour
-        if hosts.is_download(host) and entry_for(host, services.specs) is None:
+        if hosts.is_download(host) and entry_for(host, self._services.specs) is None:
             return None
         if image := hosts.DATABASE_IMAGES.get(port):
             entry = f'"{host}:{port}": {{image: {image}, tcp: true}}'
@@ -94,7 +89,7 @@ class InterceptFront(Front):
             if secure:
                 self._heard.setdefault(name, False)
             if name not in self._exchanges:
-                self._exchanges[name] = Exchange(name, self._deliver, self._network.services)
+                self._exchanges[name] = Exchange(name, self._deliver, self._services)
             exchange = self._exchanges[name]
             handler = partial(self._handle, name, exchange)
             protocol = self._listeners.http_protocol(handler, exchange.connections)
@@ -125,7 +120,7 @@ class InterceptFront(Front):
         self, host: str, exchange: Exchange, request: web.BaseRequest
     ) -> web.StreamResponse:
         self._heard[host] = True
-        if entry_for(host, self._network.services.specs) is None:
+        if entry_for(host, self._services.specs) is None:
             if model := self._network.model_handler(host):
                 return await model(request)
             if hosts.is_telemetry(host, request.path):
@@ -133,9 +128,8 @@ class InterceptFront(Front):
         return await exchange.handle(request)
 
     def _refuse(self, host: str, problem: str) -> None:
-        if host not in self._refused and not hosts.is_telemetry(host):
-            self._refused.add(host)
-            self._recorder.record(Error(source="setup", message=f"The client of {host} {problem}"))
+        if not hosts.is_telemetry(host):
+            self._network.problems.setdefault(host, f"The client of {host} {problem}")
 
 
 async def _peek(connection: socket.socket) -> bytes:

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from gate.core.recorder import Recorder
-from gate.core.trace import Error, ToolCall, of_kind
+from gate.core.trace import ToolCall, of_kind
 from gate.proxy.fronts.base import open_fronts
 from gate.proxy.fronts.http.authority import Authority
 from gate.proxy.fronts.http.intercept import InterceptFront, Network
@@ -34,8 +34,8 @@ async def model(request):
 
 
 class Cell:
-    def __init__(self, route, events):
-        self.route, self.events = route, events
+    def __init__(self, route, events, problems):
+        self.route, self.events, self.problems = route, events, problems
 
     def dial(self, host, port, use, tls=None):
         def run(local):
@@ -54,16 +54,16 @@ class Cell:
 
     @property
     def errors(self):
-        return [one.message for one in of_kind(self.events, Error) if one.source == "setup"]
+        return list(self.problems.values())
 
 
 @asynccontextmanager
 async def intercepting():
     recorder, services = Recorder(), Services({}, "0")
-    network = Network(services, AUTHORITY, {"model.example.com": model}.get)
-    front = InterceptFront(network, gateway(services, recorder).call, recorder)
+    network = Network(AUTHORITY, {"model.example.com": model}.get)
+    front = InterceptFront(network, services, gateway(services, recorder).call)
     async with open_fronts([front]):
-        yield Cell(front.hosts.route, recorder.events)
+        yield Cell(front.hosts.route, recorder.events, network.problems)
 
 
 def post(path):
