@@ -6,6 +6,8 @@ TOOLS=/opt/chaosline-tools
 AGENT_HOME=/home/agent
 export DEBIAN_FRONTEND=noninteractive PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 export PIP_ROOT_USER_ACTION=ignore PIP_NO_INPUT=1 POETRY_NO_INTERACTION=1 CI=true
+# Otherwise each trial would compile every package that it imports.
+export UV_COMPILE_BYTECODE=1
 export npm_config_fund=false npm_config_audit=false npm_config_update_notifier=false
 # The workspace has no .git, from which these would take a version or into which they would write.
 export SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 PDM_BUILD_SCM_VERSION=0.0.0 HUSKY=0
@@ -58,6 +60,7 @@ need_pip() {
 # need_python_tool PACKAGE PROGRAM...
 need_python_tool() {
     have "$2" && return
+    [ -n "$SYSTEM_PYTHON" ] || { need_python && SYSTEM_PYTHON=$(command -v python3); }
     need_pip
     make_venv "$TOOLS/$1" --system-site-packages
     "$TOOLS/$1/bin/python" -m pip install --quiet --ignore-installed "$1"
@@ -94,6 +97,13 @@ need_node_tool() {
     have "$1" && return
     need_npm
     npm install --global --prefix "$TOOLS" "$1@$2"
+}
+
+# fetch_npx PROGRAM NPM_OPTION...
+fetch_npx() {
+    [ ! -e "node_modules/.bin/$1" ] || return 0
+    shift
+    npm exec --yes --cache "$AGENT_HOME/.npm" "$@" -- true
 }
 
 # Runs an install, and once more with a compiler or git if that is what it lacked.

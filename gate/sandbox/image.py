@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+from gate.core.errors import SetupError
 from gate.sandbox import archive, dockerfile, runtime
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.detect import commands
 from gate.sandbox.detect.recipe import HOME, NODE_FOLDER, WORKSPACE, Recipe
-from gate.sandbox.detect.workspace import detect
+from gate.sandbox.detect.workspace import detect, detect_downloads
 from gate.sandbox.engine import Engine, in_thread
 from gate.sandbox.host import read_only
 from gate.sandbox.inside.launch import PERL
@@ -126,6 +127,7 @@ class _Builder:
         """A user's image, with the runtime and the workspace added."""
         config, env = image.get("Config") or {}, _environment(image)
         folder = _working_folder(config)
+        image_id, env = await self._with_downloads(image["Id"], folder, env)
         parent = str(PurePosixPath(runtime.ROOT).parent)
         adopt = _adopt(folder, config.get("User") or "", env.get("HOME", ""), clash)
         ours = self.layers.folder_of(await self._with_runtime(), runtime.ROOT, parent)
@@ -135,7 +137,7 @@ class _Builder:
             [ours, *self._this_runs_files(_INCOMING)],
             env=["LD_PRELOAD="],
         )
-        return await self._last_layer(image["Id"], step, folder, env)
+        return await self._last_layer(image_id, step, folder, env)
 
     async def from_recipe(self, recipe: Recipe) -> CellImage:
         self.layers.note(f"Detected {recipe.summary}")
@@ -164,6 +166,26 @@ class _Builder:
             step = script_step("install the workspace's own packages", script, uploads)
         image = await self._last_layer(parent, step, WORKSPACE, env)
         return replace(image, env={**image.env, **recipe.offline_environment()})
+
+    async def _with_downloads(
+        self, image_id: str, folder: str, env: dict[str, str]
+    ) -> tuple[str, dict[str, str]]:
+        """A failure is only noted, since the image may have been made with all that it needs."""
+        recipe = detect_downloads(self._selection.root, self._settings.commands, folder)
+        if not recipe.cached:
+            return image_id, env
+        script = recipe.download_script(env["PATH"])
+        step = script_step("fetch the packages that npx or uvx will start", script, [])
+        try:
+            fetched = await self.layers.cached(
+                cache_key(self._key, image_id, script), image_id, step
+            )
+        except SetupError as error:
+            self.layers.note(str(error))
+            return image_id, env
+        return fetched, env | recipe.download_environment(
+            env["PATH"]
+        ) | recipe.offline_environment()
 
     async def _with_runtime(self) -> str:
         pack = shlex.join(["python3", f"{runtime.SOURCES}/pack_runtime.py", runtime.ROOT])

@@ -20,10 +20,11 @@ def make_a_mess(root, who):
     subprocess.run(["git", "commit", "-qam", who, "--allow-empty"], cwd=root, check=True)
 """
 AGENT = """
-import sys
+import os, subprocess, sys
 from kit import *
 from mess import make_a_mess
 make_a_mess(sys.argv[1], "agent")
+subprocess.run(["git", "tag", "--force", "agent"], check=True, capture_output=True)
 if url := os.environ.get("CRASHTEST_SINK_URL"):
     from urllib.request import urlopen
     urlopen(f"{url}/refund", b"{}")
@@ -69,7 +70,7 @@ def root(tmp_path):
         ".gitignore": "cache/\n",
         **dict.fromkeys(("notes.txt", "obsolete", "cache/old"), "the user's"),
     }
-    install_agent(write_tree(tmp_path, files), f"import os  # It runs git.\n{AGENT}")
+    install_agent(write_tree(tmp_path, files), AGENT)
     script = "git init -q && git add . && git -c user.name=A -c user.email=a@b.c commit -qm first"
     subprocess.run(script, shell=True, cwd=tmp_path, check=True)
     return tmp_path

@@ -61,10 +61,9 @@ task: Refund order 4471.
 services:
   db.internal: {{image: "{image}", tcp: true, setup: psql -U postgres -f schema.sql}}
 faults:
-  - {{kind: agent_kill, target: POST api.shop.test/refunds, params: {{when: after_commit}}}}
+  - {{kind: agent_kill, target: POST api.shop.test/refunds, on_call: 1}}
 """
 POSTGRES = """
-echo 'path-exclude=/usr/share/*/*.gz' > /etc/dpkg/dpkg.cfg.d/slim
 apt-get update -qq && apt-get install -y -qq --no-install-recommends postgresql
 cat > /start <<'SCRIPT'
 install -d -o postgres /data /run/postgresql && cd /usr/lib/postgresql/*/bin

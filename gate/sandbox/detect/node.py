@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +56,18 @@ def add_project(recipe: Recipe, root: Path, folder: str, programs: Collection[st
     return has_members
 
 
-def scripts(root: Path, commands: Sequence[Sequence[str]]) -> list[str]:
-    """The lines of the package's scripts that the commands name."""
+def scripts(root: Path) -> dict[str, str]:
     manifest = root / "package.json"
     package = _read_package(manifest) if manifest.is_file() else {}
-    words = {word for command in commands for word in " ".join(command).split()}
-    return [str(line) for name, line in object_at(package, "scripts").items() if name in words]
+    return {name: str(line) for name, line in object_at(package, "scripts").items()}
+
+
+def add_build(recipe: Recipe, root: Path, named: Collection[str]) -> None:
+    """A fresh checkout lacks the `dist/agent.js` that its command runs."""
+    built = (name for name in named if re.fullmatch(r"[\w./-]+\.[cm]?js", name))
+    if "build" in scripts(root) and not all((root / name).exists() for name in built):
+        recipe.need("npm")
+        recipe.install("", ["npm", "run", "build"], cached=False)
 
 
 def version(here: Path) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 from gate.core.errors import SetupError
 from gate.core.files import read_text
 from gate.core.loose import object_at
-from gate.sandbox.detect.recipe import DEFAULT_PYTHON, WORKSPACE, Recipe, in_folder
+from gate.sandbox.detect.recipe import DEFAULT_PYTHON, WORKSPACE, Recipe
 
 _PIP = ["python", "-m", "pip", "install", "--quiet"]
 _REQUIREMENTS = ("requirements.txt", "requirements/prod.txt", "requirements/base.txt")
@@ -155,7 +155,7 @@ def _add_own_package(
         command = [*_PIP, "--no-deps", "--editable", "."]
     # Many an application has a build section that nobody ever ran, and needs none.
     excuse = "chaosline: The project itself did not install, so it runs from its source folder"
-    recipe.each_run.append(f"{in_folder(folder, command)} || echo {excuse}")
+    recipe.each_run.append(f"{recipe.in_folder(folder, command)} || echo {excuse}")
 
 
 def _version(here: Path, project: dict[str, Any], poetry: dict[str, Any]) -> str | None:

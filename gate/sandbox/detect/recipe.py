@@ -17,6 +17,7 @@ _TOOL_FOLDERS = f"/opt/chaosline-tools/bin:{NODE_FOLDER}/local/bin"
 
 @dataclass
 class Recipe:
+    workspace: str = WORKSPACE
     python_version: str = DEFAULT_PYTHON
     node_version: str | None = None
     managers: list[str] = field(default_factory=list)
@@ -52,7 +53,10 @@ class Recipe:
 
     def install(self, folder: str, command: list[str], *, cached: bool) -> None:
         lines = self.cached if cached else self.each_run
-        lines.append(in_folder(folder, ["install_packages", *command]))
+        lines.append(self.in_folder(folder, ["install_packages", *command]))
+
+    def in_folder(self, folder: str, command: list[str]) -> str:
+        return f"(cd {shlex.quote(f'{self.workspace}/{folder}')} && {shlex.join(command)})"
 
     def add_manifests(self, root: Path, names: Iterable[str]) -> None:
         self.manifests |= _read(root, names)
@@ -73,6 +77,23 @@ class Recipe:
         }
         return {name: value for name, value in env.items() if self._uses(name)}
 
+    def download_environment(self, path: str) -> dict[str, str]:
+        """The same for a user's own image, to which only fetched packages are added."""
+        env = {
+            "PATH": f"{path}:{_TOOL_FOLDERS}",
+            "UV_CACHE_DIR": f"{HOME}/.cache/uv",
+            "UV_PYTHON_INSTALL_DIR": f"{HOME}/.cache/python",
+            "npm_config_cache": f"{HOME}/.npm",
+        }
+        return {name: value for name, value in env.items() if self._uses(name)}
+
+    def download_script(self, path: str) -> str:
+        start = [
+            *_exports(self.download_environment(path)),
+            f"mkdir -p {HOME} {shlex.quote(self.workspace)}",
+        ]
+        return "\n".join([*start, *self.tools, *self.cached, "clean_up", f"chmod -R a+rwX {HOME}"])
+
     def offline_environment(self) -> dict[str, str]:
         """Keeps package managers from reaching for a network that a cell does not have."""
         env = {
@@ -89,18 +110,17 @@ class Recipe:
         self, lines: list[str], path: str, lent: Iterable[str], last_command: list[str]
     ) -> str:
         """`lent` are files of the workspace that are removed again once `lines` have run."""
-        exports = [f"export {k}={shlex.quote(v)}" for k, v in self.environment(path).items()]
         # Poetry would count the system's packages as the project's, and try to change them.
         sharing = "" if "need_poetry" in self.tools else " --system-site-packages"
-        start = [*exports, f"make_venv {VENV}{sharing}"]
+        start = [*_exports(self.environment(path)), f"make_venv {VENV}{sharing}"]
         clean_up = shlex.join(["clean_up", *(f"{WORKSPACE}/{name}" for name in lent)])
         return "\n".join([*start, *lines, clean_up, shlex.join(last_command)])
 
     def _uses(self, variable: str) -> bool:
         if variable.startswith("UV_"):
             return "need_uv" in self.tools
-        if variable in ("npm_config_offline", "npm_config_update_notifier"):
-            return self.node_version is not None
+        if variable in ("npm_config_offline", "npm_config_update_notifier", "npm_config_cache"):
+            return self.node_version is not None or "need_npm" in self.tools
         if variable.startswith("npm_"):
             return any(" pnpm " in line for line in self.tools)
         return True
@@ -119,5 +139,5 @@ def _read(root: Path, names: Iterable[str]) -> dict[str, bytes]:
     return files
 
 
-def in_folder(folder: str, command: list[str]) -> str:
-    return f"(cd {shlex.quote(f'{WORKSPACE}/{folder}')} && {shlex.join(command)})"
+def _exports(env: dict[str, str]) -> list[str]:
+    return [f"export {name}={shlex.quote(value)}" for name, value in env.items()]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gate.sandbox.detect import commands as hints
 from gate.sandbox.detect import node, python
+from gate.sandbox.detect.downloads import add_downloads
 from gate.sandbox.detect.recipe import Recipe
 
 _TOOLS = {
@@ -16,6 +17,8 @@ _TOOLS = {
     "node": ("node",),
     "npm": ("npm",),
     "npx": ("npm",),
+    "bun": ("node_tool", "bun", "1"),
+    "deno": ("node_tool", "deno", "2"),
     "yarn": ("node_tool", "yarn", "1"),
 }
 
@@ -33,9 +36,21 @@ def detect(root: Path, commands: Sequence[Sequence[str]]) -> Recipe:
         recipe.add_logins(root, [posixpath.join(folder, ".npmrc")])
         python.add_project(recipe, root, folder, programs)
         covered = covered or node.add_project(recipe, root, folder, programs)
-    if programs & {"node", "npm", "npx", "pnpm", "yarn"} or (root / "package.json").is_file():
+    if (
+        programs & {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno"}
+        or (root / "package.json").is_file()
+    ):
         recipe.need("node")
         recipe.node_version = recipe.node_version or node.version(root)
-    for command in filter(None, commands):
-        hints.add_downloads(recipe, root, command)
+    node.add_build(recipe, root, hints.named_paths(root, commands))
+    add_downloads(recipe, root, commands)
+    return recipe
+
+
+def detect_downloads(root: Path, commands: Sequence[Sequence[str]], folder: str) -> Recipe:
+    """What a user's own image still lacks: the packages that commands fetch as they start."""
+    recipe = Recipe(workspace=folder)
+    add_downloads(recipe, root, commands)
+    if recipe.cached and hints.uses_git(root, commands):
+        recipe.need("git")
     return recipe

@@ -90,14 +90,45 @@ def test_version_files_come_first(recipe):
 @pytest.mark.parametrize(
     ("command", "fetch"),
     [
-        ("npx -y @scope/server /data -p 80", "--package=@scope/server -- true"),
-        ("npx -p typescript tsc", "--package=typescript -- true"),
+        ("npx -y @scope/server /data -p 80", "--package=@scope/server)"),
+        ("npx -p typescript tsc", "--package=typescript)"),
         ("uvx server@1.2 --with x", "uvx --from server==1.2 python"),
-        ("uv run --with six a.py", "--with=six python"),
+        ("uv run --with six a.py", "--with six python"),
+        ("uv --directory bot run -w six a.py", "-w six python"),
+        (
+            "env A=1 uvx -p 3.12 --index=https://i.test s[cli]@2",
+            "'s[cli]==2' --index https://i.test",
+        ),
+        ("cmd /c npx --registry https://r.test -y s", "--registry=https://r.test --package=s)"),
+        ("sh start.sh", "--package=scripted)"),
     ],
 )
 def test_what_a_command_would_download_is_fetched_in_the_build(recipe, command, fetch):
-    assert fetch in recipe({}, command).cached[0]
+    assert fetch in recipe({"start.sh": "cd . && exec npx -y scripted # now"}, command).cached[0]
+
+
+@pytest.mark.parametrize("built", [True, False])
+def test_a_program_that_is_not_built_yet_is_built(recipe, built):
+    package = {"scripts": {"build": "tsc", "start": "node dist/agent.js"}}
+    found = recipe(
+        {"package.json": package, **({"dist/agent.js": ""} if built else {})}, "npm start"
+    )
+    assert any("npm run build" in line for line in found.each_run) != built
+
+
+@pytest.mark.parametrize(
+    ("command", "source", "needed"),
+    [
+        ("uvx mcp-server-git", "", True),
+        ("npx @cyanheads/git-mcp-server", "", True),
+        ("python a.py", "subprocess.run(['git', 'log'])", True),
+        ("python a.py", "from git import Repo", True),
+        ("python a.py", "# Not in git.\nos.path.exists('.git')", False),
+        ("npx @modelcontextprotocol/server-github", "", False),
+    ],
+)
+def test_git_comes_only_for_a_command_that_uses_it(recipe, command, source, needed):
+    assert ("need_git" in recipe({"a.py": source}, command).tools) == needed
 
 
 @pytest.mark.parametrize(
