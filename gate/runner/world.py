@@ -11,6 +11,7 @@ from gate.runner.network import neighbours_of
 from gate.runner.plan import TrialPlan
 from gate.runner.servers import open_own_servers
 from gate.sandbox.base import Sandbox
+from gate.scenario.model import CUSTOM_WORLD
 from gate.worlds.base import World
 from gate.worlds.servers.effects.inferred import Purpose
 from gate.worlds.servers.effects.observer import Shared
@@ -49,7 +50,8 @@ async def open_trial_world(
             sink_setup=scenario.setup.get(SINK, {}),
         )
         if not scenario.servers:
-            tools = open_world((scenario.world, *scenario.extra_worlds), scenario.setup, plan.seed)
+            names = [one for one in (scenario.world, *scenario.extra_worlds) if one != CUSTOM_WORLD]
+            tools = open_world(names, scenario.setup, plan.seed)
             yield TrialWorld(WithServices(tools, services), services, context.sandbox)
             return
         outbound = Outbound(services)
