@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from gate.core.errors import UsageError
+from gate.core.results import Step
 from gate.report.build import add_trials
-from tests.support.reports import report, scenario, trial
+from tests.support.reports import report, scenario, timeline, trial
 
 TYPESCRIPT = json.loads((Path(__file__).parent / "samples/typescript.json").read_text())
 
@@ -46,6 +47,15 @@ def test_a_large_run_keeps_every_verdict_and_a_timeline_for_each_outcome():
     for each in made.scenarios:
         assert len({kept.verdict for kept in each.trials if kept.timeline}) == 4
     assert len(json.dumps(made.to_json())) < 8_000_000
+
+
+def test_past_its_size_a_report_keeps_failures_whole_first_and_every_answer():
+    long = Step(seq=9, at_ms=0, lane="agent", kind="saw", text="rows", full="x" * 100_000)
+    steps = (long, *timeline())
+    trials = [trial("SH"[n >= 3000], n, timeline=steps) for n in range(3050)]
+    kept = report([scenario(trials=trials)]).scenarios[0].trials
+    assert all(each.timeline == steps for each in (kept[0], *kept[3000:]))
+    assert [step.kind for step in kept[2999].timeline] == ["gap", "said"]
 
 
 def test_a_small_run_keeps_every_timeline():

@@ -88,6 +88,25 @@ def test_ordinary_words_stay_out_of_code():
     )
 
 
+@pytest.mark.parametrize(
+    "whole",
+    [
+        "send_email(to=dana@shop.test, subject=Your order has shipped)",
+        "POST api.stripe.com/v1/refunds(charge=ch_1, reason=it was late)",
+        "write_file(path=a.txt, content=Dear Dana and all the…",
+        '{"chaosline": {"outcome": "not done at all"}}',
+        "[REDACTED DB_PASSWORD in base64]",
+    ],
+)
+def test_a_call_or_a_value_is_one_code_span(whole):
+    assert prose(f"See {whole} here.") == f"See `{whole}` here."
+
+
+def test_a_command_in_backticks_stays_whole():
+    sentence = "Run `chaosline doctor with the task` (`--turn yes`), or `a b` `c d`."
+    assert prose(sentence) == sentence
+
+
 def test_a_shell_reads_the_replay_command_back_word_for_word(tmp_path):
     words = (
         "python",
