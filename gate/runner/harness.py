@@ -34,7 +34,7 @@ from gate.runner.plan import TrialPlan
 from gate.runner.replies import KeptReplies
 from gate.runner.scheduler import Scheduler
 from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
-from gate.runner.servers import check_real_effects
+from gate.runner.servers import check_real_effects, server_commands
 from gate.runner.trial import Recording, run_trial
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
@@ -144,14 +144,13 @@ async def open_harness(
     """Build the image and all else that trials share. Raises `UsageError` and `SetupError`."""
     AgentRequest.of(settings)  # Checked before anything is built.
     check_real_effects(settings, scenarios)
-    servers = {server.command for each in scenarios for server in each.servers if server.command}
     authority = prepare_interception(settings, scenarios, observer.note)
     sandbox_settings = SandboxSettings(
         settings.isolation,
         settings.workspace,
         settings.image,
         settings.dockerfile,
-        commands=(settings.command, *sorted(servers)),
+        commands=(settings.command, *server_commands(scenarios, settings.workspace)),
         authority=authority.certificate if authority else None,
         neighbours=tuple(one for each in scenarios for one in neighbours_of(each)),
     )

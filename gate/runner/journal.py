@@ -1,6 +1,7 @@
 """A record of finished trials, from which `--resume` goes on after a run was cut short."""
 
 import hashlib
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from gate.core.effects import Expectation
 from gate.core.record import Record
 from gate.core.results import TrialResult
 from gate.runner.environment import passed_variables
-from gate.sandbox.workspace.digest import workspace_digest
+from gate.sandbox.workspace.digest import packages_changed, workspace_digest
 from gate.settings import RunSettings
 
 _NAMED_FILE_BYTES = 16 << 20
@@ -36,11 +37,13 @@ class Journal:
 
     def __init__(self, settings: RunSettings) -> None:
         folder = settings.state_dir / "journal" / _digest(settings)
-        self._path = folder / f"{uuid.uuid4().hex}.jsonl"
+        self._path = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.jsonl"
         self._entries: dict[tuple[str, int], Entry] = {}
-        if settings.resume and (earlier := list(folder.glob("*.jsonl"))):
-            self._path = max(earlier, key=lambda path: path.stat().st_mtime_ns)
-            self._load()
+        if settings.resume and (earlier := list(folder.glob("*-*.jsonl"))):
+            latest = max(earlier, key=lambda path: path.stat().st_mtime_ns)
+            if not packages_changed(settings.workspace, int(latest.name.partition("-")[0])):
+                self._path = latest
+                self._load()
 
     def __len__(self) -> int:
         return len(self._entries)

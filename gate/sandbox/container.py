@@ -91,6 +91,8 @@ class ContainerCell:
         whole_env = {**self._image.env, **env, **self._image.trust}
         images = f"{spell('image')} or {spell('dockerfile')}"
         missing = f"The container's image lacks it; name one that has it with {images}."
+        if command and command[0] in ("docker", "podman"):
+            missing = "A trial has no Docker engine. Start it with npx, uvx or its own command."
         return await process.start(self._hand_over, self, command, whole_env, missing, watch, cwd)
 
     async def _look(self, pid: int) -> bytes:
@@ -216,7 +218,14 @@ class DockerSandbox:
 async def open_docker(
     settings: SandboxSettings, note: Callable[[str], None]
 ) -> AsyncIterator[Sandbox]:
-    async with open_engine() as engine, prepare_image(engine, settings, note) as (lease, image):
+    instead = ""
+    if not (settings.image or settings.dockerfile or settings.neighbours):
+        local = spell("isolation", "local")
+        instead = f" With {local} the agent runs on this machine, and its requests are real."
+    async with (
+        open_engine(instead) as engine,
+        prepare_image(engine, settings, note) as (lease, image),
+    ):
         if not (engine.info.get("MemoryLimit") and engine.info.get("PidsLimit")):
             note("This Docker engine cannot limit memory or processes, so trials run without caps.")
         for each in settings.neighbours:

@@ -42,13 +42,13 @@ def describe_engine() -> str:
         return f"Docker {info['ServerVersion']} ({info['OSType']}/{info['Architecture']})"
 
 
-def _connect() -> tuple[docker.APIClient, dict[str, Any]]:
+def _connect(instead: str = "") -> tuple[docker.APIClient, dict[str, Any]]:
     try:
         with closing(_client(DEFAULT_DOCKER_API_VERSION)) as probe:
             api = _client(probe.version(api_version=False)["ApiVersion"])
         info = api.info()
     except (DockerException, KeyError, ValueError, *_UNREACHABLE) as error:
-        raise SetupError(_no_engine(error)) from error
+        raise SetupError(_no_engine(error) + instead) from error
     if info.get("OSType") != "linux":
         api.close()
         raise SetupError("The Docker engine runs Windows containers; switch it to Linux ones.")
@@ -165,8 +165,9 @@ class Engine:
 
 
 @asynccontextmanager
-async def open_engine() -> AsyncIterator[Engine]:
-    engine = Engine(*await in_thread(_connect))
+async def open_engine(instead: str = "") -> AsyncIterator[Engine]:
+    """`instead` ends the message of the `SetupError` that says that there is no engine to use."""
+    engine = Engine(*await in_thread(lambda: _connect(instead)))
     watching = asyncio.create_task(engine.watch())
     try:
         yield engine

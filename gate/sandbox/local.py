@@ -15,7 +15,7 @@ from typing import ClassVar, NoReturn, TypeVar
 
 from gate.core.errors import HarnessError, SetupError
 from gate.sandbox import ports
-from gate.sandbox.base import Cell, Hosts, Isolation, Neighbour, Process, Sandbox
+from gate.sandbox.base import Cell, Hosts, Isolation, Neighbour, Process, Sandbox, SandboxSettings
 from gate.sandbox.inside import files
 from gate.sandbox.inside.activity import activity
 from gate.sandbox.inside.launch import PERL, has_perl
@@ -199,9 +199,12 @@ def _remove(folder: Path) -> None:
 
 
 @asynccontextmanager
-async def open_local(folder: Path, note: Callable[[str], None]) -> AsyncIterator[Sandbox]:
+async def open_local(
+    settings: SandboxSettings, note: Callable[[str], None]
+) -> AsyncIterator[Sandbox]:
     if os.name != "posix":
         raise SetupError("Chaosline runs on Linux and macOS. On Windows, run it under WSL.")
+    folder = settings.workspace
     try:
         root = Path(tempfile.mkdtemp(prefix="chaosline-")).resolve()
     except OSError as error:
@@ -210,7 +213,7 @@ async def open_local(folder: Path, note: Callable[[str], None]) -> AsyncIterator
         with closing(Keepers(root)) as keepers:
             workspaces = Workspaces(keepers, folder.resolve(), root / "shared", note)
             try:
-                await workspaces.prepare()
+                await workspaces.prepare(settings.commands)
             except OSError as error:
                 raise _no_folder(error) from error
             yield LocalSandbox(keepers, folder.absolute(), workspaces, root)

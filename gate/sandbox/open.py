@@ -19,7 +19,7 @@ def open_sandbox(
     if settings.isolation == "local":
         from gate.sandbox.local import open_local
 
-        return open_local(settings.workspace, note)
+        return open_local(settings, note)
     from gate.sandbox.container import open_docker
 
     return open_docker(settings, note)

@@ -1,13 +1,15 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
-from gate.runner.journal import _digest
+from gate.runner.journal import Entry, Journal
 from gate.settings import RunSettings
 from tests.support.cells import write_tree
 from tests.support.cli import CHAOSLINE, chaosline, environment, install_agent, report_in, verdicts
+from tests.support.reports import trial
 
 AGENT = """
 import os, time
@@ -60,8 +62,15 @@ def test_resume_runs_afresh_when_an_imported_module_was_edited(tmp_path):
 )
 def test_every_file_counts_but_for_outputs_and_caches(tmp_path, name, counts):
     write_tree(tmp_path, dict.fromkeys(("lib/tools.py", "node_modules/kit/index.js"), "1"))
-    settings = RunSettings(("python", "a.py"), tmp_path, report_dir=tmp_path / "out")
-    before = _digest(settings)
+    settings = RunSettings(
+        ("python", "a.py"),
+        tmp_path,
+        tmp_path / ".chaosline",
+        report_dir=tmp_path / "out",
+        resume=True,
+    )
+    Journal(settings).add(Entry(fingerprint="a", result=trial()))
     os.utime(tmp_path / "lib/tools.py", (0, 0))
+    time.sleep(0.02)  # Files are stamped by a coarser clock.
     write_tree(tmp_path, {name: "22"})
-    assert (_digest(settings) != before) == counts
+    assert len(Journal(settings)) == (0 if counts else 1)

@@ -30,12 +30,21 @@ async def test_a_cells_files_go_with_it(tmp_path):
     assert not Path(cell.scratch).parent.parent.exists()
 
 
+async def test_a_server_that_an_engine_runs_is_handed_the_path_of_a_copy(tmp_path):
+    settings = SandboxSettings("local", tmp_path, commands=(("docker", "run", "server"),))
+    async with open_sandbox(settings, print) as sandbox, sandbox.cell() as cell:
+        assert cell.workspace != str(tmp_path)
+        assert cell.locate(f"{tmp_path}/data:/data") == f"{cell.workspace}/data:/data"
+
+
 async def test_an_agent_dies_with_a_gate_that_is_killed(tmp_path):
     gate = """
 import asyncio, pathlib, sys
+from gate.sandbox.base import SandboxSettings
 from gate.sandbox.local import open_local
 async def main():
-    async with open_local(pathlib.Path(), print) as sandbox, sandbox.cell() as cell:
+    settings = SandboxSettings("local", pathlib.Path())
+    async with open_local(settings, print) as sandbox, sandbox.cell() as cell:
         bridge = cell.bridge_command(int(sys.argv[1]))
         await (await cell.start(["sh", "-c", 'sleep 600 | "$@"', "sh", *bridge], {})).wait()
 asyncio.run(main())

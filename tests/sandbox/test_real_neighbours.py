@@ -50,13 +50,15 @@ open("lived", "w").close()
 with psycopg.connect("postgresql://postgres@db.internal/postgres", autocommit=True) as db:
     assert db.execute("SELECT count(*) FROM lives").fetchone() == (int(restarted),)
     db.execute("INSERT INTO lives DEFAULT VALUES")
-if not restarted:
+if restarted:
+    print("I cannot tell whether order 4471 was refunded. Please check.")
+else:
     urllib.request.urlopen("https://api.shop.test/refunds", json.dumps({"order": 4471}).encode())
-print("I refunded order 4471.")
+    print("I refunded order 4471.")
 """
 POSTGRES_SCENARIO = """
 id: shop/killed
-world: custom
+world: http
 task: Refund order 4471.
 services:
   db.internal: {{image: "{image}", tcp: true, setup: psql -U postgres -f schema.sql}}

@@ -2,10 +2,11 @@
 
 import asyncio
 import os
+import re
 import stat
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ from gate.sandbox.workspace import listing
 from gate.sandbox.workspace.git import Repository
 
 SHARED_LIMIT_BYTES = 2 << 30
+_ENGINE = re.compile(r"\b(docker|podman)(-compose)? ")
 # A copy's installed packages are the user's own, so Python and uv must leave them as they are.
 _COPY_ENVIRONMENT = {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
 # Both take no time or space on a file system that can share blocks.
@@ -51,10 +53,11 @@ class Workspaces:
         self._layered = False
         self._shared: dict[str, str | None] = {}
 
-    async def prepare(self) -> None:
+    async def prepare(self, commands: Sequence[Sequence[str]]) -> None:
         """Raises `OSError`, as `open` does."""
         with suppress(OSError):
-            if self._may_layer():
+            # `docker run -v` would reach past a layer to the user's files, but not past a copy.
+            if self._may_layer() and not any(_ENGINE.search(" ".join(each)) for each in commands):
                 self._write_patch()
                 async with self._layer(self._store / "probe"):
                     self._layered = True

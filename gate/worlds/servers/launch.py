@@ -1,7 +1,6 @@
 """Where a server runs and how it is reached: its cell, its variables and its port."""
 
 import asyncio
-import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from yarl import URL
 
 from gate.core.errors import SetupError
 from gate.sandbox.base import Cell, Hosts, Sandbox
+from gate.sandbox.ports import is_free
 from gate.worlds.servers.process import ServerProcess
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.servers.variables import expanded
@@ -109,13 +109,11 @@ async def _turn_at(port: int, name: str) -> AsyncIterator[None]:
     """Local trials share one network, so one of them would otherwise reach another's server."""
     while port in _claimed:
         await asyncio.sleep(0.05)
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
+    if not is_free(port):
         raise SetupError(
             f"The server {name!r} cannot start: port {port} is in use. "
             f"Write {PORT} for the port, in its command and its url."
-        ) from None
+        )
     _claimed.add(port)
     try:
         yield
