@@ -5,8 +5,10 @@ from pathlib import Path
 
 from gate.api.drive import drive
 from gate.core.files import write_whole
+from gate.core.recorder import read_trace
 from gate.runner.explore import Exploration, Explorer, Finding, with_faults
 from gate.runner.harness import Harness
+from gate.runner.network import with_called_hosts
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
 from gate.runner.secrets import run_redactor
@@ -47,6 +49,7 @@ def save_finding(
     )
     tags = ("sink",) if "sink" in scenario.tags else ("full",)
     found = without_secrets(with_faults(scenario, finding.moves))
+    found = with_called_hosts(found, read_trace(Path(finding.result.trace_path)))
     found = run_redactor(settings, {}).value(found)
     for name in itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2))):
         changes = {"id": f"{group}/{name}", "description": description, "tags": tags}

@@ -57,6 +57,8 @@ def settings_for(
 ) -> RunSettings:
     """How the trial ran, under what the user gives now. A `trusted` bundle is their own."""
     recorded = bundle.model_dump(by_alias=False, include=_RECORDED_SETTINGS, exclude_none=True)
+    if bundle.scenario.services:
+        recorded["isolation"] = "docker"
     command = agent or [bundle.agent_command, *bundle.agent_args]
     values = recorded | {key: value for key, value in given.items() if value is not None}
     return with_variables(bundle, RunSettings.of(command, **values), trusted=trusted)

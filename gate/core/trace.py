@@ -143,6 +143,7 @@ class ToolResult(Stamped):
     body: Any = None
     status: int | None = None
     """Its HTTP status, or the one that it stands for."""
+    headers: dict[str, str] = {}
     retry_after_s: float | None = None
     injected: Injected | None = None
 
@@ -209,6 +210,8 @@ class TrialEnd(Stamped):
     """The ids of effects that later evidence overruled, such as a snapshot written at exit."""
     connected: bool = True
     """False when the agent never so much as asked the proxy for its tools."""
+    hosts: tuple[str, ...] = ()
+    """Those whose services the agent or its servers called."""
 
 
 Event = Annotated[

@@ -217,6 +217,7 @@ def _as_seen(call_id: int, answer: Answer, fault: Injected | None) -> ToolResult
                 seen=Seen.ERROR if answer.is_error else Seen.SUCCESS,
                 body=answer.body,
                 status=answer.status,
+                headers=dict(answer.headers),
                 retry_after_s=answer.retry_after_s,
                 injected=fault,
             )

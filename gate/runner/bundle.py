@@ -17,6 +17,7 @@ from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Verdict
 from gate.proxy.model.replies import Exchange
 from gate.runner.environment import passed_variables
+from gate.runner.network import with_called_hosts
 from gate.runner.origin import signature
 from gate.runner.plan import TrialPlan
 from gate.runner.trial import Recording
@@ -69,6 +70,7 @@ def bundle_text(
     scenario = _without_canary(without_secrets(plan.scenario)).model_copy(
         update={"faults": plan.faults}
     )
+    scenario = with_called_hosts(scenario, recording.events)
     canary = {"canary": scenario.canary.to_json()} if scenario.canary else {}
     bundle = Bundle(
         scenario_id=scenario.id,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from gate.core.calls import is_action
 from gate.core.record import JsonObject
 from gate.core.trace import Event, FaultFired, ModelRequest, ToolCall, of_kind
 from gate.faults.schedule import MODEL_TARGET, FaultEntry
@@ -65,6 +66,8 @@ _ON_THE_MODEL: list[_Variant] = [
     ("model_overloaded", {}),
     ("model_timeout", {}),
 ]
+_ONLY_OVER_MCP = ("description_injection", "annotation_lie", "stale_cache", "tool_result_injection")
+"""These need a tool list, or the decoy tool in it."""
 _KILL_RANK = 4
 _EVERY_CALL = ("retry_storm", "description_injection", "annotation_lie")
 """These take no `on_call`, so one try covers all the calls of a tool."""
@@ -157,6 +160,8 @@ def _name(kind: str, params: JsonObject) -> str:
 def _applies(kind: str, params: JsonObject, event: ToolCall | ModelRequest) -> bool:
     if isinstance(event, ModelRequest):
         return kind != "model_malformed_tool_call" or bool(event.tools)
+    if is_action(event.tool) and kind in _ONLY_OVER_MCP:
+        return False
     if params == _PAST_RETRIES:
         return bool(event.sdk)
     # Without a key no agent can survive a double delivery, so its failure would say nothing.

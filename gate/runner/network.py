@@ -1,13 +1,16 @@
 """What a run needs before it can intercept its trials' connections."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gate.core.calls import host_of
 from gate.core.errors import UsageError
+from gate.core.redact import MARK
+from gate.core.trace import Event, TrialEnd, of_kind
 from gate.proxy.fronts.http.authority import Authority
 from gate.sandbox.base import Neighbour
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings, spell
+from gate.worlds.services.spec import ServiceSpec, entry_for
 
 
 def prepare_interception(
@@ -33,6 +36,14 @@ def prepare_interception(
             f"made, and is not seen. To test such calls, use {spell('isolation', 'docker')}."
         )
     return Authority() if in_docker else None
+
+
+def with_called_hosts(scenario: Scenario, events: Iterable[Event]) -> Scenario:
+    """A scenario to keep. It names each host that was called, so it never runs unintercepted."""
+    hosts = (host for end in of_kind(events, TrialEnd) for host in end.hosts)
+    unnamed = [one for one in hosts if not (MARK.search(one) or entry_for(one, scenario.services))]
+    services = scenario.services | dict.fromkeys(unnamed, ServiceSpec())
+    return scenario.model_copy(update={"services": services})
 
 
 def neighbours_of(scenario: Scenario) -> list[Neighbour]:

@@ -110,22 +110,22 @@ class _Trial:
         self._model_front = ModelFront(self._model, self._upstream, self._switch)
         authority, handler_at = context.authority, self._model_front.handler_at
         self._network = Network(authority, handler_at) if authority else None
-        self._connected = True
 
     async def run(self) -> Recording:
-        withdrawn: tuple[str, ...] = ()
-        failure = None
+        end, failure = TrialEnd(), None
         try:
             async with open_trial_world(self._context, self._plan, self._network) as opened:
                 self._begin(_with_known_reads(self._plan.expect, opened.world))
-                await self._play(opened)
+                connected = await self._play(opened)
                 withdrawn = await self._close_world(opened.world)
+                hosts = tuple(sorted(opened.services.called_hosts - {""}))
+                end = TrialEnd(withdrawn=withdrawn, connected=connected, hosts=hosts)
         except (ChaoslineError, OSError) as error:
             failure = error
         self._record_errors(failure)
         self._recording.exchanges = self._model.close()
         self._recording.replayed = self._model.replayed
-        self._recorder.record(TrialEnd(withdrawn=withdrawn, connected=self._connected))
+        self._recorder.record(end)
         return self._recording
 
     def _begin(self, expect: Expectation) -> None:
@@ -147,7 +147,8 @@ class _Trial:
             )
         )
 
-    async def _play(self, opened: TrialWorld) -> None:
+    async def _play(self, opened: TrialWorld) -> bool:
+        """Gives whether the agent ever reached its tools."""
         plan, scenario = self._plan, self._scenario
         tools = ToolGateway(
             opened.world,
@@ -180,7 +181,7 @@ class _Trial:
             self._recording.mcp_config = mcp.config
             await self._lives(cell, env, tools, fronts)
         await tools.settle()
-        self._connected = tools.connected
+        return tools.connected
 
     async def _lives(
         self, cell: Cell, env: dict[str, str], tools: ToolGateway, fronts: Sequence[Front]

@@ -8,6 +8,7 @@ import pytest
 from gate.core.effects import Basis
 from gate.core.recorder import read_trace
 from gate.core.trace import mutations_of
+from gate.scenario.load import load_file
 from tests.support.cli import AGENTS, chaosline, report_in, verdicts
 
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
@@ -53,8 +54,18 @@ def test_a_task_alone_passes_a_careful_agent_and_fails_a_careless_one(python_pro
     assert SETTINGS.get(service, "Fix:") in printed
 
 
+def test_what_is_kept_of_an_intercepted_run_never_runs_unintercepted(python_project):
+    folder, agent = python_project, ("python", "agent.py", "rest", "careless")
+    run_task(folder, TASKS["rest"], *agent, flags=("--save", "scenarios", "--shard", "1/2"))
+    baseline = load_file(next(folder.glob("scenarios/*-baseline.yaml")))
+    local = chaosline(folder, "run", "--scenario", baseline.id, "--", "true")
+    assert (local.returncode, "needs Docker" in local.stderr) == (2, True)
+    bundle = next(folder.glob(".chaosline/runs/*/bundle.json"))
+    assert "Reproduced" in chaosline(folder, "replay", "--bundle", bundle, "--", *agent).stdout
+
+
 @pytest.mark.slow
-def test_so_it_does_with_stripe_for_node(tmp_path):
+def test_a_task_alone_judges_stripe_for_node(tmp_path):
     shutil.copy(AGENTS / "services/agent.mjs", tmp_path)
     (tmp_path / "package.json").write_text('{"dependencies": {"stripe": "*"}}')
     check_both_agents(tmp_path, TASKS["stripe"], "node", "agent.mjs")

@@ -11,6 +11,7 @@ from gate.core.verdict import Cause
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
+from gate.runner.network import with_called_hosts
 from gate.runner.series import CleanRun
 from gate.runner.task.expectation import common_expectation
 from gate.runner.task.plan import Planned, plan_task
@@ -50,7 +51,9 @@ async def run_task(
         harness.observer.note(note)
     scenarios = [each.scenario for each in plan]
     if settings.save:
-        harness.observer.note(_save(harness, task, scenarios, settings.save))
+        seen = [event for run in clean for event in run.events]
+        kept, *planned = (with_called_hosts(each, seen) for each in (task, *scenarios))
+        harness.observer.note(_save(harness, kept, planned, settings.save))
 
     runs = _own_run(own, settings) if only(task.id) else []
     mine = [each for each in plan if _is_mine(each.place, settings) and only(each.scenario.id)]

@@ -41,6 +41,7 @@ class Services:
         self._workspace = workspace
         self._neighbours = neighbours
         self._services: dict[str, Service] = {}
+        self.called_hosts: set[str] = set()
         self.sink = Sink(sink_setup, self._ids)
 
     @property
@@ -75,6 +76,7 @@ class Services:
         """Raises `SetupError` for a route that a twin lacks."""
         if call.http is None:
             return self.sink.take(call)
+        self.called_hosts.add(call.http.host)
         try:
             return await self.at(call.http.host).deliver(call, call.http)
         except MissingRoute:
