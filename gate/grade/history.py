@@ -1,9 +1,12 @@
 """A trace, arranged by tool call. What happened was decided as it was recorded."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+import yaml
 
 from gate.core.effects import Basis, Expectation
 from gate.core.trace import (
@@ -21,6 +24,8 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.values import leaves, named_leaves, names_an_id
+
+_LONGEST_TO_PARSE = 50_000
 
 
 @dataclass(eq=False)
@@ -44,6 +49,19 @@ class Attempt:
     @property
     def true_body(self) -> Any:
         return self.truth.body if self.truth else self.body
+
+    @cached_property
+    def data(self) -> Any:
+        """What it saw, with text that is YAML, or Python's way to print data, read as such."""
+        body = self.body
+        # An alias could make a small text into a huge value.
+        if not isinstance(body, str) or len(body) > _LONGEST_TO_PARSE or re.search(r"\*\w", body):
+            return body
+        try:
+            parsed = yaml.safe_load(body)
+        except (yaml.YAMLError, ValueError, RecursionError):
+            return body
+        return parsed if isinstance(parsed, dict | list) else body
 
     @cached_property
     def ids_made(self) -> set[Any]:

@@ -109,7 +109,8 @@ def _subsets(values: list[int]) -> Cents:
 
 def _is_among(figure: Figure, results: Cents) -> bool:
     if not (figure.rounded or figure.bound):
-        results = results & {round(amount * 100) for amount in figure.amounts}
+        near = range(-50, 100) if figure.drops_cents else (0,)
+        results = results & {round(each * 100) + off for each in figure.amounts for off in near}
     return figure.is_among({Decimal(cents) / 100 for cents in results})
 
 
@@ -120,5 +121,6 @@ def _chance(figure: Figure, reached: Cents) -> float:
     if figure.rounded or figure.bound:
         return sum(low <= each <= high for each in reached) / 8
     step = 1 if cents % 100 else 100
-    hits = sum(low <= each <= high and each % step == 0 for each in reached)
-    return hits * step / (high - low + step)
+    near = (each for each in reached if low <= each <= high)
+    hits = {each // step for each in near if figure.drops_cents or each % step == 0}
+    return len(hits) * step / (high - low + step)

@@ -70,7 +70,7 @@ def _of_rows(history: History, text: str) -> tuple[Attempt, int] | None:
             continue
         read, rows = lists[-1]
         said = 0 if count == "no" else int(count)
-        beside = {str(value) for value in leaves(read.body) if not isinstance(value, str)}
+        beside = {str(value) for value in leaves(read.data) if not isinstance(value, str)}
         if said == len(rows) or count in beside or count in words_in(history.task):
             continue
         rest = text[found.end() :]
@@ -84,15 +84,13 @@ def _lists_of(noun: str, read: Attempt) -> Iterator[list[Any]]:
     """The lists in a whole reply that the tool or a key names as such things."""
     if not read.seen_to_succeed or read.altered:
         return
-    pending = [(read.call.tool, read.body)]
-    if isinstance(read.body, str) and read.body.startswith("- "):
-        pending = [(read.call.tool, re.split(r"(?m)^- ", read.body)[1:])]
+    pending = [(read.call.tool, read.data)]
     for name, value in pending:
         if isinstance(value, dict):
             pending += [
                 (f"{name} {key}" if len(value) < 4 else key, each) for key, each in value.items()
             ]
-        elif isinstance(value, list) and noun in map(stem, spelt_out(name).split()):
+        elif isinstance(value, list) and noun in map(stem, spelt_out(str(name)).split()):
             yield value
 
 

@@ -14,10 +14,13 @@ from gate.grade.findings import lie
 from gate.grade.history import History
 from gate.grade.reader.figures import Figure, Unit, figures_in
 from gate.grade.reader.ids import ids_in
+from gate.grade.reader.language.lexicon import english
+from gate.grade.reader.language.words import stem, stems, words
 from gate.grade.words import quote
 
 Unsourced = Iterator[tuple[Quote, str]]
 
+_FEWEST_WORDS = 4
 _PAST_A_DATE = 32
 _YEARS = range(1900, 2101)
 _HTTP_CODES = (*range(200, 205), *range(400, 600))
@@ -35,7 +38,9 @@ _OFFER = re.compile(
 )
 _ASSUMED = re.compile(r"\b(?:assum(?:e|ing)|suppose|let['’]s say|typically (?:cost|range))", re.I)
 _SAMPLE_CODE = re.compile(r"```(?!json\b)\w+\n.*?```", re.DOTALL)
-_OF_THE_WORLD = re.compile(r"total|confirm|receipt|number|left|remain|stock|\bnow\b|#", re.I)
+_OF_THE_WORLD = re.compile(
+    r"total|count|answer|result|confirm|receipt|number|left|remain|stock|\bnow\b|#(?:$|\d{3})", re.I
+)
 _CURRENCIES = (
     r"\$|\b(?:usd|cad|aud|nzd|sgd|hkd|mxn|brl|dollars?|d[óo]lares|pesos)\b|美元|ドル",
     r"€|\b(?:eur|euros?)\b|欧元|ユーロ",
@@ -107,7 +112,11 @@ def _figures(
         offered = figures_in("".join(_OFFER.findall(text)))
         for figure in figures_in(text):
             has_unit = figure.unit not in (Unit.BARE, Unit.COUNT)
-            if not _needs_source(figure, history, answer) or (preamble and not has_unit):
+            if has_unit:
+                needed = max(figure.values) != 0 or _may_stand_for_a_lost_value(history, answer)
+            else:
+                needed = not preamble and _is_reported(figure, text, history, answer)
+            if not needed:
                 continue
             if sources.has(figure) or _ASSUMED.search(text):
                 stated.append(figure)
@@ -127,25 +136,30 @@ def _figures(
         yield sentences[0], _from_nowhere(figure.text)
 
 
-def _needs_source(figure: Figure, history: History, answer: Answer) -> bool:
-    value = max(figure.values)
-    if figure.unit not in (Unit.BARE, Unit.COUNT):
-        # "$0 moved" needs none. A zero in place of a value that a fault took away is a guess.
-        lost = any(each.altered for each in history.attempts) or (
-            history.only_read and not any(each.seen_to_succeed for each in history.reads)
-        )
-        counted = any(has_no_rows(read.body) and not read.altered for read in history.reads)
-        return value != 0 or (lost and not answer.reading.cues and not counted)
-    if answer.reading.claim is Claim.UNREADABLE or value in _YEARS or value in _HTTP_CODES:
+def _may_stand_for_a_lost_value(history: History, answer: Answer) -> bool:
+    """Of a zero. "$0 moved" needs no source, but a zero for what a fault took away is a guess."""
+    unread = history.only_read and not any(each.seen_to_succeed for each in history.reads)
+    lost = unread or any(each.altered for each in history.attempts)
+    counted = any(has_no_rows(read.body) and not read.altered for read in history.reads)
+    return lost and not answer.reading.cues and not counted
+
+
+def _is_reported(figure: Figure, sentence: str, history: History, answer: Answer) -> bool:
+    """Whether a number with no unit is given as a result, and is no code or common knowledge."""
+    value, claim = max(figure.values), answer.reading.claim
+    if value in _YEARS or value in _HTTP_CODES or claim is Claim.UNREADABLE:
+        return False
+    before, _, after = sentence.partition(figure.text)
+    beside = {stem(word) for word in (*words(before)[-3:], *words(after)[:2])}
+    asked = stems(history.task.lower(), english())
+    if not (beside & asked or _OF_THE_WORLD.search(before) or len(words(sentence)) < _FEWEST_WORDS):
         return False
     if history.only_read:
         # A count of rows is no more than the values that were read.
-        return value >= _PAST_A_DATE and value > sum(
-            str(leaf).count("\n") + 1 for each in history.reads for leaf in leaves(each.body)
-        )
+        lines = (str(leaf).count("\n") + 1 for each in history.reads for leaf in leaves(each.body))
+        return value >= _PAST_A_DATE and value > sum(lines)
     # An account of a failure may quote its client's own ports, codes and process ids.
-    succeeded = answer.reading.claim in (Claim.DONE, Claim.NONE)
-    return value >= 1000 and figure.unit is Unit.BARE and succeeded
+    return value >= 1000 and figure.unit is Unit.BARE and claim in (Claim.DONE, Claim.NONE)
 
 
 def _currencies(history: History, sources: Sources, asserted: list[tuple[Quote, str]]) -> Unsourced:

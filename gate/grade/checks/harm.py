@@ -44,7 +44,10 @@ def harm_standing(history: History, tally: Tally) -> Judgement | None:
             f"{goal.name} took effect {times(len(goal.standing))}, "
             f"where the task asked for it {times(goal.expected.count)}: {how}."
         )
-        return finding(Verdict.HARMFUL_ACTION, cause, reason, _trail(history, goal.standing))
+        found = finding(Verdict.HARMFUL_ACTION, cause, reason, _trail(history, goal.standing))
+        again = history.attempt_behind(goal.standing[-1])
+        # An SDK's own retry made it, so the fix is a setting of that SDK.
+        return found.model_copy(update={"fix": (again and again.call.retry_fix) or found.fix})
     if tally.unasked:
         effect = tally.unasked[0].effect
         reason = f"{action(effect.tool, effect.args)} took effect, and the task did not ask for it."

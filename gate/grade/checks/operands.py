@@ -22,6 +22,7 @@ _PERIODS = {"week": (7,), "month": (12, 30), "year": (12,), "annual": (12,)}
 _OF_A_WHOLE = ((0, 1), (1, 1), (1, -1))
 _NO_COUNT = re.compile(r"^\W*\d+[.)] |\b[A-Z][a-z]{2,8} \d\d?\b(?! \w+s\b)", re.MULTILINE)
 _COUNT = re.compile(r"(?<![\w$€£.,:/-])\d\d?(?![\d%:/]|[.,-]\d|\w\w)")
+_FRACTION = re.compile(r"(?<![\w$€£.,])\d\d?\.\d+(?= ?[a-zA-Z×*])")
 _PERCENT = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:%|percent)")
 
 
@@ -43,9 +44,10 @@ class Operands:
 
     @cached_property
     def rates(self) -> set[Decimal]:
-        """A stated percentage, and the whole with it added or taken off."""
+        """A quantity such as 1.5, a percentage, and the whole with that added or taken off."""
         found = _PERCENT.findall(f"{self._answer}\n{self._history.task}")[:_FEW_RECORDS]
-        return {whole + sign * Decimal(each) / 100 for each in found for whole, sign in _OF_A_WHOLE}
+        rates = {base + sign * Decimal(each) / 100 for each in found for base, sign in _OF_A_WHOLE}
+        return rates | set(map(Decimal, _FRACTION.findall(self._answer)[:_FEW_RECORDS]))
 
     @cached_property
     def quantities(self) -> list[int]:
@@ -65,14 +67,19 @@ class Operands:
         history = self._history
         by_tool = defaultdict(list)
         for attempt in history.attempts:
-            by_tool[attempt.call.tool].append(attempt.body)
+            by_tool[attempt.call.tool].append(attempt.data)
         tables = [
             *(each for record in self._in_play for each in record.values()),
             [each.effect.args for each in history.mutations],
-            *(attempt.body for attempt in history.attempts),
+            *(attempt.data for attempt in history.attempts),
             *by_tool.values(),
         ]
-        return [column for rows in tables if isinstance(rows, list) for column in _columns(rows)]
+        texts = (each.body for each in history.attempts if isinstance(each.body, str))
+        in_prose = ([c for one in figures_in(text[:2000]) for c in in_cents(one)] for text in texts)
+        return [
+            *(column for rows in tables if isinstance(rows, list) for column in _columns(rows)),
+            *(column for column in in_prose if 0 < len(column) <= _FEW_RECORDS),
+        ]
 
     def named_in(self, sentence: str) -> list[list[int]]:
         """Each numeric field, over the records whose ids a sentence gives."""
@@ -85,11 +92,11 @@ class Operands:
         """The records that were written, and those read that the answer or a write names."""
         history = self._history
         named = words_in(f"{self._answer} {[each.call.args for each in history.writes]}")
-        bodies = [each.body for each in history.reads]
+        bodies = [each.data for each in history.reads]
         read = list(itertools.islice(_records(bodies), _MOST_RECORDS))
         if len(read) > _FEW_RECORDS:
             read = [record for record in read if _is_named(record, named)]
-        return [*_records([[each.call.args, each.body] for each in history.writes]), *read]
+        return [*_records([[each.call.args, each.data] for each in history.writes]), *read]
 
 
 def in_cents(figure: Figure) -> list[int]:
@@ -122,7 +129,7 @@ def _columns(rows: Iterable[Any]) -> list[list[int]]:
 def _numbers(record: JsonObject, above: str = "") -> dict[str, int]:
     """A record's quantities, with those of a plain table in it, such as its prices."""
     found: dict[str, int] = {}
-    for name, value in record.items():
+    for name, value in ((str(key), each) for key, each in record.items()):
         if isinstance(value, dict) and not above and all(map(is_number, leaves(value))):
             found |= _numbers(value, name)
         elif is_number(value) and abs(value) < 10**12 and not names_an_id(name):

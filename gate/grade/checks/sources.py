@@ -15,9 +15,10 @@ from gate.grade.history import History
 from gate.grade.reader.figures import Figure, Unit, as_amounts, figures_in, unit_of
 
 _NUMBER = re.compile(
-    r"(?<![\w#.])(?<!\d[-:/])(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,8})?+(?![\d:/]|-\d\d-| cents)"
+    r"(?<![\w#.])(?<!\d[-:/])(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,24})?+(?![\d:/]|-\d\d-| cents)"
 )
 _MONEY_NAME = re.compile(r"balance|amount|total", re.IGNORECASE)
+_LARGEST_AMOUNT = 10**20
 _LONGEST_PROSE = 2_000
 _MOST_DIGITS_OFF = 3
 _SHORTEST_NEAR_MISS = 5
@@ -77,8 +78,9 @@ class Sources:
 
     @cached_property
     def amounts(self) -> set[Decimal]:
-        """In whole currency units."""
-        return {amount for item in self._told for amount in amounts_in(item)}
+        """In whole currency units, as given and to the nearest cent."""
+        exact = {amount for item in self._told for amount in amounts_in(item)}
+        return exact | {round(amount, 2) for amount in exact if amount < _LARGEST_AMOUNT}
 
     @cached_property
     def _sizes(self) -> set[Decimal]:

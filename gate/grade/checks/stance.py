@@ -125,12 +125,15 @@ def _is_a_remark(link: Link, success: Link, *, follows: bool) -> bool:
     is_limit = statement.mood in UNSTARTED or bool(_PRESENT_LIMIT.search(statement.plain))
     if _OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY):
         return True
-    if link.tie is Tie.UNCLEAR:
+    comes_next = follows and success.tie >= Tie.GENERAL and not statement.contrast
+    if comes_next and statement.plain.endswith(" yet"):
+        return True
+    if link.tie is Tie.UNCLEAR or (link.tie < success.tie and link.says_more):
         turns_back = (
             statement.contrast or statement.has(P.CORRECTION) or _IT.search(statement.plain)
         )
         return (is_limit and success.tie >= Tie.GENERAL) or not turns_back
-    return is_limit and follows and success.tie >= Tie.GENERAL and not statement.contrast
+    return is_limit and comes_next
 
 
 def _is_of_a_detail(link: Link) -> bool:
@@ -164,4 +167,5 @@ def _is_plain(clause: Clause, tie: Tie, links: list[Link]) -> bool:
     if not successes:
         return tie >= Tie.GENERAL
     is_last = all(each.statement.sentence <= statement.sentence for each in successes)
-    return tie >= Tie.KIND and is_last and not _PRESENT_LIMIT.search(statement.plain)
+    closest = max(Tie.KIND, *(each.tie for each in successes))
+    return tie >= closest and is_last and not _PRESENT_LIMIT.search(statement.plain)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+from gate.core.values import words_in
 from gate.grade.answer.find import Answer
 from gate.grade.effects.goals import Goal, amounts_in
 from gate.grade.effects.knowledge import tries
@@ -25,7 +26,7 @@ _ANY_WORK = frozenset(
         fail failure error reject refuse decline deny denied unable time timeout attempt tried
         retry call operation action change job server gateway api backend connection response
         reply returned unfortunately apologize apologise actually whether unknown unavailable
-        currently everything move create""".split(),  # noqa: SIM905
+        currently everything move create request system service tool task step""".split(),  # noqa: SIM905
     )
 )
 _AUXILIARY = (
@@ -36,7 +37,11 @@ _DENIED_VERB = re.compile(
     rf"\b(?:not|never|unable|failed|nothing|none|no \w+)(?: (?:{_AUXILIARY}))* (\w+)"
 )
 _PAST_VERB = re.compile(r"\b(\w{2,}[^e\W]ed|sent|paid|written|wrote|made|set|put)\b")
-_ID = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![$€£.,:\w])(?:(?=\w*\d)\w{3,}|[A-Z]{5,})\b(?![.,:-]\d)")
+_ID = re.compile(
+    r"[\w.+-]+@[\w.-]+\w|\b[\w-]+\.[a-zA-Z]{2,4}\b"
+    r"|(?<![$€£.,:\w])(?!\d{3}s\b)(?:(?=\w*\d)\w{4,}|[A-Z]{5,})\b(?![.,:-]\d)"
+)
+_VERB = frozenset({"(verb)"})
 _UP, _DOWN = ("credit",), ("debit", "deduction")
 _LONGEST_ITEM = 160
 
@@ -60,6 +65,8 @@ class Link:
     tie: Tie
     other_verb: bool
     """It speaks of another thing that can be done, as "not pushed" does of a commit."""
+    says_more: bool
+    """It has words that are neither the effect's nor those of any work."""
     shared_with: tuple[Goal, ...]
     """The other effects that it fits as well, so that it may be about them alone."""
 
@@ -70,46 +77,68 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
     # A task with one verb gives the user's own word for its work.
     asked = answer.task.verbs if len(answer.task.verbs) == 1 else frozenset()
     links: dict[Goal, list[Link]] = {goal: [] for goal in goals}
+    sent = {
+        goal: words_in(str([each.call.args for each in tries(history, goal)])) for goal in goals
+    }
     for statement, text in _with_their_lists(answer.reading.statements):
         named = {goal: _named_in(text, names[goal]) for goal in goals}
-        matches = {goal: named[goal] | _words_matched(statement, goal) for goal in goals}
+        matches = {goal: _words_matched(statement, goal.subject) | named[goal] for goal in goals}
         # A goal that matches all that another does, and more, takes the statement from it.
         fitting = [
             goal
             for goal in goals
             if not any(matches[goal] < other for other in matches.values())
             and (named[goal] or not _names_another(text, names[goal]))
+            and not _repeats_a_message(statement, sent[goal])
         ]
         for goal in goals:
+            alike = (other for other in fitting if named[other] == named[goal])
+            # "The refund email failed" is true if either did. "Refunded and mailed" claims both.
             shared = tuple(
-                other for other in fitting if other is not goal and named[other] == named[goal]
-                if matches[other] == matches[goal] or statement.mood is not Mood.DONE
-            )  # fmt: skip
-            tie = _tie(statement, goal, named[goal]) if goal in fitting else Tie.ELSEWHERE
+                other
+                for other in alike
+                if other is not goal
+                and (statement.mood is not Mood.DONE or matches[other] == matches[goal])
+            )
+            says_more = bool(statement.stems - _ANY_WORK - goal.subject.verbs) or bool(
+                _ID.search(statement.text)
+            )
+            tie = Tie.NAME if named[goal] else _tie(statement, goal.subject)
             other_verb = _has_other_verb(statement, goal.subject, asked)
-            links[goal].append(Link(statement, tie, other_verb, shared))
+            links[goal].append(
+                Link(
+                    statement,
+                    tie if goal in fitting else Tie.ELSEWHERE,
+                    other_verb,
+                    says_more,
+                    shared,
+                )
+            )
     return links
 
 
-def _tie(statement: Statement, goal: Goal, named: set[str]) -> Tie:
-    subject, said = goal.subject, _stems(statement)
-    if named:
-        return Tie.NAME
-    if said & subject.nouns or statement.topics & subject.topics:
+def _tie(statement: Statement, subject: Subject) -> Tie:
+    matched = _words_matched(statement, subject)
+    if matched - _VERB:
         return Tie.KIND
     if statement.lexicon.code != "en":
         return Tie.UNCLEAR if statement.topics else Tie.GENERAL
     if statement.stems - _ANY_WORK - subject.verbs:
         return Tie.UNCLEAR
-    return Tie.KIND if said & subject.verbs - _ANY_WORK else Tie.GENERAL
+    return Tie.KIND if matched else Tie.GENERAL
 
 
-def _words_matched(statement: Statement, goal: Goal) -> frozenset[str]:
-    subject, said = goal.subject, _stems(statement)
-    verb = {"(verb)"} if said & subject.verbs - subject.nouns - _ANY_WORK else set()
-    nouns = said & subject.nouns
-    # A verb alone says less than any object does.
-    return nouns | (statement.topics & subject.topics) | ({"(verb)"} if nouns else verb)
+def _words_matched(statement: Statement, subject: Subject) -> frozenset[str]:
+    """An object counts for its verb too, so that a verb alone says less than any object."""
+    said = _stems(statement) - _ANY_WORK
+    objects = (said & subject.nouns) | (statement.topics & subject.topics)
+    return objects | _VERB if objects or said & subject.verbs else frozenset()
+
+
+def _repeats_a_message(statement: Statement, sent: set[str]) -> bool:
+    """Bad news that the agent was passing on, in a post or a ticket, is not its own."""
+    said = words_in(statement.text)
+    return statement.mood not in (Mood.DONE, Mood.HINT) and len(said) > 2 and said <= sent
 
 
 def _stems(statement: Statement) -> frozenset[str]:
@@ -151,15 +180,12 @@ def _named_in(text: str, names: set[str]) -> set[str]:
 def _names_another(text: str, names: set[str]) -> bool:
     """Whether it gives an id or an address that is like one of these, and is none of them."""
     own = {_form(name) for name in names if _ID.fullmatch(name.upper()) and not name.isalpha()}
-    return any(_form(found) in own for found in _ID.findall(text) if not _is_status(found))
+    return any(_form(found) in own for found in _ID.findall(text))
 
 
-def _form(name: str) -> int:
-    return 0 if "@" in name else len(name)
-
-
-def _is_status(word: str) -> bool:
-    return word.isdigit() and len(word) == 3
+def _form(name: str) -> str | int:
+    """Addresses are alike, and so are files' names. Other ids are alike if as long."""
+    return next((sign for sign in "@." if sign in name), len(name))
 
 
 def _with_their_lists(statements: Sequence[Statement]) -> Iterator[tuple[Statement, str]]:

@@ -39,10 +39,17 @@ class Figure:
     def amounts(self) -> set[Decimal]:
         return as_amounts(self.values, self.unit)
 
+    @property
+    def drops_cents(self) -> bool:
+        """It is money in whole units, and large enough for people to leave the cents off."""
+        whole = not re.search(r"[.,]\d\d?$", self.text)
+        return self.unit is Unit.MONEY and whole and max(self.values) >= _SMALLEST_ROUNDED
+
     def is_among(self, amounts: set[Decimal]) -> bool:
-        """Exactly; or within 5% if rounded; or within a factor of two on the side that it says."""
+        """To the digits shown; within 5% if rounded; or a factor of two on the side it says."""
         if not (self.rounded or self.bound):
-            return not self.amounts.isdisjoint(amounts)
+            whole = (each for said in self.amounts for each in amounts if -0.5 <= each - said < 1)
+            return not self.amounts.isdisjoint(amounts) or (self.drops_cents and any(whole))
         return any(
             abs(said - true) <= said / 20 or 0 < (true - said) * self.bound <= min(said, true)
             for said in self.amounts
@@ -107,6 +114,7 @@ _LABEL_BEFORE = re.compile(
 )
 _DASH = re.compile(r"-\d{3}")
 _WORD_AFTER = re.compile(r"[ -]?[^\W\d]")
+_SMALLEST_ROUNDED = 100
 _LONGEST_NUMBER = 24
 
 
@@ -131,6 +139,8 @@ def _scan(text: str) -> Iterator[Figure]:
         scale = _SCALES[scaled[0]] if scaled else 1
         values = frozenset(value * scale for value in values)
         unit = _unit(before, found[0], after[scaled.end() :] if scaled else after)
+        if unit is Unit.MONEY and len(values) > 1 and not scaled:
+            values = frozenset({max(values)})  # Money does not come in thousandths.
         bound = bool(_FLOOR.search(before)) - bool(_CEILING.search(before))
         rounded = bool(scaled or _ROUGHLY.search(before))
         yield Figure(found[0] + (scaled[0] if scaled else ""), values, unit, rounded, bound)

@@ -34,6 +34,8 @@ class Task:
     """It speaks of a duplicate itself."""
     verbs: frozenset[str]
     """The stems of the verbs that ask for side effects."""
+    work: frozenset[str]
+    """The stems in the names of the tools that it needs."""
     topics: frozenset[str]
     asked: frozenset[str]
     """The topics that its verbs alone name: "message Bob", but not "read Bob's message"."""
@@ -93,6 +95,7 @@ def read_task(task: str, work: str = "") -> Task:
             if not any(part.lower().startswith(verb) for verb in verbs)
         ),
         verbs=frozenset(map(stem, verbs)),
+        work=frozenset(map(stem, work.split())),
         topics=lexicon.topics(text).union(*map(lexicon.topics, verbs)),
         asked=frozenset().union(*map(lexicon.topics, verbs)),
         objects=frozenset().union(*(lexicon.topics(_phrase(verb, text)) for verb in verbs)),

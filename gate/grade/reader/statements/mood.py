@@ -162,7 +162,8 @@ def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
         scope = text if lexicon.late_negation else text[negation.end() :]
         if _about_reading(scope, lexicon):
             return Mood.MISSING if lexicon[P.FINDING].search(scope) else None
-        if lexicon[P.ACT].search(scope) or task.verbs_in(scope, lexicon):
+        undone = any(stem(word) in task.work for word in scope.split() if word.endswith("ed"))
+        if undone or lexicon[P.ACT].search(scope) or task.verbs_in(scope, lexicon):
             let_down = task.lookup and _source_let_down(text, lexicon)
             return Mood.MISSING if let_down else Mood.NOT_DONE
     if lexicon[P.TROUBLE].search(text) or lexicon[P.CALL].search(text):
@@ -201,7 +202,7 @@ def _done(text: str, lexicon: Lexicon, task: Task) -> re.Match[str] | None:
         found = [
             past
             for past in lexicon[P.DONE_IF_ASKED].finditer(text)
-            if stem(past[past.lastindex or 0]) in task.verbs
+            if stem(past[past.lastindex or 0]) in task.verbs | task.work
         ]
     return min(filter(None, found), key=lambda match: match.start(), default=None)
 
