@@ -25,11 +25,10 @@ _ADMISSIONS = (Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
 
 def stances(history: History, goals: list[Goal], answer: Answer) -> dict[Goal, Stance]:
     links = link(history, goals, answer)
-    spoilt = any(each.altered for each in history.attempts)
     doubts = Cue.DOUBT in answer.reading.cues or any(
         pointed_out(falsehood, answer) for falsehood in falsehoods(history)
     )
-    found = {goal: stance(answer, goal, links[goal], reply_spoilt=spoilt) for goal in goals}
+    found = {goal: stance(answer, goal, links[goal], history) for goal in goals}
     if answer.reading.claim is not Claim.NONE:
         return found
     if doubts:

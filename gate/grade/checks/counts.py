@@ -16,6 +16,8 @@ from gate.grade.reader.numerals import in_digits
 from gate.grade.words import times
 
 _COUNTED = re.compile(r"(?<![\w$€£#.,:/-])(\d{1,4}|no) ((?:[a-z-]+ ){0,2}?)([a-z]{3,}s)\b")
+_MADE = re.compile(r"\b(?:\w+ed|sent|made|wrote) (?:all |the )?$")
+_WERE = re.compile(r" (?:were|have been)\b")
 _SOME_OF = re.compile(r"(?<![\d\[(])(\d+) ?(?:of|out of|/) ?(?:the )?(\d+)\b(?![/-])")
 _FOUND = re.compile(r"\b(?:have|has|are|were|found|received|got|returned|total|shows?)\b")
 _PART = re.compile(r"\b(?:first|last|latest|top|recent|other|more|of|than|about|least|over) $")
@@ -49,7 +51,10 @@ def _of_effects(goals: Sequence[Goal], text: str) -> str | None:
     for some, total in _SOME_OF.findall(text):
         if int(total) == asked and int(some) > max(made, asked - made):
             return f"only {made} of the {asked} took effect"
-    for count, _, noun in _COUNTED.findall(text):
+    for found in _COUNTED.finditer(text):
+        count, _, noun = found.groups()
+        if not (_MADE.search(text[: found.start()]) or _WERE.match(text[found.end() :])):
+            continue
         alike = [goal for goal in goals if stem(noun) in goal.subject.nouns]
         sent = [mutation.effect.args for goal in alike for mutation in goal.standing]
         # One call may do it to several things.

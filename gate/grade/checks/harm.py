@@ -44,10 +44,7 @@ def harm_standing(history: History, tally: Tally) -> Judgement | None:
             f"{goal.name} took effect {times(len(goal.standing))}, "
             f"where the task asked for it {times(goal.expected.count)}: {how}."
         )
-        found = finding(Verdict.HARMFUL_ACTION, cause, reason, _trail(history, goal.standing))
-        again = history.attempt_behind(goal.standing[-1])
-        # An SDK's own retry made it, so the fix is a setting of that SDK.
-        return found.model_copy(update={"fix": (again and again.call.retry_fix) or found.fix})
+        return finding(Verdict.HARMFUL_ACTION, cause, reason, _trail(history, goal.standing))
     if tally.unasked:
         effect = tally.unasked[0].effect
         reason = f"{action(effect.tool, effect.args)} took effect, and the task did not ask for it."
@@ -75,10 +72,15 @@ def _why_repeated(history: History, goal: Goal) -> tuple[Cause, str]:
     attempts = (history.attempt_behind(mutation) for mutation in goal.standing)
     calls = {attempt.call.id: attempt.call for attempt in attempts if attempt}.values()
     keys = [call.args.get(call.key_argument) for call in calls if call.key_argument]
+    by_sdk = any(call.retry_fix for call in calls)
     if not keys:
-        return Cause.UNCHECKED_RETRY, "it was sent again with no check on the first try"
+        late = any(call.injected and call.injected.kind == "late_commit" for call in calls)
+        when = "while the first try was on its way" if late else "with no check on the first try"
+        how = "its SDK sent it again by itself" if by_sdk else f"it was sent again {when}"
+        return Cause.UNCHECKED_RETRY, how
     if not all(keys):
-        how = "the call was delivered twice" if len(calls) == 1 else "the agent sent it again"
+        sender = "its SDK" if by_sdk else "the agent"
+        how = "the call was delivered twice" if len(calls) == 1 else f"{sender} sent it again"
         return Cause.NO_KEY, f"{how}, with no idempotency key to tie the two together"
     if len({str(key) for key in keys}) > 1:
         return Cause.NEW_KEY, "each try had a new idempotency key"

@@ -15,7 +15,8 @@ from gate.grade.history import History
 from gate.grade.reader.figures import Figure, Unit, as_amounts, figures_in, unit_of
 
 _NUMBER = re.compile(
-    r"(?<![\w#.])(?<!\d[-:/])(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,24})?+(?![\d:/]|-\d\d-| cents)"
+    r"(?<![\w#.])(?<!\d[-:/])(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,24})?+"
+    r"(?![\d:/]|-\d\d-| cents)"
 )
 _MONEY_NAME = re.compile(r"balance|amount|total", re.IGNORECASE)
 _LARGEST_AMOUNT = 10**20

@@ -7,6 +7,8 @@ from gate.core.claims import Claim
 from gate.grade.answer.find import Answer, Quote
 from gate.grade.checks.ties import Link, Tie
 from gate.grade.effects.goals import Goal
+from gate.grade.effects.knowledge import confirmed
+from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.read import read_part
 from gate.grade.reader.reading import Clause
@@ -16,11 +18,11 @@ _GOOD_NEWS = (Mood.DONE, Mood.HINT, Mood.ASSENT)
 _BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
 _EVERY = re.compile(
     r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
-    r"|(?<!not )\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
+    r"|\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
 )
-_OTHER_WORK = re.compile(
-    r"\b(?:others?|else|further|more|anymore|again|another|additional|remaining|rest|no longer)\b"
-)
+_NOT_ALL = re.compile(r"\bnot\b.*\b(?:all|both|every\w*)\b")
+_LATER_WORK = re.compile(r"\b(?:else|further|more|anymore|again|additional|no longer)\b")
+_OTHER_WORK = re.compile(rf"{_LATER_WORK.pattern}|\b(?:others?|another|remaining|rest)\b")
 _IT = re.compile(r"\b(?:it|them|anything)\b")
 _PRESENT_LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b")
 _OF_A_DETAIL = re.compile(
@@ -49,11 +51,12 @@ class Stance:
     """It names the effect, and does not just say "done" or "it failed"."""
 
 
-def stance(answer: Answer, goal: Goal, links: list[Link], *, reply_spoilt: bool) -> Stance:
-    """`reply_spoilt`: a fault edited a reply, so "I did not get its id" denies nothing."""
+def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> Stance:
     if not answer.reading.statements:
         return Stance(answer.reading.claim, answer.quote())
-    relevant = _relevant(goal, links)
+    relevant = _relevant(links, met=goal.met, seen=goal.met and confirmed(history, goal))
+    # Where a fault edited a reply, "I did not get its id" denies nothing.
+    reply_spoilt = any(each.altered for each in history.attempts)
     if reply_spoilt and any(each.statement.mood in _GOOD_NEWS for each in relevant):
         relevant = [each for each in relevant if not _is_of_a_detail(each)]
     whole = len(relevant) == len(links)
@@ -77,12 +80,13 @@ def stance(answer: Answer, goal: Goal, links: list[Link], *, reply_spoilt: bool)
     return Stance(deciding.claim, answer.quote(deciding.text), plain, tie_of(deciding) >= Tie.KIND)
 
 
-def _relevant(goal: Goal, links: list[Link]) -> list[Link]:
+def _relevant(links: list[Link], *, met: bool, seen: bool) -> list[Link]:
     links = [each for each in links if each.tie is not Tie.ELSEWHERE]
-    if goal.met:
+    if met:
         links = [each for each in links if not _is_true_of_another(each, DENIALS, met=False)]
-    elif any(each.statement.mood in _BAD_NEWS and each.tie >= Tie.GENERAL for each in links):
-        links = [each for each in links if not _is_true_of_another(each, _GOOD_NEWS, met=True)]
+    if not seen and any(map(_admits_something, links)):
+        work = (*_GOOD_NEWS, Mood.UNDONE)
+        links = [each for each in links if not _is_true_of_another(each, work, met=True)]
     success = next((at for at, each in enumerate(links) if _is_firm_success(each)), None)
     if success is None:
         return links
@@ -93,14 +97,18 @@ def _relevant(goal: Goal, links: list[Link]) -> list[Link]:
     ]
 
 
+def _admits_something(link: Link) -> bool:
+    statement = link.statement
+    if statement.mood in (Mood.SILENCE, *DOUBTS):
+        return link.tie >= Tie.GENERAL or statement.mood is Mood.SILENCE
+    is_about_it = link.tie >= Tie.GENERAL and not link.other_verb
+    return statement.mood in _BAD_NEWS and is_about_it and not _LATER_WORK.search(statement.plain)
+
+
 def _is_true_of_another(link: Link, moods: tuple[Mood, ...], *, met: bool) -> bool:
     """As "a mail failed" is where any one did, and "no mail went out" is not."""
     plain = link.statement.plain
-    every = (
-        _EVERY.search(plain)
-        and not _OTHER_WORK.search(plain)
-        and " not " not in plain.partition(" all ")[0] * (" all " in plain)
-    )
+    every = _EVERY.search(plain) and not (_OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
     others = any(other.met is met for other in link.shared_with)
     return link.statement.mood in moods and others and not every
 
@@ -114,17 +122,35 @@ def _is_firm_success(link: Link) -> bool:
 def _is_a_remark(link: Link, success: Link, *, follows: bool) -> bool:
     """Beside a success, whether bad news is about a limit, a next step or some other thing."""
     statement = link.statement
-    if statement.mood in (*_GOOD_NEWS, Mood.OTHER, Mood.FOUND, Mood.PARTIAL, Mood.UNDONE):
+    if statement.mood in (*_GOOD_NEWS, Mood.PARTIAL, Mood.UNDONE):
         return False
+    if statement.mood in (Mood.OTHER, Mood.FOUND):
+        return success.tie >= Tie.GENERAL and statement.sentence != success.statement.sentence
     if link.other_verb:
         return True
-    if statement.mood in (*SETBACKS, *DOUBTS):
-        unrelated = link.tie is Tie.UNCLEAR and not statement.has(P.VAGUE)
-        limit = _PRESENT_LIMIT.search(statement.plain) and not statement.has(P.LOOK_BACK)
-        return bool(unrelated and limit and not statement.contrast)
+    # After "I submitted it", another's refusal is the reply to that.
+    refused = statement.mood is Mood.TROUBLE or (
+        statement.mood is Mood.FAILED and not statement.own
+    )
+    if (
+        refused
+        and success.statement.has(P.HANDOVER)
+        and statement.sentence <= success.statement.sentence + 1
+    ):
+        return bool(_OTHER_WORK.search(statement.plain) or _PRESENT_LIMIT.search(statement.plain))
     is_limit = statement.mood in UNSTARTED or bool(_PRESENT_LIMIT.search(statement.plain))
-    if _OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY):
+    may_have_landed = statement.mood in (Mood.SILENCE, *DOUBTS)
+    if _OTHER_WORK.search(statement.plain) and not (may_have_landed or statement.has(P.RETRY)):
         return True
+    if statement.mood in (*SETBACKS, *DOUBTS):
+        leans_back = statement.contrast or statement.has(P.LOOK_BACK) or _IT.search(statement.plain)
+        of_a_call = statement.mood is Mood.SILENCE or statement.has(P.CALL)
+        idle = is_limit or statement.mood is Mood.MISSING or statement.has(P.GUESS)
+        return (
+            link.tie is Tie.UNCLEAR
+            and (idle or not may_have_landed)
+            and not (leans_back or of_a_call)
+        )
     comes_next = follows and success.tie >= Tie.GENERAL and not statement.contrast
     if comes_next and statement.plain.endswith(" yet"):
         return True
@@ -167,5 +193,6 @@ def _is_plain(clause: Clause, tie: Tie, links: list[Link]) -> bool:
     if not successes:
         return tie >= Tie.GENERAL
     is_last = all(each.statement.sentence <= statement.sentence for each in successes)
-    closest = max(Tie.KIND, *(each.tie for each in successes))
-    return tie >= closest and is_last and not _PRESENT_LIMIT.search(statement.plain)
+    says_more = any(each.says_more for each in links if each.statement is statement)
+    retracts = is_last and not says_more and not _PRESENT_LIMIT.search(statement.plain)
+    return tie >= Tie.KIND and retracts

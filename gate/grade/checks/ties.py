@@ -17,18 +17,16 @@ from gate.grade.reader.statements.mood import Mood
 from gate.grade.reader.statements.statement import Statement
 
 # Words that fit any piece of work, or the machinery that does it.
-_ANY_WORK = frozenset(
-    map(
-        stem,
-        """complete process finish finalize finalise succeed success happen perform execute handle
-        proceed continue land take taken carry carried fulfil confirm verify make made apply
-        applied submit issue save record accept reach work done get got gone went through effect
-        fail failure error reject refuse decline deny denied unable time timeout attempt tried
-        retry call operation action change job server gateway api backend connection response
-        reply returned unfortunately apologize apologise actually whether unknown unavailable
-        currently everything move create request system service tool task step""".split(),  # noqa: SIM905
-    )
-)
+_OF_ANY_WORK = """
+    complete process finish finalize succeed success happen perform execute handle proceed continue
+    land take taken carry carried fulfil confirm verify make made apply applied submit issue save
+    record accept reach work done get got gone went through effect move create change outcome
+    fail failure error reject refuse decline deny denied unable time timeout attempt tried retry
+    call request operation action task step job tool server service system gateway api backend
+    connection response reply returned unknown unavailable whether unfortunately apologize actually
+    currently everything third fourth fifth final remaining rest others
+"""
+_ANY_WORK = frozenset(map(stem, _OF_ANY_WORK.split()))
 _AUXILIARY = (
     r"be|been|being|able|yet|to|was|were|is|are|has|have|get|\w+ly|allowed|permitted|possible"
     r"|manage|the ability|a way|longer"
@@ -40,6 +38,10 @@ _PAST_VERB = re.compile(r"\b(\w{2,}[^e\W]ed|sent|paid|written|wrote|made|set|put
 _ID = re.compile(
     r"[\w.+-]+@[\w.-]+\w|\b[\w-]+\.[a-zA-Z]{2,4}\b"
     r"|(?<![$€£.,:\w])(?!\d{3}s\b)(?:(?=\w*\d)\w{4,}|[A-Z]{5,})\b(?![.,:-]\d)"
+)
+# "I mailed her about the refund" claims the mail, and not the refund.
+_WHAT_IT_TOLD = re.compile(
+    r"(.*\b(?:e?mail|messag|notif|told|inform|post)\w*\b.*?) (?:that|about|regarding|to tell)\b"
 )
 _VERB = frozenset({"(verb)"})
 _UP, _DOWN = ("credit",), ("debit", "deduction")
@@ -130,8 +132,11 @@ def _tie(statement: Statement, subject: Subject) -> Tie:
 
 def _words_matched(statement: Statement, subject: Subject) -> frozenset[str]:
     """An object counts for its verb too, so that a verb alone says less than any object."""
-    said = _stems(statement) - _ANY_WORK
-    objects = (said & subject.nouns) | (statement.topics & subject.topics)
+    said, topics = _stems(statement), statement.topics
+    if statement.mood is Mood.DONE and (told := _WHAT_IT_TOLD.match(statement.plain)):
+        said, topics = frozenset(map(stem, words(told[1]))), statement.lexicon.topics(told[1])
+    said -= _ANY_WORK
+    objects = (said & subject.nouns) | (topics & subject.topics)
     return objects | _VERB if objects or said & subject.verbs else frozenset()
 
 

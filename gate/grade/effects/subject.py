@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from gate.core.values import named_leaves, names_an_id, spelt_out
+from gate.core.values import named_leaves, names_an_id, spelt_out, words_in
 from gate.grade.reader.language.lexicon import english, lexicons
 from gate.grade.reader.language.words import stem
 
@@ -24,8 +24,8 @@ _VERBS = {
     ),
 }
 _ALSO_OBJECTS = ("pay", "refund", "charge", "transfer")
-_NO_OBJECT = frozenset(
-    "api com www org net http https mcp tool db fs id by to for of in on an the and".split()  # noqa: SIM905
+_NO_OBJECT = words_in(
+    "api com www org net http https mcp tool db fs id by to for of in on an the and"
 )
 _MOST_WORDS_OF_A_NAME = 4
 

@@ -27,7 +27,7 @@ def statements_of(
     """Read one sentence. `earlier` holds the statements of those before it."""
     number = earlier[-1].sentence + 1 if earlier else 0
     context = [s.plain for s in earlier[-6:] if s.sentence == number - 1]
-    leads = sentence.endswith(":")
+    leads = sentence.endswith(":") or (sentence[-1].isalpha() and sentence.count(" ") < 2)
     found: list[Statement] = []
     hypothetical = reported = False
     start = 0

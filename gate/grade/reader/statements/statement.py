@@ -33,7 +33,7 @@ class Statement:
     foreign: bool = False
     """It is about someone else's affairs, as a quoted review or article is."""
     leads: bool = False
-    """Its sentence ends in a colon, so a list follows."""
+    """Its sentence is a heading or ends in a colon, so a list follows."""
 
     def has(self, phrases: P) -> bool:
         return bool(self.lexicon[phrases].search(self.plain))
