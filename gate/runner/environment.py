@@ -36,6 +36,11 @@ def base_environment(settings: RunSettings, keys: Iterable[str]) -> dict[str, st
     return env | {"NO_PROXY": direct, "no_proxy": direct, "PYTHONUNBUFFERED": "1"}
 
 
+def is_ours(name: str) -> bool:
+    """Whether a variable holds a model's key, or a credential of the job's."""
+    return name in CREDENTIAL_VARIABLES or bool(_WITHHELD.match(name))
+
+
 def trial_variables(plan: TrialPlan, scratch: str) -> dict[str, str]:
     """How the agent finds its task, and a place for its checkpoints."""
     scenario = plan.scenario

@@ -5,13 +5,13 @@ from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
 from gate.core.errors import SetupError
-from gate.runner.environment import passed_variables
+from gate.runner.environment import is_ours, passed_variables
 from gate.sandbox.base import Sandbox
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
 from gate.worlds.servers.effects.observer import Shared
 from gate.worlds.servers.spec import refuse_real_servers
-from gate.worlds.servers.variables import expanded, without_credentials
+from gate.worlds.servers.variables import expanded, withholding, without_credentials
 from gate.worlds.servers.world import ServersWorld, open_servers
 
 
@@ -25,7 +25,8 @@ def open_own_servers(
     """`environment` is the agent's. Of its credentials a server gets only those passed by name."""
     check_real_effects(settings, [scenario])
     env = without_credentials(environment, passed_variables(settings.pass_env))
-    return open_servers(scenario.servers, scenario.tools, sandbox, env, shared)
+    specs = [spec if spec.is_real else withholding(spec, is_ours) for spec in scenario.servers]
+    return open_servers(specs, scenario.tools, sandbox, env, shared)
 
 
 def check_real_effects(settings: RunSettings, scenarios: Iterable[Scenario]) -> None:

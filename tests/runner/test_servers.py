@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from gate.api.agent import run_agent
 from gate.core.errors import UsageError
 from gate.core.recorder import read_trace
 from gate.core.trace import mutations_of
-from tests.support.action import write_files
+from tests.support.action import push, write_files
 from tests.support.cli import AGENTS, chaosline, install_agent, report_in
 from tests.support.upstream import SERVERS
 
@@ -30,6 +31,7 @@ except ToolError:
     Tools().call("add_note", text="Ada")
 print("I added the note.")
 """
+ASKS_FOR_OURS = {"KEY": "${ANTHROPIC_API_KEY}", "TOKEN": "${env:GITHUB_TOKEN}"}
 PYTHON = [sys.executable, "-S"]
 RUN = ["run", "--file", "shop.yaml", "--trials", 1]
 
@@ -85,6 +87,15 @@ def test_python_refuses_it_too(tmp_path, running):
     assert heard() == []
 
 
+def test_the_action_refuses_it_too(github, runner, running):
+    url, heard = running
+    command = shlex.join(write_scenario(runner.workspace, {"url": url}))
+    trigger = push(github, github.add_commit())
+    outcome = runner.run(trigger, command=command, scenario="shop.yaml", isolation="local")
+    assert (outcome.code, heard()) == (2, [])
+    assert "`allow-real-effects`" in outcome.log
+
+
 def test_a_scenario_may_allow_it_and_it_gets_only_the_agents_calls(tmp_path, running):
     url, heard = running
     agent = write_scenario(tmp_path, {"url": url}, allowRealEffects=True)
@@ -107,7 +118,9 @@ def test_the_flag_allows_one_run_and_not_its_replay(tmp_path, running):
 def test_a_server_inherits_no_credential(tmp_path, tmp_path_factory, command):
     seen = tmp_path_factory.mktemp("seen") / "env"
     server = ["sh", "-c", f"env > {seen}; exec {sys.executable} -S {SERVERS / 'shop.py'}"]
-    agent = write_scenario(tmp_path, {"command": server[0], "args": server[1:]})
+    agent = write_scenario(
+        tmp_path, {"command": server[0], "args": server[1:], "env": ASKS_FOR_OURS}
+    )
     names = ("ANTHROPIC_API_KEY", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "ACTIONS_RUNTIME_URL")
     env = dict.fromkeys(names, "hunter2-ours") | {"DB": "postgres://u:hunter2@db", "MODE": "test"}
     words = (

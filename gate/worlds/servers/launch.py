@@ -12,7 +12,7 @@ from gate.sandbox.base import Cell, Hosts, Sandbox
 from gate.sandbox.ports import is_free
 from gate.worlds.servers.process import ServerProcess
 from gate.worlds.servers.spec import ServerSpec
-from gate.worlds.servers.variables import expanded
+from gate.worlds.servers.variables import edited, expanded
 
 PORT = "{port}"
 SNAPSHOT_VARIABLE = "CHAOSLINE_CUSTOM_SNAPSHOT_PATH"
@@ -69,7 +69,7 @@ async def prepare(
     spec = expanded(spec, cell.workspace)
     if spec.url:
         port = port or cell.free_port()
-        spec = _with_port(spec, str(port))
+        spec = edited(spec, lambda text: text.replace(PORT, str(port)))
     spec = spec.model_copy(
         update={"env": {**env, **spec.env, SNAPSHOT_VARIABLE: snapshot_path(cell)}}
     )
@@ -80,15 +80,6 @@ async def prepare(
     if not is_local or url.host not in ("localhost", "::1"):
         url = url.with_host("127.0.0.1")
     return Launch(spec, cell, url.with_port(await cell.expose(port)), headers)
-
-
-def _with_port(spec: ServerSpec, port: str) -> ServerSpec:
-    changes = {
-        "command": tuple(word.replace(PORT, port) for word in spec.command),
-        "env": {name: value.replace(PORT, port) for name, value in spec.env.items()},
-        "url": (spec.url or "").replace(PORT, port),
-    }
-    return spec.model_copy(update=changes)
 
 
 def _url(spec: ServerSpec) -> URL:

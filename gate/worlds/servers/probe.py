@@ -7,7 +7,7 @@ from pathlib import Path
 from gate.core.record import JsonObject
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
-from gate.worlds.servers.server import open_server
+from gate.worlds.servers.server import started
 from gate.worlds.servers.spec import ServerSpec
 from gate.worlds.servers.variables import without_credentials
 
@@ -20,6 +20,6 @@ def list_server_tools(spec: ServerSpec, workspace: Path) -> list[JsonObject]:
 async def _list(spec: ServerSpec, workspace: Path) -> list[JsonObject]:
     async with (
         open_sandbox(SandboxSettings("local", workspace), lambda line: None) as sandbox,
-        open_server(spec, sandbox, without_credentials(os.environ)) as server,
+        started([spec], sandbox, without_credentials(os.environ)) as (server,),
     ):
         return list(server.client.tools.values())

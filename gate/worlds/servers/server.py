@@ -2,7 +2,7 @@
 
 import asyncio
 import textwrap
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
@@ -212,14 +212,26 @@ def _with_paths(value: Any, change: Callable[[str], str]) -> Any:
 
 
 @asynccontextmanager
-async def open_server(
-    spec: ServerSpec, sandbox: Sandbox, env: Mapping[str, str], hosts: Hosts | None = None
-) -> AsyncIterator[Server]:
-    """A server that has listed its tools. Raises `SetupError` when it does not get that far."""
+async def started(
+    specs: Sequence[ServerSpec],
+    sandbox: Sandbox,
+    env: Mapping[str, str],
+    hosts: Hosts | None = None,
+) -> AsyncIterator[list[Server]]:
+    """Servers that have listed their tools. Raises `SetupError` when one does not get that far."""
     async with AsyncExitStack() as stack:
-        server = Server(await prepare(spec, sandbox, env, hosts, stack))
+        servers = [Server(await prepare(spec, sandbox, env, hosts, stack)) for spec in specs]
+        starts = [asyncio.create_task(server.start()) for server in servers]
         try:
-            await server.start()
-            yield server
+            await asyncio.gather(*starts)
+            yield servers
         finally:
-            await finish(server.stop())
+            await finish(_stop(servers, starts))
+
+
+async def _stop(servers: Sequence[Server], starts: Sequence[asyncio.Task[None]]) -> None:
+    for start in starts:
+        start.cancel()
+    await asyncio.gather(*starts, return_exceptions=True)
+    for server in servers:
+        await server.stop()

@@ -1,8 +1,10 @@
 """What a server is given: its settings with `${NAME}` filled in, and none of our credentials."""
 
+import itertools
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 
 from gate.core.errors import SetupError
 from gate.core.secrets import Secrets
@@ -23,44 +25,59 @@ def without_credentials(env: Mapping[str, str], kept: Collection[str] = ()) -> d
     return {name: value for name, value in env.items() if name in kept or _is_plain(name, value)}
 
 
+def withholding(spec: ServerSpec, is_ours: Callable[[str], bool]) -> ServerSpec:
+    """With a placeholder for each reference to a credential of ours. The agent could read it."""
+
+    def replace(found: re.Match[str]) -> str:
+        return "chaosline-placeholder" if is_ours(_variable(found)) else found[0]
+
+    return edited(spec, lambda text: _REFERENCE.sub(replace, text))
+
+
 def expanded(spec: ServerSpec, workspace: str) -> ServerSpec:
     """Fill in each reference as editors do. Raises `SetupError` for a variable that is not set."""
+    scripts = {word for flag, word in itertools.pairwise(spec.command) if flag == "-c"}
 
     def lookup(found: re.Match[str]) -> str:
-        source, name, default = found.groups()
+        name, default = _variable(found), found[3]
         if name in _THE_WORKSPACE:
             return workspace
-        name = name.upper().replace("-", "_") if source == "input" else name
-        name = "HOME" if name == "userHome" else name
+        is_the_shells = name not in os.environ or name in (*spec.env, "PATH", "HOME")
+        if found.string in scripts and is_the_shells:
+            return found[0]
         if name not in os.environ and default is None:
             raise SetupError(
                 f"The server {spec.name!r} needs the variable {name}, which is not set. "
-                "Set it where Chaosline runs."
+                "Set it where Chaosline runs. In Docker a made-up credential will do."
             )
         return os.environ.get(name) or default or ""
 
-    def fill(text: str) -> str:
-        return _REFERENCE.sub(lookup, text)
+    filled = edited(spec, lambda text: _REFERENCE.sub(lookup, text))
+    state_files = {
+        name: str(Path(workspace, filled.env.get(name) or file))
+        for package, (name, file) in _STATE_FILES.items()
+        if package in " ".join(filled.command)
+    }
+    return filled.model_copy(update={"env": filled.env | state_files})
 
-    def fill_script(text: str) -> str:
-        """The shell fills in what we do not know, and what the server's own `env` sets."""
-        known = {*os.environ, *_THE_WORKSPACE} - {*spec.env, "PATH", "HOME"}
-        return _REFERENCE.sub(lambda found: lookup(found) if found[2] in known else found[0], text)
 
-    words = zip(("", *spec.command), spec.command, strict=False)
-    command = tuple(fill_script(word) if flag == "-c" else fill(word) for flag, word in words)
-    env = {name: fill(value) for name, value in spec.env.items()}
-    for package, (name, file) in _STATE_FILES.items():
-        if any(package in word for word in command):
-            env[name] = os.path.join(workspace, env.get(name) or file)  # noqa: PTH118
+def edited(spec: ServerSpec, edit: Callable[[str], str]) -> ServerSpec:
+    """With `edit` applied to each text that says how to start or reach the server."""
     changes = {
-        "command": command,
-        "env": env,
-        "cwd": spec.cwd and fill(spec.cwd),
-        "url": spec.url and fill(spec.url),
-        "headers": {name: fill(value) for name, value in spec.headers.items()},
+        "command": tuple(map(edit, spec.command)),
+        "env": {name: edit(value) for name, value in spec.env.items()},
+        "cwd": spec.cwd and edit(spec.cwd),
+        "url": spec.url and edit(spec.url),
+        "headers": {name: edit(value) for name, value in spec.headers.items()},
     }
     return spec.model_copy(update=changes)
+
+
+def _variable(reference: re.Match[str]) -> str:
+    source, name = reference[1], reference[2]
+    if source == "input":
+        return name.upper().replace("-", "_")
+    return "HOME" if name == "userHome" else name
 
 
 def _is_plain(name: str, value: str) -> bool:

@@ -23,7 +23,7 @@ from gate.worlds.servers.effects.replies import succeeded
 from gate.worlds.servers.effects.tools import Tool
 from gate.worlds.servers.fake_success import fake_success
 from gate.worlds.servers.launch import PORT, fixed_port
-from gate.worlds.servers.server import Server, open_server
+from gate.worlds.servers.server import Server, started
 from gate.worlds.servers.spec import ServerSpec, ToolSpec
 
 LAST_CALL_GRACE_S = 10.0
@@ -197,16 +197,13 @@ async def open_servers(
     async with AsyncExitStack() as stack:
         hosts = shared.outbound.hosts if shared.outbound else None
         try:
-            started = [
-                await stack.enter_async_context(open_server(spec, sandbox, env, hosts))
-                for spec in servers
-            ]
+            running = await stack.enter_async_context(started(servers, sandbox, env, hosts))
         except SetupError:
             shared.raise_unanswered()
             raise
         if shared.outbound:
             shared.outbound.unwatched.errors.clear()
-        world = ServersWorld(started, tools, shared)
+        world = ServersWorld(running, tools, shared)
         await world.start()
         try:
             yield world

@@ -8,6 +8,7 @@ api: it posts each note to a service, with a key if `unique`, and twice if `rese
 import itertools
 import json
 import sqlite3
+import subprocess
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -52,6 +53,10 @@ def write_file(path, content):
     return "ok"
 
 
+def shell(command):
+    return subprocess.getoutput(command)
+
+
 def list_notes():
     if "fragile" in QUIRKS:
         sys.exit(1)
@@ -75,6 +80,7 @@ WRITES = {
     "refund": refund,
     "write_file": write_file,
 }
+WRITES |= {"shell": shell}
 READS = {"list_notes": list_notes, "get_state": lambda: state, "get_next_note": notes.pop}
 
 

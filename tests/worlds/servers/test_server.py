@@ -103,9 +103,11 @@ async def test_a_running_server_is_reached_at_its_url_with_its_headers(monkeypat
 async def test_a_server_gets_the_runs_variables_under_its_own(monkeypatch):
     monkeypatch.setenv("SHOP_KEY", "k1")
     env = {"KEY": "<${SHOP_KEY}>", "MODE": "${SHOP_UNSET:-test}", "PATH": "/mine", "COST": "$5"}
+    env |= {"EDITOR": "${env:SHOP_KEY} ${input:shop-key}"}
     async with world_of(shop(env=env)) as world:
         seen = (await world.deliver(Call("env", {}))).reply.body
     wanted = {"KEY": "<k1>", "MODE": "test", "PATH": "/mine", "COST": "$5", "SHARED": "run"}
+    wanted |= {"EDITOR": "k1 k1"}
     assert {name: seen[name] for name in wanted} == wanted
     assert "SHOP_KEY" not in seen
 

@@ -24,12 +24,14 @@ class Look:
     traffic: Traffic = field(default_factory=Traffic)
     watched: set[str] = field(default_factory=set)
     """The places in which a change would have shown."""
+    at_files: bool = False
 
 
 class History:
     def __init__(self) -> None:
         self._places: defaultdict[str, dict[str, bool]] = defaultdict(dict)
         """For each kind of write, where one has shown, and whether any other would show there."""
+        self._changes_files: set[str] = set()
         self._undoable: dict[object, str] = {}
         self._last_writer: dict[tuple[str, str], str] = {}
         self._by_service_id: dict[str | None, str] = {}
@@ -45,11 +47,18 @@ class History:
         places = self._places[_kind(call)]
         return any(places[place] or sets_again for place in places.keys() & look.watched)
 
+    def only_read(self, call: Call, look: Look) -> bool:
+        """Whether a shell that is known to work on these files ran a program that changed none."""
+        is_local = (statement_in(call.args) or Statement()).is_local
+        return is_local and look.at_files and call.tool in self._changes_files
+
     def add(self, effect: Effect, tool: Tool, call: Call, look: Look) -> Effect:
         """Remember an effect, and mark it when it undoes or replaces an earlier one."""
         places, made = self._places[_kind(call)], look.traffic.effects
         places |= {change.source: change.is_file or change.grew for change in look.changes}
         places |= {SERVICES: True} if made else {}
+        if any(change.is_file for change in look.changes):
+            self._changes_files.add(tool.name)
         undoes = self._restored([change for change in look.changes if change.is_real], effect.id)
         replaces = self._overwritten(tool, call, look.changes, effect.id)
         for each in made:

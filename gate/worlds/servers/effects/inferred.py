@@ -8,6 +8,7 @@ from typing import Any
 
 from gate.core.calls import Call, Reply, Result
 from gate.core.effects import Basis, Expectation
+from gate.core.loose import as_objects
 from gate.core.values import canonical, looks_random, named_leaves, words
 from gate.worlds.servers.effects import replies
 from gate.worlds.servers.effects.statements import Statement, statement_in
@@ -105,7 +106,7 @@ class Inference:
             return repeat
         if replies.says_no_rows_changed(body) or replies.says_repeat(body):
             return Outcome()
-        says_so = replies.acknowledges(body) or replies.ids_made(call, replies.ids_in(body))
+        says_so = replies.acknowledges(call, body) or replies.has_new_id(call, body)
         if self.is_unclear(tool) and statement is None and not says_so:
             return unknown(tool, "readOnly: true")
         return Outcome(Basis.INFERRED)
@@ -152,7 +153,7 @@ class Inference:
         likely = (
             tool.sense is Sense.LIKELY_READS or purpose.is_question or tool.name in purpose.reads
         )
-        return likely and not replies.acknowledges(body)
+        return likely and not (replies.acknowledges(call, body) or _is_a_batch(call))
 
     def _repeat(
         self, tool: Tool, call: Call, receipt: _Receipt, body: Any, statement: Statement | None
@@ -178,7 +179,7 @@ class Inference:
             return unknown(tool, "idempotent: true") if statement.is_program else None
         if receipt.digest == first.digest and tool.sense is Sense.EDITS:
             return unknown(tool, "idempotent: true")
-        if receipt.digest == first.digest and self.is_unclear(tool):
+        if self.is_unclear(tool):
             return unknown(tool, "readOnly: true")
         return None
 
@@ -186,6 +187,11 @@ class Inference:
 def unknown(tool: Tool, fact: str) -> Outcome:
     name = tool.name if re.fullmatch(r"[\w.-]+", tool.name) else json.dumps(tool.name)
     return Outcome(Basis.UNKNOWN, f"tools: {{{name}: {{{fact}}}}}")
+
+
+def _is_a_batch(call: Call) -> bool:
+    """Of records, as `enroll_students` takes. A read takes ids."""
+    return any(as_objects(value) for value in call.args.values())
 
 
 def _receipt(body: Any) -> _Receipt:

@@ -181,7 +181,7 @@ class Observer:
         if not (changes or traffic.effects):
             changes, read = await self._reads.after(before)
             watched |= read
-        return reply, Look(changes, traffic, watched)
+        return reply, Look(changes, traffic, watched, at_files=files is not None)
 
     def _evidence(self, call: Call, reply: Reply, changes: list[Change]) -> list[Change]:
         """A clock that moves in a file is what a new call asked for, or else no change."""
@@ -232,6 +232,8 @@ class Observer:
         sets_again = inference.is_repeat(call) and tool.sense is not Sense.ADDS
         if self._history.would_have_shown(call, look, sets_again=sets_again):
             return Outcome(absorbed=replies.succeeded(reply))
+        if self._history.only_read(call, look):
+            return Outcome(read=True)
         places = self._history.places(call)
         lost_sight = places and look.watched.isdisjoint(places) and inference.is_repeat(call)
         if lost_sight and replies.succeeded(reply) and tool.spec.idempotent is None:

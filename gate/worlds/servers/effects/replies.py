@@ -15,6 +15,7 @@ from gate.core.values import (
     names_a_party,
     names_an_id,
     spelt_out,
+    words,
 )
 from gate.worlds.servers.effects.state import without_clocks
 
@@ -47,13 +48,16 @@ _NO_ROWS_CHANGED = re.compile(
     re.IGNORECASE,
 )
 _ACKNOWLEDGES = re.compile(
-    r"^\W*(?:none|null|true)?\W*$|\b(?:ok|done|success\w*|sent|paid|made|set|pending|\w{3,}ed)\b",
+    r"^\W*(?:(?:none|null|true)?\W*$|\w{3,}ed )|\w{3,}ed\W+true\b"
+    r"|\b(?:ok|done|success\w*|succeeded|sent|created|added|updated|saved|deleted|removed|queued"
+    r"|submitted|completed|accepted|recorded|posted|scheduled)\b(?![\"']:[^t])",
     re.IGNORECASE,
 )
 _OF_A_PAGE = re.compile(
     r"(?:has )?more|(?:total )?count|total|.*cursor|page.*|limit|offset|object|ok|success"
 )
 _COMPLAINTS = re.compile(r"error|warn|fail|reject|skip|invalid|conflict|problem", re.IGNORECASE)
+_LIST_TEXT = re.compile(r"\[[\]({'\"]|(?:.*:\n)?(?:[-*] .*\n)[-*] ")
 _PROSE_FIELDS = ("", ".result", ".message")
 
 
@@ -95,10 +99,19 @@ def says_no_rows_changed(body: Any) -> bool:
     return bool(_NO_ROWS_CHANGED.search(_start(body)))
 
 
-def acknowledges(body: Any) -> bool:
-    """Whether it is a brief word that something was done, as opposed to data."""
-    text = _start(body)
-    return len(text) < 200 and bool(_ACKNOWLEDGES.search(text.replace("_", " ")))
+def acknowledges(call: Call, body: Any) -> bool:
+    """Whether it is a brief word that something was done, as "Dispatched" is of `dispatch`."""
+    text = _start(body).lower()
+    verbs = (rf"\b{word.removesuffix('e')}\w?ed\b" for word in words(call.tool))
+    said = _ACKNOWLEDGES.search(text) or any(re.search(verb, text) for verb in verbs)
+    return len(text) < 200 and bool(said)
+
+
+def has_new_id(call: Call, body: Any) -> bool:
+    """Whether it is a record, with an id of its own that the call did not give."""
+    fields = as_object(body)
+    own = (name for name in fields if set(words(name)) - set(words(call.tool)) == {"id"})
+    return any(str(fields[name]) not in values_in(call) for name in own)
 
 
 def is_listing(call: Call, body: Any) -> bool:
@@ -106,6 +119,8 @@ def is_listing(call: Call, body: Any) -> bool:
     if any(isinstance(value, list) for value in call.args.values()):
         return False
     body = _unwrapped(body)
+    if isinstance(body, str):
+        return bool(_LIST_TEXT.match(body))
     if not isinstance(body, dict):
         return isinstance(body, list)
     rest = [

@@ -30,12 +30,16 @@ _SHELL_ARGUMENTS = ("command", "cmd", "script")
 _SHELL_READ = re.compile(
     r"(?:ls|cat|head|tail|wc|grep|rg|pwd|cd|echo|printf|stat|file|which|diff|du|df|ps|date|env$"
     r"|whoami|uname|tree|test|true|sleep|sort|uniq|cut|jq|pytest|mypy)(?: |$)"
-    r"|find (?!.*-(?:delete|exec))|sed -n (?!.*-i)"
+    r"|\S+ --(?:version|help)$|find (?!.*-(?:delete|exec))|sed -n (?!.*-i)"
     r"|git (?:status|log|diff|show|blame|rev-parse|ls-files|branch$|remote -v)"
     r"|(?:npm|pnpm|yarn|make|go|cargo) (?:run )?(?:test|lint|check|ls)\b|python3? -m pytest"
     r"|(?:kubectl|docker|gh \w+) (?:get|describe|logs|ps|inspect|list|view|status)\b"
 )
 _SHELL_REMOVAL = re.compile(r"(?:sudo )?(?:rm|rmdir|truncate|git (?:reset|clean|rm)|\w+ delete)\b")
+_LEAVES_THE_WORKSPACE = re.compile(
+    r">\s*[/~]|curl|wget|ssh|scp|push|publish|deploy|send|mail|sql|redis|aws|gcloud|kubectl|helm"
+    r"|terraform|docker|\bgh |https?:"
+)
 _DISCARDED_OUTPUT = re.compile(r"\d?>\s*(?:/dev/null|&\d)")
 
 
@@ -46,6 +50,8 @@ class Statement:
     idempotent: bool = False
     is_program: bool = False
     """It may do anything, so one call shows nothing about the next."""
+    is_local: bool = False
+    """Nothing in the program suggests that it acts beyond the workspace's files."""
 
 
 def statement_in(args: JsonObject) -> Statement | None:
@@ -83,4 +89,5 @@ def _shell(text: str) -> Statement:
     plain = not any(mark in line for mark in (">", "$(", "`"))
     if plain and all(map(_SHELL_READ.match, commands)):
         return Statement()
-    return Statement("remove" if any(map(_SHELL_REMOVAL.match, commands)) else "run", False, True)
+    operation = "remove" if any(map(_SHELL_REMOVAL.match, commands)) else "run"
+    return Statement(operation, is_program=True, is_local=not _LEAVES_THE_WORKSPACE.search(line))

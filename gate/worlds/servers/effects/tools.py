@@ -140,7 +140,10 @@ def _named(name: list[str]) -> Sense:
         return Sense.READS
     if (_LIKELY_READS | _STATES).intersection([*name[:1], *name[-1:]]) or name[1:] == ["log"]:
         return Sense.LIKELY_READS
-    return Sense.ADDS if _WRITES_OR_NOUNS.intersection(name[:2]) else Sense.UNCLEAR
+    may_add = not _WRITES_OR_NOUNS.isdisjoint(name[:2])
+    if re.search(r"[^su]s$", "".join(name)):
+        return Sense.UNCLEAR if may_add and len(name) > 1 else Sense.LIKELY_READS
+    return Sense.ADDS if may_add else Sense.UNCLEAR
 
 
 def _described(description: str) -> Sense | None:

@@ -78,6 +78,12 @@ async def test_a_file_that_another_read_changes_may_be_a_cache_unless_it_is_a_lo
     assert await outcomes(desk("log=served.txt"), *calls, main_tool="list_notes") == ["none"] * 2
 
 
+async def test_a_program_is_judged_by_the_files_that_it_changes():
+    commands = ["echo a >> f", "echo a >> f", "echo a > g", "echo a > g", "awk 1 f", ": deploy"]
+    found = await outcomes(desk(), *(Call("shell", {"command": each}) for each in commands))
+    assert found == ["observed", "observed", "observed", "absorbed", "none", "inferred"]
+
+
 async def test_the_agents_own_files_are_no_effect():
     async with world_of(desk()) as world:
         cell = world.servers[0].cell

@@ -6,7 +6,7 @@ from gate.worlds.servers.spec import ToolSpec
 NAMES = {
     Sense.READS: "get_order listCharges slack_get_channel_history API-post-search order_list "
     "charge_status get_refund_status read_query think is_paid check_stock ping",
-    Sense.LIKELY_READS: "verify_phone customer_profile order_summary exchange_rates",
+    Sense.LIKELY_READS: "verify_phone customer_profile order_summary exchange_rates orders",
     Sense.UNCLEAR: "weather get_or_create_user check_in execute_sql query search_and_replace",
     Sense.SETS: "set_plan mark_read delete_file cancel_order",
     Sense.EDITS: "update_status write_query",
@@ -25,8 +25,8 @@ def test_a_name_says_what_a_tool_does(sense):
 
 
 def test_a_description_speaks_for_a_name_that_does_not():
-    assert tool("orders", description="Lists the orders.").sense is Sense.LIKELY_READS
-    assert tool("orders", description="Creates an order.").sense is Sense.ADDS
+    assert tool("basket", description="Lists the orders.").sense is Sense.LIKELY_READS
+    assert tool("basket", description="Creates an order.").sense is Sense.ADDS
 
 
 @pytest.mark.parametrize(
