@@ -27,14 +27,14 @@ def run_redactor(settings: RunSettings, keys: Mapping[str, str]) -> Redactor:
             given.add(name, value)
     given.add_environment(environment)
     given.add_command(settings.command)
-    if settings.isolation == "local":
-        for name, value in private_settings(settings.workspace.resolve()):
-            given.add_if_secret(name, value)
 
     withheld = Secrets()
     for name, value in {**keys, **passed_variables(settings.pass_env)}.items():
         withheld.add(name, value)
     withheld.add_environment(os.environ)
+    # A local agent can read these files. In a container, only an install is lent them.
+    for name, value in private_settings(settings.workspace.resolve()):
+        (given if settings.isolation == "local" else withheld).add_if_secret(name, value)
     withheld.add_urls("model upstream", settings.model_upstream or "")
     return Redactor(given, withheld=withheld)
 

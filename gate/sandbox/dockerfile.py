@@ -69,7 +69,8 @@ async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
             unpulled += [] if front_end else [error]
     copied = re.findall(r"[\w.*/-]+", " ".join(re.findall(r"(?im)^\s*(?:COPY|ADD)\s(.*)", text)))
     named = [os.path.normpath(word) for word in copied if word.strip("./*")]
-    withheld = [name for name in selection.credentials if not any(fnmatch(name, n) for n in named)]
+    credentials = [entry.name for entry in selection.credentials]
+    withheld = [name for name in credentials if not any(fnmatch(name, n) for n in named)]
     network = await build_network(engine)
     with await in_thread(lambda: _context(selection.root, dockerfile, text, withheld)) as context:
         if (cli := shutil.which("docker")) and (await _run([cli, "buildx", "version"]))[0] == 0:
@@ -81,7 +82,7 @@ async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
     if problem is not None:
         left_out = f"\nCredential files were left out: {', '.join(withheld)}." if withheld else ""
         raise failure(f"build {dockerfile}", problem + left_out)
-    if withheld == selection.credentials:
+    if withheld == credentials:
         await _keep(layers, draft, cache_key(dockerfile, selection.root))
     return draft
 

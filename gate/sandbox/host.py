@@ -2,9 +2,10 @@
 
 import base64
 import json
-import socket
+import re
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from gate.sandbox.tasks import finish
 T = TypeVar("T")
 
 _PROBED = "/probed"
+_OWN_ID = re.compile(rb"/([0-9a-f]{64})/hostname /etc/hostname ")
 
 
 def read_only(source: str, target: str) -> dict[str, Any]:
@@ -23,10 +25,10 @@ def read_only(source: str, target: str) -> dict[str, Any]:
 
 async def own_container(engine: Engine) -> dict[str, Any] | None:
     """The engine's container that this process runs in, as the Action does."""
-    try:
-        return dict(await engine.call(lambda: engine.api.inspect_container(socket.gethostname())))
-    except RefusedError:
-        return None
+    with suppress(OSError, RefusedError):
+        if own := _OWN_ID.search(Path("/proc/self/mountinfo").read_bytes()):
+            return dict(await engine.call(lambda: engine.api.inspect_container(own[1].decode())))
+    return None
 
 
 async def path_on_host(engine: Engine, path: Path) -> str:

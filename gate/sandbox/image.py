@@ -1,5 +1,6 @@
 """The image that a run's cells start from: detected, named or built, with the workspace on top."""
 
+import asyncio
 import os
 import shlex
 from collections.abc import AsyncIterator, Callable
@@ -89,7 +90,9 @@ async def prepare_image(
     for each in selection.left_out:
         if is_env_file(each.name):
             note(each.advice)
-    base = await obtain(engine, _base_override() or recipe.python_image, _BASE_FIX, note)
+    wanted = [_base_override()] if _base_override() else [recipe.python_image, recipe.node_image]
+    pulls = (obtain(engine, name, _BASE_FIX, note) for name in wanted if name)
+    base, *node = await asyncio.gather(*pulls)
     async with hold_lease(engine, base["Id"], note) as lease:
         mounted = await mountable(lease, base["Id"], selection)
         builder = _Builder(Layers(lease, note), settings, base, selection, mounted)
@@ -99,7 +102,7 @@ async def prepare_image(
         elif named:
             yield lease, await builder.on_top_of(named, "replace")
         else:
-            yield lease, await builder.from_recipe(recipe)
+            yield lease, await builder.from_recipe(recipe, node[0]["Id"] if node else None)
 
 
 def _base_override() -> str:
@@ -130,26 +133,28 @@ class _Builder:
         image_id, env = await self._with_downloads(image["Id"], folder, env)
         parent = str(PurePosixPath(runtime.ROOT).parent)
         adopt = _adopt(folder, config.get("User") or "", env.get("HOME", ""), clash)
+        credentials = self._selection.credentials
         ours = self.layers.folder_of(await self._with_runtime(), runtime.ROOT, parent)
         step = Step(
             "copy the workspace into the image",
-            [*adopt, *self._selection.credentials],
+            [
+                *adopt,
+                *(word for each in credentials for word in (each.name, str(each.status.st_size))),
+            ],
             [ours, *self._this_runs_files(_INCOMING)],
             env=["LD_PRELOAD="],
         )
         return await self._last_layer(image_id, step, folder, env)
 
-    async def from_recipe(self, recipe: Recipe) -> CellImage:
+    async def from_recipe(self, recipe: Recipe, node_id: str | None) -> CellImage:
         self.layers.note(f"Detected {recipe.summary}")
         base_env = _environment(self._base)
         env = {**base_env, **recipe.environment(base_env["PATH"])}
         adopt = _adopt(WORKSPACE, "", HOME, "replace")
         # A manifest can hold a registry's password too, so the cached layer keeps neither.
         lent = recipe.manifests | recipe.logins
-        uploads, node_id = [_workspace_files(lent)], None
-        if recipe.node_image and not _base_override():
-            engine, note = self.layers.lease.engine, self.layers.note
-            node_id = (await obtain(engine, recipe.node_image, _BASE_FIX, note))["Id"]
+        uploads = [_workspace_files(lent)]
+        if node_id:
             uploads.append(self.layers.folder_of(node_id, "/usr/local", NODE_FOLDER))
         script = recipe.script([*recipe.tools, *recipe.cached], base_env["PATH"], lent, adopt)
         registries = [without_logins(text) for text in recipe.logins.values()]

@@ -76,9 +76,11 @@ def script_step(purpose: str, script: str, uploads: Sequence[Upload]) -> Step:
     ]
     text = "\n".join([f"rm {_SCRIPT}", *exports, vocabulary(), script, ""])
     files = {_SCRIPT: os.fsencode(text)}
-    # actions/setup-node writes a registry's login to the file that this variable names.
-    with suppress(KeyError, OSError):
-        files["/root/.npmrc"] = Path(os.environ["NPM_CONFIG_USERCONFIG"]).read_bytes()
+    if named := os.environ.get("NPM_CONFIG_USERCONFIG"):
+        # actions/setup-node puts it in RUNNER_TEMP, which the Action sees elsewhere.
+        for path in (Path(os.environ.get("RUNNER_TEMP", named), Path(named).name), Path(named)):
+            with suppress(OSError):
+                files["/root/.npmrc"] = path.read_bytes()
     upload = files_upload(files)
     return Step(purpose, ["/bin/sh", _SCRIPT], [*uploads, upload], online=True)
 

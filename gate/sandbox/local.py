@@ -87,7 +87,7 @@ class LocalCell:
             partial(self._keepers.hand_over, self._place.holder),
             self,
             command,
-            {**self._place.env, **env},
+            self._place.environment(env),
             "Check its spelling, and that it is on PATH.",
             watch,
             cwd,

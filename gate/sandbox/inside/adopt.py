@@ -2,7 +2,8 @@
 
 Arguments: the workspace, the scratch folder, the mount point of a shared workspace, the image's
 USER and HOME (either may be empty), a certificate to trust if that file exists, a folder of files
-to move into the workspace, `replace` or `keep` for the files it has already, and paths to remove.
+to move into the workspace, `replace` or `keep` for the files it has already, and then pairs of a
+path and a size: credential files that the image may have been built with.
 Prints `adopted`, the user's id and group, 1 or 0 for whether the image has Perl, and the home.
 """
 
@@ -87,13 +88,15 @@ def _give(path: str, uid: int, gid: int, *, every_file: bool) -> None:
         _give(f"{path}/{name}", uid, gid, every_file=every_file)
 
 
-def _clear(workspace: str, unwanted: list[str]) -> None:
+def _clear(workspace: str, credentials: list[str]) -> None:
     """A user's image may hold what our own copy leaves out."""
     for parent, folders, files in os.walk(workspace):
         for name in {".git", ".chaosline"}.intersection(folders + files):
             _remove(f"{parent}/{name}")
-    for path in (f"{workspace}/{name}" for name in unwanted):
-        if os.path.lexists(path):
+    for name, size in zip(credentials[::2], credentials[1::2]):
+        path = f"{workspace}/{name}"
+        # One of another size is the image's own, such as a copy of `.env.example`.
+        if _is_folder(path) or (os.path.lexists(path) and os.lstat(path).st_size == int(size)):
             _remove(path)
 
 

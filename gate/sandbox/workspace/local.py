@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from gate.sandbox.inside.files import copy_workspace
@@ -19,8 +19,6 @@ from gate.sandbox.workspace.git import Repository
 
 SHARED_LIMIT_BYTES = 2 << 30
 _ENGINE = re.compile(r"\b(docker|podman)(-compose)? ")
-# A copy's installed packages are the user's own, so Python and uv must leave them as they are.
-_COPY_ENVIRONMENT = {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
 # Both take no time or space on a file system that can share blocks.
 _CLONE = ("cp", "-cRp") if sys.platform == "darwin" else ("cp", "-Rp", "--reflink=auto")
 
@@ -31,7 +29,16 @@ class Workspace:
     """As the trial's processes see it."""
     holder: int = 0
     """The process whose mount namespace they join, if any."""
-    env: Mapping[str, str] = field(default_factory=dict)
+    editable: tuple[str, ...] = ()
+    """Source folders that a virtual environment names by their paths in the user's folder."""
+
+    def environment(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """A copy's installed packages are the user's: they must not change, or lead out of it."""
+        if self.holder:
+            return env
+        imports = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *self.editable]))
+        ours = {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1", "PYTHONPATH": imports}
+        return {**env, **{name: value for name, value in ours.items() if value}}
 
     @property
     def view(self) -> str:
@@ -52,6 +59,7 @@ class Workspaces:
         self._repository = Repository(source)
         self._layered = False
         self._shared: dict[str, str | None] = {}
+        self._editable: tuple[str, ...] = ()
 
     async def prepare(self, commands: Sequence[Sequence[str]]) -> None:
         """Raises `OSError`, as `open` does."""
@@ -63,6 +71,7 @@ class Workspaces:
                     self._layered = True
                     return
         await finish(asyncio.to_thread(self._share_large_files))
+        self._editable = _editable_installs(self._source)
 
     @asynccontextmanager
     async def open(self, home: Path) -> AsyncIterator[Workspace]:
@@ -143,9 +152,15 @@ class Workspaces:
             real, copy = real / step, copy / step
             copy.mkdir()
         copy_workspace(str(self._source), str(copy), self._shared)
-        return Workspace(str(copy), env=_COPY_ENVIRONMENT)
+        return Workspace(str(copy), editable=self._editable)
 
     def _borrow_history(self, top: Path) -> None:
         if objects := self._repository.objects:
             self._repository.write_private(top / ".git")
             (top / ".git/objects/info/alternates").write_bytes(bytes(objects) + b"\n")
+
+
+def _editable_installs(source: Path) -> tuple[str, ...]:
+    lists = source.glob("*/lib/python*/site-packages/*.pth")
+    lines = (line for each in lists for line in os.fsdecode(each.read_bytes()).splitlines())
+    return tuple(line for line in lines if Path(line).is_relative_to(source))

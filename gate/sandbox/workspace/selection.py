@@ -22,7 +22,7 @@ class Selection:
     entries: list[Entry] = field(default_factory=list)
     large: list[str] = field(default_factory=list)
     """Those of `entries` that are ignored, and too large to copy for each trial."""
-    credentials: list[str] = field(default_factory=list)
+    credentials: list[Entry] = field(default_factory=list)
     replaced: dict[str, bytes] = field(default_factory=dict)
     """Files that go in with other content."""
     left_out: list[LeftOut] = field(default_factory=list)
@@ -54,7 +54,7 @@ def select(
         if entry.installed and not (with_node_modules and "node_modules" in name.split("/")):
             continue
         if credentials.is_private(root, entry, selection.repository):
-            selection.credentials.append(name)
+            selection.credentials.append(entry)
             selection.left_out.append(credential(root, name))
         elif not is_excluded(name):
             selection.entries.append(entry)

@@ -96,6 +96,15 @@ async def test_a_dockerfile_that_copies_everything_copies_no_credential(tmp_path
 
 
 @pytest.mark.docker
+async def test_a_named_image_loses_the_users_credential_and_keeps_its_own(tmp_path, token):
+    write_tree(tmp_path, {".gitignore": ".env*", ".env": token, ".env.local": token})
+    script = f"mkdir /app; printf {token} > /app/.env; echo own > /app/.env.local"
+    with engine.image_after(script, "WORKDIR /app") as image:
+        async with in_docker(tmp_path, image=image) as sandbox, sandbox.cell() as cell:
+            assert await output(cell, ["sh", "-c", "cat .env*"]) == "own"
+
+
+@pytest.mark.docker
 def test_an_agent_that_loads_env_is_told_what_to_pass(tmp_path, token):
     write_tree(tmp_path, {".gitignore": ".env", ".env": f"SHOP_KEY={token}"})
     agent = install_agent(tmp_path, "raise SystemExit(open('.env').read())")

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import venv
 
 import pytest
 import pytest_asyncio
@@ -136,6 +137,21 @@ async def test_a_scan_shows_what_changed_and_not_what_was_saved_again(trial):
         assert changed == {"note é.txt", ".gitignore", "new"}
         assert await cell.read_file(f"{cell.workspace}/note é.txt") == b"Original"
         assert await cell.read_file(f"{cell.workspace}/.gitignore") is None
+
+
+@pytest.mark.parametrize("layered", [True, False])
+async def test_an_editable_install_runs_from_the_trials_files(tmp_path, monkeypatch, layered):
+    if not layered:
+        monkeypatch.setattr(Workspaces, "_may_layer", lambda _: False)
+    write_tree(tmp_path, {"src/bot.py": "open(__file__ + '.done', 'x')"})
+    venv.create(tmp_path / ".venv", symlinks=True)
+    (next(tmp_path.glob(".venv/lib/*/site-packages")) / "bot.pth").write_text(f"{tmp_path}/src\n")
+    before = tree(tmp_path)
+    async with open_sandbox(SandboxSettings("local", tmp_path), print) as local:
+        for _ in range(2):
+            async with local.cell() as cell:
+                await output(cell, [".venv/bin/python", "-m", "bot"])
+    assert tree(tmp_path) == before
 
 
 @pytest.mark.parametrize("layered", [True, False])
