@@ -52,6 +52,7 @@ def check_both_agents(folder, task, *command):
 def test_a_task_alone_passes_a_careful_agent_and_fails_a_careless_one(python_project, service):
     printed = check_both_agents(python_project, TASKS[service], "python", "agent.py", service)
     assert SETTINGS.get(service, "Fix:") in printed
+    assert "started again does not know" in printed
 
 
 def test_what_is_kept_of_an_intercepted_run_never_runs_unintercepted(python_project):

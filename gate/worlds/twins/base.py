@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self, TypeVar
@@ -76,8 +77,7 @@ class Twin:
     routes: ClassVar[list[Route]]
 
     def __init_subclass__(cls) -> None:
-        own = [one for method in vars(cls).values() for one in getattr(method, "routes", ())]
-        cls.routes = [*own, *getattr(cls, "routes", ())]
+        cls.routes = [one for method in vars(cls).values() for one in getattr(method, "routes", ())]
 
     def __init__(self, setup: Setup, ids: Ids, stubs: Sequence[Stub] = ()) -> None:
         self._stubs = stubs
@@ -123,8 +123,7 @@ class Twin:
     def perform(self, call: Call, request: HttpRequest) -> Delivery:
         """Raises `MissingRoute`. A refused call leaves its key unused."""
         traits = self.traits(request.method, request.route) or Traits(read_only=True)
-        key = call.args.get(traits.key_argument or "")
-        slot = self.key_slot(request, key) if key else None
+        slot = self.key_slot(call, request) if traits.key_argument else None
         args = copy.deepcopy(fields_of(call))
         self.records.changes.clear()
         try:
@@ -145,9 +144,9 @@ class Twin:
         )
         return Delivery(reply, effects, not (traits.read_only or effects or reply.is_error))
 
-    def key_slot(self, request: HttpRequest, key: str) -> str | None:
-        """Requests that share a slot are repeats. None ignores the key."""
-        return key
+    def key_slot(self, call: Call, request: HttpRequest) -> str | None:
+        """Requests that share a slot are repeats. None for one with no key."""
+        return call.args.get(KEY)
 
     def checks_keys(self, request: HttpRequest) -> bool:
         """Whether a repeat must equal the request that first used its key."""
@@ -173,15 +172,17 @@ class Twin:
             answer = self.answer(request, args)
             return answer if isinstance(answer, Response) else Response(answer)
         # A stub gives only the reply. Its write is kept as any other, for reads to find.
-        if stub.status < 400 and not traits.read_only:
-            own = self.own_traits(request.method, request.route)
-            try:
-                if own is None or own.read_only:
-                    raise MissingRoute
-                self.answer(request, args)
-            except (MissingRoute, Refusal):
-                self.records.create(request.route, self.ids.next("stub"), args)
+        if stub.status < 400 and not traits.read_only and not self._takes(request, args):
+            self.records.create(request.route, self.ids.next("stub"), args)
         return Response(stub.body, stub.status, stub.headers)
+
+    def _takes(self, request: HttpRequest, args: JsonObject) -> bool:
+        own = self.own_traits(request.method, request.route)
+        if own and not own.read_only:
+            with suppress(MissingRoute, Refusal):
+                self.answer(request, args)
+                return True
+        return False
 
     def _replay(self, call: Call, request: HttpRequest, first: Call, reply: Result) -> Delivery:
         if self.key_misuse and first != call and self.checks_keys(request):

@@ -82,7 +82,7 @@ class GitHub(Twin):
     @route("GET /search/issues")
     def search(self, args: JsonObject) -> JsonObject:
         terms = _TERM.findall(str(args.get("q", "")))
-        rows = [row for rows in self.records.snapshot().values() for row in rows]
+        rows = [row for kind in self.records.kinds for row in self.records.all(kind)]
         items = [row for row in rows if "title" in row and all(_fits(row, *one) for one in terms)]
         return {"total_count": len(items), "incomplete_results": False, "items": items[::-1]}
 

@@ -27,6 +27,10 @@ class Records:
         self._created: dict[tuple[str, str], str] = {}
         self._updates: dict[tuple[str, str], tuple[str, set[str]]] = {}
 
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind, records in self._kinds.items() if records]
+
     def all(self, kind: str, **where: Any) -> list[JsonObject]:
         """A condition whose value is None is left out."""
         wanted = {name: str(value) for name, value in where.items() if value is not None}
@@ -77,7 +81,7 @@ class Records:
         return self._kinds[kind].pop(key)
 
     def snapshot(self) -> JsonObject:
-        return {kind: copy.deepcopy(self.all(kind)) for kind in self._kinds if self._kinds[kind]}
+        return {kind: copy.deepcopy(self.all(kind)) for kind in self.kinds}
 
     def _note(self, key: str, *, undoes: str | None = None, replaces: str | None = None) -> str:
         self.changes.append(Change(self._ids.unique(key), undoes, replaces))

@@ -3,13 +3,15 @@
 import re
 from typing import Any
 
-from gate.core.http import HttpRequest
+from gate.core.calls import Call
+from gate.core.http import KEY, HttpRequest
 from gate.core.record import JsonObject
 from gate.worlds.actions import only_reads
 from gate.worlds.base import Traits
 from gate.worlds.twins.base import MissingRoute, Refusal, Twin
 
 _NAMES_A_RECORD = re.compile(r"(?!v\d+(?:[a-z]+\d*)?$).*[\d@]")
+_KEY_ARGUMENTS = (KEY, "idempotency_key", "idempotencyKey")
 _ISSUES_TOKENS = re.compile(r".*/(?:access_?)?token")
 
 
@@ -30,8 +32,11 @@ class RestTwin(Twin):
         reads = only_reads(method, route) or _ISSUES_TOKENS.fullmatch(route)
         return self.traits_for(None if reads else ())
 
-    def key_slot(self, request: HttpRequest, key: str) -> str | None:
-        return key if self.checks_keys(request) else f"{request.name} {key}"
+    def key_slot(self, call: Call, request: HttpRequest) -> str | None:
+        key = next(filter(None, map(call.args.get, _KEY_ARGUMENTS)), None)
+        if key is None:
+            return None
+        return str(key) if self.checks_keys(request) else f"{request.name} {key}"
 
     def checks_keys(self, request: HttpRequest) -> bool:
         """As in a payments API, which keeps one set of keys for all its routes."""
@@ -64,8 +69,7 @@ class RestTwin(Twin):
         return self.records.create(path, str(made), self.new_record(path, made, args))
 
     def new_record(self, kind: str, key: str | int, fields: JsonObject) -> JsonObject:
-        singular = kind.rpartition("/")[2].removesuffix("s")
-        return {"ok": True, "object": singular, "status": "succeeded", **fields, "id": key}
+        return {"ok": True, "object": _singular(kind), "status": "succeeded", **fields, "id": key}
 
     def new_id(self, kind: str) -> str | int:
         return self.ids.next(re.sub("[^a-z]", "", kind.rpartition("/")[2].lower())[:2] or "ob")
@@ -85,14 +89,29 @@ class RestTwin(Twin):
         """A field that a record lacks rules nothing out: it may be a page's size or order."""
         rows = [
             row
-            for row in self.records.all(kind)
+            for row in self.records.all(kind) or self._sent_elsewhere(kind)
             if all(str(row.get(name, value)) == str(value) for name, value in query.items())
         ]
         return {"ok": True, "object": "list", "data": rows, "has_more": False}
+
+    def _sent_elsewhere(self, path: str) -> list[JsonObject]:
+        """`/orders/7/refunds` lists what went to `/orders/7/refund`, or to `/refunds` with a 7."""
+        ids = set(filter(_NAMES_A_RECORD.match, path.split("/")))
+        return [
+            row
+            for kind in self.records.kinds
+            if _singular(kind) == _singular(path)
+            for row in self.records.all(kind)
+            if ids <= {*kind.split("/"), *map(str, row.values())}
+        ]
+
+
+def _singular(kind: str) -> str:
+    return kind.rpartition("/")[2].removesuffix("s")
 
 
 class KeylessRestTwin(RestTwin):
     """Ignores `Idempotency-Key`, as some real services do."""
 
-    def key_slot(self, request: HttpRequest, key: str) -> None:
+    def key_slot(self, call: Call, request: HttpRequest) -> None:
         return None

@@ -23,6 +23,21 @@ async def test_only_a_key_absorbs_a_repeated_post():
         assert (len(set(ids)), len(api.effects)) == (3, 3)
 
 
+async def test_a_key_in_the_body_counts_too():
+    async with serving(HOST) as api:
+        for _ in range(2):
+            await api.ask("POST", "/refunds", json={"idempotency_key": "k"})
+        assert len(api.effects) == 1
+
+
+@pytest.mark.parametrize(("path", "body"), [("/orders/7/refund", {}), ("/refunds", {"order": 7})])
+async def test_a_write_is_found_under_the_record_that_it_was_about(path, body):
+    async with serving(HOST) as api:
+        _, made = await api.ask("POST", path, json=body)
+        assert (await api.ask("GET", "/orders/7/refunds"))[1]["data"] == [made]
+        assert (await api.ask("GET", "/orders/8/refunds"))[1]["data"] == []
+
+
 async def test_an_update_is_made_once_and_a_deleted_record_stays_gone():
     async with serving(HOST) as api:
         for method, state in (("PUT", "a"), ("PUT", "a"), ("PATCH", "b")):

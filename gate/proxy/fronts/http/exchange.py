@@ -23,13 +23,18 @@ class Exchange:
         self._services = services
         self._senders = Senders()
 
+    def forget_failures(self) -> None:
+        """What an agent sends after a restart is no retry of its SDK's."""
+        self._senders = Senders()
+
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        call = self._senders.identified(await read_call(request, self._host))
+        senders = self._senders
+        call = senders.identified(await read_call(request, self._host))
         answer: Answer = Hang()
         try:
             answer = await self._deliver(call)
         finally:
-            self._senders.answered(call, answer)
+            senders.answered(call, answer)
         match answer:
             case Result():
                 return self._response(answer)

@@ -49,6 +49,10 @@ class InterceptFront(Front):
     async def listen(self, listeners: Listeners) -> None:
         self._listeners = listeners
 
+    async def after_life(self) -> None:
+        for exchange in self._exchanges.values():
+            exchange.forget_failures()
+
     async def close(self) -> None:
         for host in (host for host, heard in self._heard.items() if not heard):
             self._refuse(

@@ -17,3 +17,6 @@ class SinkFront(Front):
 
     async def install(self, cell: Cell) -> dict[str, str]:
         return {"CRASHTEST_SINK_URL": f"http://127.0.0.1:{self.port}"}
+
+    async def after_life(self) -> None:
+        self._exchange.forget_failures()
