@@ -15,6 +15,7 @@ from tests.support.action import (
     refund_agent,
     workflow_run,
 )
+from tests.support.engine import base_image
 from tests.support.fake_github import FORK
 from tests.support.model import REAL_KEY
 
@@ -88,3 +89,18 @@ def test_a_pull_request_with_no_key_is_judged_on_the_bases_replies(github, act):
     assert "HARMFUL_ACTION" in comment["body"] and "3 of 3 trials replayed" in comment["body"]
     report = json.loads(github.artifacts.stored[1].files["report.json"])
     assert (len(model.requests), report["cost"]["totalUsd"]) == (asked, 0)
+
+
+@pytest.mark.slow
+def test_a_dockerfile_that_needs_buildkit_builds_without_an_earlier_steps_credentials(github, act):
+    lines = (
+        f"FROM {base_image()}",
+        "WORKDIR /app",
+        "COPY --chmod=755 . .",
+        "RUN --mount=type=cache,target=/cache test ! -e gha-creds-1.json",
+    )
+    files = {**refund_agent("keyed"), "agent.Dockerfile": "\n".join(lines)}
+    base = github.add_commit(sha=commit_files(act.workspace, files))
+    (act.workspace / "gha-creds-1.json").write_text("{}")
+    pushed = act.run(push(github, base), dockerfile="agent.Dockerfile", **INPUTS)
+    assert pushed.succeeded, pushed.log
