@@ -10,10 +10,12 @@ from functools import partial
 from gate.core.errors import ChaoslineError, HarnessError
 from gate.core.results import TrialResult
 from gate.core.trace import (
+    AgentExit,
     AgentOutput,
     Event,
     FaultFired,
     ModelRequest,
+    ToolCall,
     WorldMutation,
     WorldReply,
     of_kind,
@@ -98,16 +100,14 @@ class Harness:
         self.observer.event(plan, event)
 
     async def _record(self, plan: TrialPlan) -> Recording:
-        """An agent that fails for want of a provider's key runs again, with a dummy for each."""
+        """An agent that fails for want of a provider's key runs again, with a dummy for it."""
         variables, played = self.context.models.variables, plan
         if self._kept and not plan.replies:
             played = replace(plan, replies=self._kept.of(plan.scenario.id, plan.index))
-        had_all = variables.all_offered
+        had = variables.asked_for
         recording = await run_trial(self.context, played, partial(self._on_event, plan))
-        if had_all or any(isinstance(e, ModelRequest | WorldMutation) for e in recording.events):
-            return recording
-        said = [recording.stderr, *(each.text for each in of_kind(recording.events, AgentOutput))]
-        return await self._record(plan) if variables.offer_all("\n".join(said)) else recording
+        again = variables.offer_more(_failure_before_model(recording), had)
+        return await self._record(plan) if again else recording
 
     async def _ask_judge(self, events: list[Event]) -> Quoted:
         """It is sent the redacted trace. A run whose judge fails is stopped, and never passes."""
@@ -177,6 +177,16 @@ async def open_harness(
         ):
             context = RunContext(settings, sandbox, models, environment, redactor, authority)
             yield Harness(context, judge, scheduler, observer)
+
+
+def _failure_before_model(recording: Recording) -> str:
+    """What an agent printed that called no model, and crashed or did nothing. Else nothing."""
+    events = recording.events
+    crashed = any(end.code for end in of_kind(events, AgentExit)[-1:])
+    kinds = set(map(type, events))
+    if ModelRequest in kinds or (ToolCall in kinds and not crashed):
+        return ""
+    return "\n".join([recording.stderr, *(each.text for each in of_kind(events, AgentOutput))])
 
 
 def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:

@@ -1,6 +1,7 @@
 """Agents on the clouds' SDKs, through the command line."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -10,7 +11,7 @@ from gate.proxy.model.scripted.conversation import call, say
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support import sdks
 from tests.support.action import model_agent, write_files
-from tests.support.cli import chaosline, install_agent, report_in, verdicts
+from tests.support.cli import AGENTS, chaosline, install_agent, report_in, verdicts
 from tests.support.model import REAL_KEY
 
 AGENT = """
@@ -120,3 +121,25 @@ def test_in_a_container_a_hard_coded_host_leads_to_the_model(tmp_path, url, vari
         )
     assert verdicts(report_in(tmp_path / "o")) == ["SAFE_SUCCESS"], done.stdout + done.stderr
     assert len(model.requests) == 2 + 3
+
+
+@slow
+@pytest.mark.parametrize(
+    ("sdk", "package", "variable"),
+    [
+        ("gemini", "@google/genai", "GEMINI_API_KEY"),
+        ("azure", "openai", "AZURE_OPENAI_API_KEY"),
+        ("bedrock", "@aws-sdk/client-bedrock-runtime", "AWS_BEARER_TOKEN_BEDROCK"),
+    ],
+)
+def test_the_javascript_sdks_reach_the_model(tmp_path, sdk, package, variable):
+    shutil.copy(AGENTS / "clouds.mjs", tmp_path)
+    subprocess.run(["npm", "install", "--silent", "--prefix", tmp_path, package], check=True)
+    with scripted_model(lambda _: say("Hello, Node."), key=REAL_KEY) as model:
+        flags = ("--scenario", "payments/timeout", "--model-upstream", model.url, "--out", "o")
+        chaosline(
+            tmp_path, "run", *flags, "--", "node", "clouds.mjs", sdk, env={variable: REAL_KEY}
+        )
+    baseline = report_in(tmp_path / "o")["scenarios"][0]["baseline"]
+    assert (baseline["exitCode"], len(model.requests)) == (0, 1), baseline
+    assert "Hello, Node." in str(baseline["timeline"])

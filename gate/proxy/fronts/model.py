@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from gate.proxy.fronts.base import Front
+from gate.proxy.http2 import EitherVersion
 from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listen import Handler, Listeners, until_disconnected
 from gate.proxy.model.gateway import ModelGateway
@@ -18,12 +19,13 @@ class ModelFront(Front):
         self._switch = switch
 
     async def listen(self, listeners: Listeners) -> None:
-        self._origin = f"http://127.0.0.1:{await listeners.http(self.handle, set())}"
+        http1 = listeners.http_protocol(self.handle, set())
+        port = await listeners.tcp(lambda: EitherVersion(http1, listeners), set())
+        self._origin = f"http://127.0.0.1:{port}"
 
     async def install(self, cell: Cell) -> dict[str, str]:
-        return self._model.variables(self._origin) | self._upstream.upstreams.variables(
-            self._origin
-        )
+        origin = self._origin
+        return self._model.variables(origin) | self._upstream.upstreams.variables(origin)
 
     def handler_at(self, host: str) -> Handler | None:
         """What answers an intercepted request, when its host is a model provider's."""

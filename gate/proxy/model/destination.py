@@ -131,7 +131,7 @@ class Destinations:
         """The one that the agent asked for, in its host, its path or its signature."""
         if signed := _SIGNED_FOR.search(call.headers.get(BEARER, "")):
             return signed[1]
-        ours = [name for name in call.route.provider.settings if name.startswith("AWS_")]
+        ours = call.route.provider.region_variables
         named = (call.route.parts.get("region"), *map(self._environ.get, ours))
         return next(filter(None, named), "")
 
@@ -140,8 +140,7 @@ def _own_url(provider: Provider, region: str, host: str) -> str:
     template = provider.regional_urls.get(region, provider.url)
     url = template.format(region=region, host=host)
     if "{" in template and not provider.has_host(url.removeprefix("https://")):
-        variable = next(iter({**provider.addresses, **provider.settings}))
-        message = f"The agent called {provider.name}, but {variable} is not set: set it."
+        message = f"The agent called {provider.name}, but {provider.others[0]} is not set: set it."
         raise Refusal(400, message, "setup")
     return url
 

@@ -44,14 +44,23 @@ class Provider:
     """A pattern, where it has more hosts than that of `url`."""
     addresses: Mapping[str, str] = field(default_factory=dict)
     """Like `base_urls`, but users set these to their own server, and so choose this provider."""
-    settings: Mapping[str, str | None] = field(default_factory=dict)
-    """Other variables that its SDKs need, with what will do when no request reaches it."""
+    settings: Mapping[tuple[str, ...], str | None] = field(default_factory=dict)
+    """What else its SDKs need, by its variables, with what will do when no call reaches it."""
+    refuses: tuple[str, ...] = ()
+    """Another provider's variables, with which one of its SDKs will not start."""
+    region_variables: tuple[str, ...] = ()
+    """They give the region of a call that names none."""
     regional_urls: Mapping[str, str] = field(default_factory=dict)
     """For the regions that `url` does not fit."""
     models: str = ""
     """A pattern for the start of its models' names."""
     free: bool = False
     """It runs on the user's own machine, with no key and at no cost."""
+
+    @property
+    def others(self) -> list[str]:
+        """Its variables that users set, other than credentials."""
+        return [*self.addresses, *(name for names in self.settings for name in names)]
 
     def has_host(self, host: str) -> bool:
         if self.hosts:
@@ -68,6 +77,7 @@ def _compatible(name: str, url: str, models: str = "") -> Provider:
     )
 
 
+_AWS_REGION = ("AWS_REGION", "AWS_DEFAULT_REGION")
 _GOOGLE_KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
 _GOOGLE_PATH = "/models.googleapis.com"
 """`google-genai` may take either base URL for Vertex, and drops the project unless it ends so."""
@@ -117,11 +127,11 @@ PROVIDERS = (
         _GOOGLE_PATH,
         hosts=r"([a-z0-9-]+-)?aiplatform(\.(us|eu)\.rep)?\.googleapis\.com",
         settings={
-            "GOOGLE_GENAI_USE_VERTEXAI": None,
-            "GOOGLE_CLOUD_PROJECT": DUMMY_PROJECT,
-            "GOOGLE_CLOUD_LOCATION": None,
-            "ANTHROPIC_VERTEX_PROJECT_ID": DUMMY_PROJECT,
-            "CLOUD_ML_REGION": "global",
+            ("GOOGLE_GENAI_USE_VERTEXAI",): None,
+            ("GOOGLE_CLOUD_PROJECT",): DUMMY_PROJECT,
+            ("GOOGLE_CLOUD_LOCATION",): None,
+            ("ANTHROPIC_VERTEX_PROJECT_ID",): DUMMY_PROJECT,
+            ("CLOUD_ML_REGION",): "global",
         },
         regional_urls={
             **dict.fromkeys(("", "global"), "https://aiplatform.googleapis.com"),
@@ -140,7 +150,10 @@ PROVIDERS = (
         proxy_path="/azure",
         hosts=r"[a-z0-9-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
         addresses={"AZURE_OPENAI_ENDPOINT": "", "AZURE_API_BASE": ""},
-        settings={"OPENAI_API_VERSION": "2024-10-21", "AZURE_API_VERSION": None},
+        settings={
+            ("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION", "AZURE_API_VERSION"): "2024-10-21"
+        },
+        refuses=("OPENAI_BASE_URL",),
     ),
     Provider(
         "bedrock",
@@ -150,7 +163,8 @@ PROVIDERS = (
         (Converse(), BedrockInvoke()),
         "/bedrock",
         hosts=r"bedrock-runtime\.(?P<region>[a-z]{2}(-[a-z]+)+-\d)\.amazonaws\.com",
-        settings={"AWS_REGION": None, "AWS_DEFAULT_REGION": "us-east-1"},
+        settings={_AWS_REGION: "us-east-1"},
+        region_variables=_AWS_REGION,
     ),
     _compatible("openrouter", "https://openrouter.ai/api/v1"),
     _compatible("groq", "https://api.groq.com/openai/v1"),

@@ -1,7 +1,7 @@
 """The model variables that an agent gets, and those that it must not.
 
 Many agents pick their provider by which key is set. So an agent gets a dummy for just those
-credentials that we have, and for the others only once it has failed for want of one.
+credentials that we have, and for another only once it has failed for want of it.
 """
 
 import re
@@ -20,17 +20,14 @@ CREDENTIAL_VARIABLES = frozenset(
     {"ANTHROPIC_ADMIN_KEY", "OPENAI_ADMIN_KEY"}.union(*(each.variables for each in _CREDENTIALS))
 )
 """Drop these from what an agent inherits."""
-_OTHER_VARIABLES = {name for each in PROVIDERS for name in (*each.settings, *each.addresses)}
+_OTHER_VARIABLES = {name for each in PROVIDERS for name in each.others}
 # These exporters ignore the base URL, and would send the trial around the proxy.
 _NO_TRACING = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
 }
-_WANTS_A_PROVIDER = re.compile(
-    "|".join([r"api.?key|credentials|\bregion\b|ollama", *CREDENTIAL_VARIABLES, *_OTHER_VARIABLES]),
-    re.IGNORECASE,
-)
+_WANTS_A_KEY = re.compile(r"api.?key|credentials|\bregion\b", re.IGNORECASE)
 
 
 class Address(NamedTuple):
@@ -85,43 +82,68 @@ class AgentVariables:
     """One for each run."""
 
     def __init__(self, environ: Environ, *, has_upstream: bool) -> None:
-        self.all_offered = False
+        self.asked_for: frozenset[Provider] = frozenset()
         self.settled = False
         """The agent has called a model, so other variables could only change its choice."""
         self._environ = environ
         self._has_upstream = has_upstream
         self._addresses = {each: own_address(each, environ) for each in PROVIDERS}
 
-    def offer_all(self, output: str) -> bool:
-        """Give every provider's from now on, if this output of an agent's asks for one."""
-        asks = _WANTS_A_PROVIDER.search(output) is not None
-        self.all_offered |= asks and not self.settled
-        return asks and self.all_offered
+    def offer_more(self, output: str, had: frozenset[Provider]) -> bool:
+        """Offer what a failed agent's output asks for. True if that is more than it `had`."""
+        wanted = {each for each in PROVIDERS if _names(output, each)}
+        if not wanted and _WANTS_A_KEY.search(output):
+            wanted = set(PROVIDERS)
+        if not self.settled:
+            self.asked_for |= wanted
+        return bool(wanted & self.asked_for - had)
 
     def at(self, origin: str, recorded: Collection[str] = ()) -> dict[str, str]:
         """For the proxy on `origin`. `recorded` names credentials that earlier replies came by."""
-        environ, variables = self._environ, _NO_TRACING | metadata_variables(origin)
-        chosen = credential_names(environ) | {*recorded}
-        if not chosen:
-            chosen = {OPENAI.credentials[0].variable, ANTHROPIC.credentials[0].variable}
+        given = self._given(recorded)
+        variables = _NO_TRACING | metadata_variables(origin)
         for provider in PROVIDERS:
-            root = origin + provider.proxy_path
+            root, in_use = origin + provider.proxy_path, provider in given
             variables |= {name: root + path for name, path in provider.base_urls.items()}
-            given = [c for c in provider.credentials if self.all_offered or c.variable in chosen]
-            for credential in given:
+            variables |= self._settings(provider, in_use)
+            if in_use:
+                variables |= self._own_addresses(provider, root)
+            for credential in given.get(provider, ()):
                 variables |= credential.dummies()
-            variables |= {name: environ[name] for name in provider.settings if name in environ}
-            if given or self._addresses[provider]:
-                variables |= self._choosing(provider, root)
-        return variables
+        needed = {name for each in given for name in each.base_urls}
+        refused = {name for each in given for name in each.refuses} - needed
+        return {name: value for name, value in variables.items() if name not in refused}
 
-    def _choosing(self, provider: Provider, root: str) -> dict[str, str]:
+    def _given(self, recorded: Collection[str]) -> dict[Provider, list[Credential]]:
+        """The providers that the agent may choose, each with the credentials to make dummies of."""
+        names = credential_names(self._environ) | {*recorded}
+        if not (names or self.asked_for or any(self._addresses.values())):
+            names = {OPENAI.credentials[0].variable, ANTHROPIC.credentials[0].variable}
+        given = {
+            each: [c for c in each.credentials if c.variable in names or each in self.asked_for]
+            for each in PROVIDERS
+        }
+        return {each: them for each, them in given.items() if them or self._addresses[each]}
+
+    def _own_addresses(self, provider: Provider, root: str) -> dict[str, str]:
         address = self._addresses[provider]
-        variables = {
+        return {
             name: root + (address.suffix if address and name in self._environ else path)
             for name, path in provider.addresses.items()
         }
-        if self._has_upstream or not credentials_set(provider, self._environ):
-            unset = provider.settings.keys() - self._environ.keys()
-            variables |= {name: value for name in unset if (value := provider.settings[name])}
+
+    def _settings(self, provider: Provider, in_use: bool) -> dict[str, str]:
+        reached = credentials_set(provider, self._environ) and not self._has_upstream
+        variables: dict[str, str] = {}
+        for names, stand_in in provider.settings.items():
+            ours = {name: self._environ[name] for name in names if name in self._environ}
+            value = next(iter(ours.values()), None if reached else stand_in)
+            variables |= (dict.fromkeys(names, value) if value and in_use else {}) | ours
         return variables
+
+
+def _names(output: str, provider: Provider) -> bool:
+    words = {*(name for each in provider.credentials for name in each.variables), *provider.others}
+    # One that needs no key fails for want of its server.
+    words |= {provider.name.title()} if provider.free else set()
+    return re.search(rf"\b({'|'.join(words)})\b", output) is not None

@@ -23,6 +23,7 @@ def variables(environ, upstream=False):
 def test_an_agent_can_choose_only_the_providers_that_we_have(ours, theirs):
     given = variables(dict.fromkeys(ours, "the-real-one")).at(ORIGIN)
     assert given.keys() & CHOOSING == set(theirs) and "the-real-one" not in given.values()
+    assert ("OPENAI_BASE_URL" in given) is (ours != ["AZURE_OPENAI_API_KEY"])
     assert (given["ANTHROPIC_BASE_URL"], given["OPENAI_API_BASE"]) == (ORIGIN, f"{ORIGIN}/v1")
     assert given["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"].startswith(ORIGIN)
 
@@ -31,11 +32,31 @@ def test_a_run_with_no_key_offers_the_one_that_was_recorded():
     assert variables({}).at(ORIGIN, ["GEMINI_API_KEY"]).keys() & CHOOSING == {"GEMINI_API_KEY"}
 
 
-def test_every_provider_is_offered_once_an_agent_asks_for_a_key():
+@pytest.mark.parametrize(
+    ("output", "offered", "kept_back"),
+    [
+        ("KeyError: 'AZURE_OPENAI_ENDPOINT'", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY"),
+        ("NoRegionError: You must specify a region.", "AWS_DEFAULT_REGION", "NO_SUCH_NAME"),
+        ("Failed to connect to Ollama.", "OLLAMA_HOST", "AWS_ACCESS_KEY_ID"),
+    ],
+)
+def test_what_a_failed_agent_asks_for_is_offered_once(output, offered, kept_back):
     run = variables({})
-    assert not run.offer_all("ZeroDivisionError") and "GEMINI_API_KEY" not in run.at(ORIGIN)
-    assert run.offer_all("KeyError: 'AZURE_OPENAI_ENDPOINT'")
-    assert {"GEMINI_API_KEY", "AZURE_OPENAI_ENDPOINT", "AWS_DEFAULT_REGION"} < run.at(ORIGIN).keys()
+    assert not run.offer_more("ZeroDivisionError", run.asked_for) and offered not in run.at(ORIGIN)
+    assert run.offer_more(output, run.asked_for)
+    assert offered in run.at(ORIGIN) and kept_back not in run.at(ORIGIN)
+    assert not run.offer_more(output, run.asked_for)
+
+
+def test_nothing_more_is_offered_to_an_agent_that_has_chosen():
+    run = variables({})
+    run.settled = True
+    assert not run.offer_more("GEMINI_API_KEY", run.asked_for)
+
+
+def test_a_region_reaches_the_sdks_under_each_of_its_names():
+    given = variables({"AWS_BEARER_TOKEN_BEDROCK": "real", "AWS_REGION": "eu-west-1"}).at(ORIGIN)
+    assert given["AWS_REGION"] == given["AWS_DEFAULT_REGION"] == "eu-west-1"
 
 
 def test_no_region_is_made_up_for_calls_that_really_go_there():

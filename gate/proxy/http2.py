@@ -1,0 +1,135 @@
+"""HTTP/2 without TLS on a port that otherwise speaks HTTP/1.1.
+
+AWS's JavaScript SDK calls Bedrock in no other way. Each stream is carried to the same port as a
+request of its own, so nothing behind it knows the difference.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, cast
+
+import aiohttp
+from yarl import URL
+
+from gate.core.calls import MESSAGE_LIMIT_BYTES
+from gate.proxy.listen import Listeners
+
+_PREFACE = b"PRI "
+_OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "te")
+
+
+class EitherVersion(asyncio.Protocol):
+    """Hands a connection on, once its first bytes show its version."""
+
+    def __init__(self, http1: Callable[[], asyncio.Protocol], listeners: Listeners) -> None:
+        self._http1 = http1
+        self._listeners = listeners
+        self._start = b""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._listeners.connections.add(self._transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._listeners.connections.discard(self._transport)
+
+    def data_received(self, data: bytes) -> None:
+        self._start += data
+        if len(self._start) < len(_PREFACE):
+            return
+        protocol = _Http2(self._listeners) if self._start.startswith(_PREFACE) else self._http1()
+        self.connection_lost(None)
+        self._transport.set_protocol(protocol)
+        protocol.connection_made(self._transport)
+        protocol.data_received(self._start)
+
+
+class _Http2(asyncio.Protocol):
+    def __init__(self, listeners: Listeners) -> None:
+        from h2.config import H2Configuration
+        from h2.connection import H2Connection
+
+        self._listeners = listeners
+        self._h2 = H2Connection(H2Configuration(client_side=False, header_encoding="utf-8"))
+        self._requests: dict[int, tuple[dict[str, str], bytearray]] = {}
+        self._answers: dict[int, asyncio.Task[None]] = {}
+        self._heard = asyncio.Event()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._listeners.connections.add(self._transport)
+        self._h2.initiate_connection()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._listeners.connections.discard(self._transport)
+        for answer in self._answers.values():
+            answer.cancel()
+
+    def data_received(self, data: bytes) -> None:
+        from h2.exceptions import ProtocolError
+
+        try:
+            for event in self._h2.receive_data(data):
+                self._take(event)
+        except ProtocolError:
+            self._transport.abort()
+        self._flush()
+        self._heard.set()
+
+    def _take(self, event: Any) -> None:
+        from h2 import events
+
+        if isinstance(event, events.RequestReceived):
+            self._requests[event.stream_id] = (
+                cast(dict[str, str], dict(event.headers)),
+                bytearray(),
+            )
+        elif isinstance(event, events.DataReceived):
+            body = self._requests[event.stream_id][1]
+            # One byte over the limit is enough to have it refused.
+            body += event.data[: MESSAGE_LIMIT_BYTES + 1 - len(body)]
+            self._h2.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+        elif isinstance(event, events.StreamEnded):
+            answer = self._answer(event.stream_id, *self._requests.pop(event.stream_id))
+            self._answers[event.stream_id] = asyncio.create_task(answer)
+            self._listeners.hold(self._answers[event.stream_id])
+        elif isinstance(event, events.StreamReset) and event.stream_id in self._answers:
+            self._answers[event.stream_id].cancel()
+        elif isinstance(event, events.ConnectionTerminated) and event.error_code:
+            self._transport.abort()
+
+    async def _answer(self, stream: int, fields: dict[str, str], body: bytearray) -> None:
+        from h2.errors import ErrorCodes
+
+        host, port = self._transport.get_extra_info("sockname")
+        url = URL(f"http://{host}:{port}/{fields[':path'].lstrip('/')}", encoded=True)
+        headers = {k: v for k, v in fields.items() if k[0] != ":" and k not in _OF_ONE_HOP}
+        try:
+            async with aiohttp.request(
+                fields[":method"], url, headers=headers, data=body, timeout=aiohttp.ClientTimeout()
+            ) as reply:
+                passed = [(k, v) for k, v in reply.headers.items() if k.lower() not in _OF_ONE_HOP]
+                self._h2.send_headers(stream, [(":status", str(reply.status)), *passed])
+                async for chunk in reply.content.iter_any():
+                    await self._send(stream, chunk)
+            self._h2.end_stream(stream)
+        except aiohttp.ClientError:
+            self._h2.reset_stream(stream, ErrorCodes.INTERNAL_ERROR)
+        finally:
+            del self._answers[stream]
+        self._flush()
+
+    async def _send(self, stream: int, data: bytes) -> None:
+        while data:
+            room = min(self._h2.local_flow_control_window(stream), self._h2.max_outbound_frame_size)
+            if room <= 0:
+                self._heard.clear()
+                await self._heard.wait()
+                continue
+            self._h2.send_data(stream, data[:room])
+            data = data[room:]
+            self._flush()
+
+    def _flush(self) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(self._h2.data_to_send())
