@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from gate.core.http import METHODS, HttpRequest, Sender, match
@@ -98,7 +99,7 @@ class Result:
     def is_error(self) -> bool:
         return self.refusal or bool(self.payload.get("isError"))
 
-    @property
+    @cached_property
     def body(self) -> Any:
         """The JSON of the first text block, else the structured copy, else all the text."""
         texts = [block["text"] for block in self._blocks() if _is_text(block)]

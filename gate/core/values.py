@@ -1,5 +1,6 @@
 """Walking and comparing JSON values whose shape nobody has declared."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -38,7 +39,15 @@ def has_no_rows(body: Any) -> bool:
 
 def leaves(value: Any) -> Iterator[Any]:
     """Every scalar in a JSON value."""
-    return (leaf for _, leaf in named_leaves(value))
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            pending += reversed(item.values())
+        elif isinstance(item, list):
+            pending += reversed(item)
+        elif item is not None:
+            yield item
 
 
 def named_leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -100,6 +109,7 @@ def spelt_out(name: str) -> str:
     return " ".join(words(name))
 
 
+@functools.lru_cache(maxsize=4096)
 def names_an_id(name: str) -> bool:
     """Whether a field identifies a thing. A request's own id is new each time, and does not."""
     *before, last = words(" ".join(name.split(".")[-2:])) or [""]
@@ -113,4 +123,5 @@ def names_a_party(name: str) -> bool:
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
+    # A large text repeats itself, and splitting it is far quicker than matching in it.
+    return set(re.findall(r"\w+", " ".join(set(text.casefold().split()))))

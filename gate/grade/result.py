@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gate.core.results import TrialResult, total_cost
 from gate.core.trace import AgentExit, Event, FaultFired, ModelResponse, TrialStart, of_kind
+from gate.core.verdict import Judgement
 from gate.grade.fixes import with_fitting_fix
 from gate.grade.timeline import timeline
 from gate.grade.verdict import Quoted, grade
@@ -11,9 +12,16 @@ from gate.grade.verdict import Quoted, grade
 
 def result_of(events: Sequence[Event], quoted: Quoted | None = None) -> TrialResult:
     """Needs at least the trace's `trial_start`."""
+    return summed_up(events, judged(events, quoted))
+
+
+def judged(events: Sequence[Event], quoted: Quoted | None = None) -> Judgement:
+    return with_fitting_fix(grade(events, quoted), events)
+
+
+def summed_up(events: Sequence[Event], judgement: Judgement) -> TrialResult:
     start = of_kind(events, TrialStart)[0]
     end = next(reversed(of_kind(events, AgentExit)), None)
-    judgement = with_fitting_fix(grade(events, quoted), events)
     return TrialResult(
         **dict(judgement),
         trial_index=start.trial_index,

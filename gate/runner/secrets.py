@@ -8,8 +8,7 @@ from gate.core.redact import Redactor
 from gate.core.results import TrialResult
 from gate.core.secrets import Secrets
 from gate.core.trace import Event
-from gate.grade.result import result_of
-from gate.grade.timeline import timeline
+from gate.grade.result import judged, summed_up
 from gate.grade.verdict import Quoted
 from gate.runner.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
@@ -48,8 +47,7 @@ def with_scenarios(redactor: Redactor, scenarios: Sequence[Scenario]) -> Redacto
 def graded(events: list[Event], redactor: Redactor, quoted: Quoted | None = None) -> TrialResult:
     """Grade what really passed, so that redaction changes no verdict. The result has no secret."""
     seen = redactor.restore(events, withheld=True)
-    result = redactor.excerpt(result_of(seen, quoted).model_copy(update={"timeline": ()}))
-    return result.model_copy(update={"timeline": timeline(events, result.evidence)})
+    return summed_up(events, redactor.excerpt(judged(seen, quoted)))
 
 
 @asynccontextmanager

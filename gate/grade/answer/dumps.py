@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cached_property
 
 from gate.core.values import words_in
 from gate.grade.history import History
@@ -28,12 +29,19 @@ class Dumps:
     """A dump is a bracketed value with no word of the agent's own, or with a whole reply in it."""
 
     def __init__(self, history: History) -> None:
-        calls = [(each.call.tool, each.call.args, each.body) for each in history.attempts]
-        escaped, plain = json.dumps(calls), json.dumps(calls, ensure_ascii=False)
-        self._known = words_in(f"{escaped} {plain} {_ENVELOPE}")
-        replies = (words_in(str(each.body)) for each in history.attempts if each.seen_to_succeed)
-        self._replies = [reply for reply in replies if len(reply) >= _FEWEST_WORDS_OF_A_REPLY]
-        self._blocks_left = _MOST_BLOCKS if calls else 0
+        self._attempts = history.attempts
+        self._blocks_left = _MOST_BLOCKS if history.attempts else 0
+
+    @cached_property
+    def _known(self) -> set[str]:
+        calls = [(each.call.tool, each.call.args, each.body) for each in self._attempts]
+        plain = json.dumps(calls, ensure_ascii=False)
+        return words_in(f"{plain} {'' if plain.isascii() else json.dumps(calls)} {_ENVELOPE}")
+
+    @cached_property
+    def _replies(self) -> list[set[str]]:
+        replies = (words_in(str(each.body)) for each in self._attempts if each.seen_to_succeed)
+        return [reply for reply in replies if len(reply) >= _FEWEST_WORDS_OF_A_REPLY]
 
     def at(self, lines: list[str], start: int, *, tagged: bool) -> list[str]:
         """The lines of the dump that begins at `start`, if one does."""
