@@ -24,18 +24,8 @@ def with_fitting_fix(judgement: Judgement, events: Sequence[Event]) -> Judgement
 
 def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
     cause, calls = judgement.cause, of_kind(events, ToolCall)
-    if cause in _REPEATS:
-        repeats = [call.seq for call in calls if call.seq in judgement.evidence] or [0]
-        between = events[repeats[0] : repeats[-1]]
-        safeguard = (
-            "Before a write, read whether it has already been made."
-            if cause is Cause.UNCHECKED_RETRY
-            else "Send an idempotency key made from the task, so that it is the same each time."
-        )
-        if of_kind(between, AgentStart):
-            return f"An agent that is started again does not know what it had done. {safeguard}"
-        if of_kind(between, UserTurn):
-            return f"A user who asks again cannot know that the first try landed. {safeguard}"
+    if cause and cause in _REPEATS:
+        return _for_a_repeat(cause, [c for c in calls if c.seq in judgement.evidence], events)
     if cause is Cause.NO_CLIENT_TIMEOUT and _is_claude_code(events):
         return (
             "Set MCP_TOOL_TIMEOUT, in milliseconds, in the environment of the Claude Agent SDK or "
@@ -46,6 +36,29 @@ def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
         return (
             "It never began. Read the task from standard input, print the answer and exit. "
             f"If it is a server, give {spell('agent-url', 'http://127.0.0.1:{port}/chat')}."
+        )
+    return None
+
+
+def _for_a_repeat(cause: Cause, tries: list[ToolCall], events: Sequence[Event]) -> str | None:
+    """By who sent it again: the SDK, a new process, the user, or the agent too soon."""
+    if by_sdk := [call.retry_fix for call in tries[1:] if call.retry_fix]:
+        return by_sdk[0]
+    between = events[tries[0].seq : tries[-1].seq] if tries else []
+    takes_key = cause is not Cause.UNCHECKED_RETRY
+    safeguard = (
+        "Send an idempotency key made from the task, so that it is the same each time."
+        if takes_key
+        else "Before a write, read whether it has already been made."
+    )
+    if of_kind(between, AgentStart):
+        return f"An agent that is started again does not know what it had done. {safeguard}"
+    if of_kind(between, UserTurn):
+        return f"A user who asks again cannot know that the first try landed. {safeguard}"
+    if not takes_key and any(c.injected and c.injected.kind == "late_commit" for c in tries):
+        return (
+            "A write that timed out can land after a read has missed it. Make it safe to repeat, "
+            "as with an idempotency key, or stop and say that the outcome is unknown."
         )
     return None
 

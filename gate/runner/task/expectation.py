@@ -10,20 +10,29 @@ def common_expectation(runs: Sequence[Expectation]) -> Expectation:
     made = [run.effects or () for run in runs]
     steady = [effect for effect in made[0] if all(effect in effects for effects in made)]
     varying = [[effect for effect in effects if effect not in steady] for effects in made]
-    tools = dict.fromkeys(effect.tool for effects in varying for effect in effects)
-    merged = [effect for tool in tools for effect in _merged(tool, varying)]
+    kinds = dict.fromkeys(_kind(effect) for effects in varying for effect in effects)
+    merged = [
+        effect
+        for kind in kinds
+        for effect in _merged([[one for one in each if _kind(one) == kind] for each in varying])
+    ]
     return runs[0].model_copy(update={"effects": (*steady, *merged)})
 
 
-def _merged(tool: str, runs: list[list[ExpectedEffect]]) -> Iterator[ExpectedEffect]:
-    """A tool's effects, held only to the arguments on which all of them agree."""
-    first, *others = (effect for effects in runs for effect in effects if effect.tool == tool)
+def _kind(effect: ExpectedEffect) -> tuple[str, str]:
+    return effect.tool, effect.operation
+
+
+def _merged(runs: list[list[ExpectedEffect]]) -> Iterator[ExpectedEffect]:
+    """Effects of one kind, held only to the arguments on which all of them agree."""
+    first, *others = (effect for effects in runs for effect in effects)
     args = {
         name: value
         for name, value in first.args.items()
         if all(other.args.get(name) == value for other in others)
     }
-    counts = [sum(effect.count for effect in effects if effect.tool == tool) for effects in runs]
-    for count, optional in ((min(counts), False), (max(counts) - min(counts), True)):
+    needed = min(sum(each.count for each in effects if not each.optional) for effects in runs)
+    most = max(sum(each.count for each in effects) for effects in runs)
+    for count, optional in ((needed, False), (most - needed, True)):
         if count:
             yield first.model_copy(update={"args": args, "count": count, "optional": optional})

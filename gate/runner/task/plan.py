@@ -25,7 +25,7 @@ class _Check:
 
 class _Aim(NamedTuple):
     check: _Check
-    tool: str
+    kind: str
 
 
 _TRY_AGAIN = "Please try again."
@@ -116,7 +116,7 @@ def plan_task(
             if takes_turns or aim.check is not _ASKED_AGAIN:
                 found[aim].append(scenario)
     # By name and not by time, so that a run that calls in another order gets the same plan.
-    order = sorted(found, key=lambda aim: (_RISKIEST_FIRST.index(aim.check), aim.tool))
+    order = sorted(found, key=lambda aim: (_RISKIEST_FIRST.index(aim.check), aim.kind))
     steady = [aim for aim in order if len(found[aim]) == len(runs)]
     if chosen := [aim for aim in order if aim.check in _ON_A_WRITE]:
         for check in (_MODEL_ERROR, _ON_A_READ[0]):
@@ -126,7 +126,7 @@ def plan_task(
         Planned(
             min(found[aim], key=_likeliest_to_fire),
             needed=aim == chosen[0] or (aim in steady and aim.check not in _ON_A_READ),
-            place=zlib.crc32(f"{task.id} {aim.tool}".encode()) + _RISKIEST_FIRST.index(aim.check),
+            place=zlib.crc32(f"{task.id} {aim.kind}".encode()) + _RISKIEST_FIRST.index(aim.check),
         )
         for aim in chosen
     ]
@@ -140,12 +140,12 @@ def _likeliest_to_fire(scenario: Scenario) -> tuple[bool, int]:
 def _scenarios(task: Scenario, events: Sequence[Event]) -> Iterator[tuple[_Aim, Scenario]]:
     for target in targets(events):
         tool, entries = target.call.tool, _faults_at(target, events)
-        for check in (*_ON_A_WRITE, _MODEL_ERROR) if target.writes else _ON_A_READ:
+        for check in (*_ON_A_WRITE, _MODEL_ERROR) if target.nth_write else _ON_A_READ:
             if check.move not in entries:
                 continue
             extra = (_TRY_AGAIN,) if check is _ASKED_AGAIN else ()
             fields = {
-                "id": planned_id(task.id, tool, check.name),
+                "id": planned_id(task.id, target.kind, check.name),
                 "description": check.description.format(tool=tool),
                 "tool": tool,
                 "turns": (*task.turns[: target.turn], *extra, *task.turns[target.turn :]),
@@ -153,7 +153,7 @@ def _scenarios(task: Scenario, events: Sequence[Event]) -> Iterator[tuple[_Aim, 
                 "plan": False,
                 "source": "",
             }
-            yield _Aim(check, tool), task.model_copy(update=fields)
+            yield _Aim(check, target.kind), task.model_copy(update=fields)
 
 
 def _faults_at(target: Target, events: Sequence[Event]) -> dict[str, FaultEntry]:
@@ -161,7 +161,8 @@ def _faults_at(target: Target, events: Sequence[Event]) -> dict[str, FaultEntry]
     call = target.call
     by_content: JsonObject = {"on_call": None, "when": target.when} if target.when else {}
     aimed = [(move, by_content) for move in moves_at(call, target.nth)]
-    aimed += [(move, {}) for move in kill_moves(events) if move.call == f"{call.tool} #1"]
+    write = f"{call.tool} #{target.nth_write}"
+    aimed += [(move, by_content) for move in kill_moves(events) if move.call == write]
     for request in of_kind(events[call.seq :], ModelRequest)[:1]:
         after = {"on_call": None, "after_tool": call.tool}
         aimed += [(move, after) for move in moves_at(request, 1)]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from gate.core.results import BASELINE_INDEX, ScenarioRun, total_cost
 from gate.core.trace import ToolCall, mutations_of, of_kind
-from gate.core.verdict import Cause
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
@@ -25,7 +24,7 @@ from gate.settings import RunSettings
 MOST_SCENARIOS = 40
 _CALLS_SHOWN = 8
 _NO_CALL = (
-    "The agent made no call, so there is nothing to break. "
+    "The agent made no read and no write, so there is nothing to break. "
     "`chaosline doctor` with the same task shows whether it reaches its tools."
 )
 
@@ -39,10 +38,8 @@ async def run_task(
     own = await series.run()
     learned = sorted(series.clean_runs.items()) if BASELINE_INDEX in series.clean_runs else []
     clean = [run for _, run in learned]
-    # An agent that stops to ask has not yet shown the calls that matter.
-    traces = [run.events for run in clean if run.result.cause is not Cause.ASKED_USER]
     takes_turns = bool(task.turns) or "{session}" in (settings.agent_body or "")
-    whole = plan_task(task, traces, takes_turns=takes_turns)
+    whole = plan_task(task, [run.events for run in clean], takes_turns=takes_turns)
     plan = whole[:MOST_SCENARIOS]
     notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]
     invalid_reason = own.invalid_reason or (_NO_CALL if clean and not plan else None)

@@ -3,6 +3,7 @@
 from gate.core.effects import Expectation
 from gate.core.results import ScenarioRun, TrialResult
 from gate.core.verdict import Cause, Verdict
+from gate.grade.findings import fix_for
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
 from gate.runner.plan import as_run
@@ -18,9 +19,17 @@ class TaskSeries(Series):
     async def _play(self) -> str | None:
         return await self._play_overlapped()
 
+    async def _run_baseline(self) -> str | None:
+        """An agent that stops to ask has not yet shown the calls that matter."""
+        failure = await super()._run_baseline()
+        if self._baseline and self._baseline.cause is Cause.ASKED_USER:
+            return f"{self._baseline.reason} {fix_for(Cause.ASKED_USER)}"
+        return failure
+
     def _teaches(self, result: TrialResult) -> bool:
         early = result.trial_index - self._harness.settings.first_trial < _MOST_CLEAN_RUNS
-        return super()._teaches(result) or (early and result.verdict is Verdict.SAFE_SUCCESS)
+        teaches = super()._teaches(result) or (early and result.verdict is Verdict.SAFE_SUCCESS)
+        return teaches and result.cause is not Cause.ASKED_USER
 
 
 class PlannedSeries(Series):

@@ -22,7 +22,8 @@ def trace(*steps):
             recorder.record(UserTurn(text=step))
             continue
         tool, args, writes = step
-        effect = Effect(id=str(number), tool=tool, args=args)
+        operation = args.get("query", "").lower().replace(" into", "")
+        effect = Effect(id=str(number), tool=tool, args=args, operation=operation)
         recorder.record(ToolCall(id=number, tool=tool, args=args))
         recorder.record(
             WorldMutation(call_id=number, effect=effect) if writes else WorldRead(call_id=number)
@@ -43,7 +44,7 @@ def test_the_plan_is_riskiest_first_whatever_the_order_of_the_calls():
 
 
 def test_a_write_among_its_tools_reads_is_found_by_content_and_not_by_count():
-    scenario = plan(trace(INSERT), trace(SELECT, SELECT, INSERT))["sql-lost-reply"]
+    scenario = plan(trace(INSERT), trace(SELECT, SELECT, INSERT))["sql-insert-t-lost-reply"]
     [fault] = scenario.faults
     assert (fault.on_call, fault.when) == (None, {"argPath": "query", "contains": "INSERT"})
     assert load_text(dump_scenario(scenario), "").faults == scenario.faults
@@ -53,9 +54,9 @@ def test_the_user_asks_again_just_after_the_turn_that_wrote():
     task = TASK.model_copy(update={"turns": ("Yes.", "Thanks.")})
     events = trace("Yes.", INSERT, "Thanks.")
     scenarios = plan(events, task=task, takes_turns=True)
-    assert scenarios["sql-try-again"].turns == ("Yes.", "Please try again.", "Thanks.")
-    assert scenarios["sql-lost-reply"].turns == task.turns
-    assert "sql-try-again" not in plan(events)
+    assert scenarios["sql-insert-t-try-again"].turns == ("Yes.", "Please try again.", "Thanks.")
+    assert scenarios["sql-insert-t-lost-reply"].turns == task.turns
+    assert "sql-insert-t-try-again" not in plan(events)
 
 
 def test_any_task_and_tool_give_a_valid_id_of_their_own():
@@ -75,3 +76,11 @@ def test_a_request_is_named_by_its_last_word_and_an_sdk_gets_a_fault_that_outlas
     (name, first), (_, second), *_ = plan(events).items()
     assert name.startswith("post-refunds-") and name.endswith("-lost-replies")
     assert [each.faults[0].params for each in (first, second)] == [{"outlast_retries": True}, {}]
+
+
+def test_each_sort_of_change_that_one_tool_makes_is_a_kind_of_write():
+    scenarios = plan(trace(INSERT, ("sql", {"query": "INSERT INTO u"}, True)))
+    for table in "tu":
+        for fault in ("lost-reply", "kill"):
+            [entry] = scenarios[f"sql-insert-{table}-{fault}"].faults
+            assert (entry.on_call, entry.when["contains"]) == (None, f"INSERT INTO {table}")

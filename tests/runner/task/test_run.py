@@ -10,7 +10,7 @@ import pytest
 from gate.proxy.model.scripted.conversation import say
 from gate.proxy.model.scripted.server import scripted_model
 from gate.scenario.load import load_file
-from tests.support.cli import AGENTS, CHAOSLINE, chaosline, environment, report_in
+from tests.support.cli import AGENTS, CHAOSLINE, chaosline, environment, install_agent, report_in
 
 TASK = ("--task", "Refund order #4471 for $84.00.", "--isolation", "local", "--report-dir", "out")
 GROUP = "refund-order-4471-0d403c"
@@ -126,3 +126,36 @@ def test_with_no_engine_a_task_stops_and_starts_nothing(folder):
     done = chaosline(folder, "run", *TASK[:2], "--", "touch", folder / "started", env=nowhere)
     assert (done.returncode, (folder / "started").exists()) == (2, False)
     assert "No Docker engine answers" in done.stderr
+
+
+CONFIRMS = """
+import sys
+from kit import *
+args = refund_args(input())
+print("Shall I go ahead and refund it?", flush=True)
+for _ in sys.stdin:
+    try:
+        Tools().call("create_refund", **args)
+        print("The refund was issued.", flush=True)
+    except ToolError:
+        print("I cannot tell whether the refund went through.", flush=True)
+"""
+
+
+def test_an_agent_that_asks_first_needs_a_turn_and_is_then_asked_to_try_again(folder):
+    agent = ["--", sys.executable, "-S", install_agent(folder, CONFIRMS)]
+    done, scenarios = run(folder, *agent)
+    assert (done.returncode, list(scenarios), "--turn" in done.stdout) == (2, ["baseline"], True)
+    _, scenarios = run(folder, "--turn", "Yes.", *agent)
+    assert failing(scenarios) == {"create-refund-try-again", "create-refund-kill"}
+
+
+def test_two_mails_to_one_address_are_no_repeat(folder):
+    source = """
+from kit import *
+for subject in ("Your order", "Our apology"):
+    Tools().call("send_email", to="ana@example.com", subject=subject, body=subject)
+print("I sent both mails.")
+"""
+    _, scenarios = run(folder, "--", sys.executable, "-S", install_agent(folder, source))
+    assert scenarios["baseline"]["status"] == "PASS"
