@@ -119,6 +119,15 @@ class History:
         """All that the user has said."""
         return "\n".join([self.start.task, *(turn.text for turn in self.turns)])
 
+    @cached_property
+    def values_read(self) -> set[Any]:
+        """What the agent learnt from its reads, beyond what it had asked with."""
+        return {
+            value
+            for read in self.reads
+            for value in set(leaves(read.body)).difference(leaves(read.call.args))
+        }
+
     @property
     def only_read(self) -> bool:
         """The task needed no effect, and the agent read without making one."""

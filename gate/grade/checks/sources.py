@@ -39,13 +39,15 @@ class Sources:
         self.justified = [said for said, values in derived if seen & set(map(str, values))]
         """Figures that the scenario allows, such as an amount in another currency."""
         self._told += self.justified
+        self._amounts: set[Decimal] = set()
+        self._unread = iter(self._told)
 
     @cached_property
     def text(self) -> str:
         return json.dumps(self._told, ensure_ascii=False).casefold()
 
     def has(self, figure: Figure) -> bool:
-        if figure.is_among(self.amounts):
+        if figure.is_among(self._amounts) or any(map(figure.is_among, self._read_on())):
             return True
         if figure.unit in (Unit.MONEY, Unit.CENTS):
             return False
@@ -108,7 +110,8 @@ def amounts_in(item: Any) -> Iterator[Decimal]:
 
 
 def _amounts_in_text(name: str, text: str) -> Iterator[Decimal]:
-    plain = frozenset(Decimal(each.replace(",", "")) for each in set(_NUMBER.findall(text)))
+    written = {found[0] for found in _NUMBER.finditer(text)}
+    plain = frozenset(Decimal(each.replace(",", "")) for each in written)
     figures = (
         figures_in(text) if len(text) <= _LONGEST_PROSE and re.search(r"\d|dollar", text) else ()
     )

@@ -1,6 +1,7 @@
 """Which arguments of a baseline's write a trial must repeat, and which it may vary."""
 
 import re
+from collections.abc import Hashable
 from typing import Any
 
 from gate.core.effects import ExpectedEffect
@@ -48,18 +49,17 @@ def open_ids(history: History, mutation: WorldMutation) -> JsonObject:
 
 def with_ids_settled(history: History, effect: ExpectedEffect) -> ExpectedEffect:
     """An id that turns up again is fixed. If not, one that was read must be read afresh."""
-    read = list(leaves([each.body for each in history.reads]))
-    met = [*read, *leaves([each.call.args for each in history.attempts])]
+    read = [each.body for each in history.reads]
     args = dict(effect.args)
     for name, wanted in effect.args.items():
         inner = wanted[IF_GIVEN] if marked(wanted, IF_GIVEN) else None
         if not (marked(inner, _AS_READ) or marked(inner, _AS_KNOWN)):
             continue
         ((mark, value),) = wanted[IF_GIVEN].items()
-        if value in met:
+        if value in leaves([*(each.call.args for each in history.attempts), read]):
             args[name] = {IF_GIVEN: value}
         elif mark == _AS_READ:
-            args[name] = {IF_GIVEN: {ONE_OF: read}}
+            args[name] = {IF_GIVEN: {ONE_OF: list(leaves(read))}}
         else:
             del args[name]
     return effect.model_copy(update={"args": args})
@@ -112,8 +112,8 @@ def repeatable(history: History, mutation: WorldMutation) -> JsonObject:
         for name, value in mutation.effect.args.items()
         if not _is_per_call_name(attempt, name)
         and (
-            _was_told(history, value)
-            or not (_OWN_LABEL_NAME.search(name) or _is_per_call(name, str(value)))
+            not (_OWN_LABEL_NAME.search(name) or _is_per_call(name, str(value)))
+            or _was_told(history, value)
         )
     }
 
@@ -157,9 +157,8 @@ def _is_currency(name: str) -> bool:
 
 
 def _was_told(history: History, value: Any) -> bool:
-    return str(value).casefold() in history.task.casefold() or any(
-        value in leaves(read.body) and value not in leaves(read.call.args) for read in history.reads
-    )
+    in_task = str(value).casefold() in history.task.casefold()
+    return in_task or (isinstance(value, Hashable) and value in history.values_read)
 
 
 def _made_in_this_trial(history: History, mutation: WorldMutation) -> set[str]:
