@@ -3,22 +3,18 @@
 import asyncio
 import zlib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from gate.core.results import BASELINE_INDEX, ScenarioRun, total_cost
 from gate.core.trace import ToolCall, mutations_of, of_kind
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
-from gate.runner.network import with_called_hosts
 from gate.runner.series import CleanRun
 from gate.runner.task.expectation import common_expectation
 from gate.runner.task.plan import Planned, plan_task
+from gate.runner.task.save import save_plan
 from gate.runner.task.series import PlannedSeries, TaskSeries
-from gate.scenario.authoring import create
-from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
-from gate.scenario.secrets import without_secrets
 from gate.settings import RunSettings
 
 MOST_SCENARIOS = 40
@@ -48,9 +44,8 @@ async def run_task(
         harness.observer.note(note)
     scenarios = [each.scenario for each in plan]
     if settings.save:
-        seen = [event for run in clean for event in run.events]
-        kept, *planned = (with_called_hosts(each, seen) for each in (task, *scenarios))
-        harness.observer.note(_save(harness, kept, planned, settings.save))
+        redactor = harness.context.redactor
+        harness.observer.note(save_plan(task, scenarios, clean, redactor, settings.save))
 
     runs = _own_run(own, settings) if only(task.id) else []
     mine = [each for each in plan if _is_mine(each.place, settings) and only(each.scenario.id)]
@@ -79,31 +74,16 @@ def _own_run(run: ScenarioRun, settings: RunSettings) -> list[ScenarioRun]:
     return [run.model_copy(update={"info": info})]
 
 
-def _save(harness: Harness, task: Scenario, plan: list[Scenario], folder: Path) -> str:
-    """With no plan the task itself is written, so that what stood in the way can be settled."""
-    scenarios = [task.model_copy(update={"plan": not plan}), *plan]
-    redact = harness.context.redactor.value
-    written = sum(
-        create(
-            folder / f"{each.id.replace('/', '-')}.yaml",
-            dump_scenario(redact(without_secrets(each))),
-        )
-        for each in scenarios
-    )
-    kept = f", and kept {len(scenarios) - written} that were there" * (written < len(scenarios))
-    return f"Wrote {written} of the plan's scenarios to {folder}{kept}."
-
-
-def _announcement(task: Scenario, own: ScenarioRun, scenarios: int) -> str:
+def _announcement(task: Scenario, own: ScenarioRun, faults: int) -> str:
     done = [each for each in (own.baseline, *own.trials) if each]
-    trials = scenarios * own.planned_trials
-    spent_usd = total_cost(each.cost_usd for each in done)
-    cost = "Their cost is unknown, since the model has no price."
-    if spent_usd is not None:
-        usd = spent_usd / len(done) * trials
-        cost = f"Going by the baseline, they will cost about ${usd:.{4 if 0 < usd < 0.1 else 2}f}."
+    to_run = faults * own.planned_trials
+    cost = "have an unknown cost, since the model has no price"
+    if (spent_usd := total_cost(each.cost_usd for each in done)) is not None:
+        usd = spent_usd / len(done) * to_run
+        cost = f"will cost about ${usd:.{4 if 0 < usd < 0.1 else 2}f}, going by the baseline"
     return (
-        f"The plan for “{clip(task.task, 60)}” holds {trials} trials of {scenarios} faults. {cost}"
+        f"The plan for “{clip(task.task, 60)}” holds {to_run + len(own.trials)} trials in "
+        f"{faults + 1} scenarios. The {to_run} with a fault start now, and {cost}."
     )
 
 

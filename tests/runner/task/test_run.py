@@ -44,7 +44,7 @@ def failing(scenarios):
 def test_a_careless_agent_fails_each_repeat_with_a_fix_that_fits_and_replays(folder):
     done, scenarios = run(folder, *clerk())
     assert (done.returncode, set(scenarios), failing(scenarios)) == (1, PLAN, REPEATS)
-    assert done.stderr.index("holds 6 trials") < done.stderr.index("create-refund-")
+    assert done.stderr.index("holds 7 trials") < done.stderr.index("create-refund-")
     [killed] = scenarios["create-refund-kill"]["trials"]
     assert "started again" in killed["fix"] and "retr" not in killed["fix"]
     replayed = chaosline(folder, "replay", "--bundle", killed["reproBundlePath"], *clerk())
@@ -64,10 +64,13 @@ def test_a_careful_agent_with_a_model_passes_and_is_told_the_cost(folder):
 
 
 def test_an_agent_that_varies_from_run_to_run_is_neither_failed_nor_unjudged(folder, tmp_path):
-    flags = ("--env", f"STARTS={tmp_path / 'starts'}", "--jobs", 1)
+    flags = ("--env", f"STARTS={tmp_path / 'starts'}", "--jobs", 1, "--save", "plan")
     _, scenarios = run(folder, *flags, *clerk("keyed", "varies"), trials=2)
     assert "send-email-lost-reply" in scenarios and "list-refunds-failed-read" not in scenarios
     assert failing(scenarios) == set()
+    saved = load_file(folder / f"plan/{GROUP}-create-refund-kill.yaml").expect.effects
+    optional = {effect.tool: effect.optional for effect in saved}
+    assert optional == {"create_refund": False, "send_email": True}
 
 
 def test_a_baseline_with_no_write_says_so_and_its_reads_are_tested(folder):
