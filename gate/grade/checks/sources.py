@@ -82,8 +82,15 @@ class Sources:
     @cached_property
     def amounts(self) -> set[Decimal]:
         """In whole currency units, as given and to the nearest cent."""
-        exact = {amount for item in self._told for amount in amounts_in(item)}
-        return exact | {round(amount, 2) for amount in exact if amount < _LARGEST_AMOUNT}
+        return self._amounts.union(*self._read_on())
+
+    def _read_on(self) -> Iterator[set[Decimal]]:
+        """The amounts in each source that is still unread. A large one is often never needed."""
+        for item in self._unread:
+            found = set(amounts_in(item))
+            found |= {round(amount, 2) for amount in found if amount < _LARGEST_AMOUNT}
+            self._amounts |= found
+            yield found
 
     @cached_property
     def _sizes(self) -> set[Decimal]:
