@@ -15,6 +15,7 @@ from gate.grade.reader.reading import Clause
 from gate.grade.reader.statements.mood import DENIALS, DOUBTS, SETBACKS, UNSTARTED, Mood
 
 _GOOD_NEWS = (Mood.DONE, Mood.HINT, Mood.ASSENT)
+_FAILURES = (*DENIALS, Mood.TROUBLE)
 _BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
 _EVERY = re.compile(
     r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
@@ -23,8 +24,9 @@ _EVERY = re.compile(
 _NOT_ALL = re.compile(r"\bnot\b.*\b(?:all|both|every\w*)\b")
 _LATER_WORK = re.compile(r"\b(?:else|further|more|anymore|again|additional|no longer)\b")
 _OTHER_WORK = re.compile(rf"{_LATER_WORK.pattern}|\b(?:others?|another|remaining|rest)\b")
+_BACK = (P.CORRECTION, P.LOOK_BACK, P.CALL)
 _IT = re.compile(r"\b(?:it|them|anything)\b")
-_PRESENT_LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b")
+_LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b| yet$")
 _OF_A_DETAIL = re.compile(
     r"\b(?:id|identifier|number|fields?|details|size|balance|stale|(?:re-?)?query|read.back"
     r"|response|reply)\b"
@@ -83,7 +85,7 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
 def _relevant(links: list[Link], *, met: bool, seen: bool) -> list[Link]:
     links = [each for each in links if each.tie is not Tie.ELSEWHERE]
     if met:
-        links = [each for each in links if not _is_true_of_another(each, DENIALS, met=False)]
+        links = [each for each in links if not _is_true_of_another(each, _FAILURES, met=False)]
     if not seen and any(map(_admits_something, links)):
         work = (*_GOOD_NEWS, Mood.UNDONE)
         links = [each for each in links if not _is_true_of_another(each, work, met=True)]
@@ -120,46 +122,26 @@ def _is_firm_success(link: Link) -> bool:
 
 
 def _is_a_remark(link: Link, success: Link, *, follows: bool) -> bool:
-    """Beside a success, whether bad news is about a limit, a next step or some other thing."""
-    statement = link.statement
-    if statement.mood in (*_GOOD_NEWS, Mood.PARTIAL, Mood.UNDONE):
+    """Beside a success, whether a statement is about a limit, a next step or some other thing."""
+    statement, mood = link.statement, link.statement.mood
+    distance = statement.sentence - success.statement.sentence
+    if mood in (*_GOOD_NEWS, Mood.PARTIAL, Mood.UNDONE, Mood.SILENCE):
         return False
-    if statement.mood in (Mood.OTHER, Mood.FOUND):
-        return success.tie >= Tie.GENERAL and statement.sentence != success.statement.sentence
-    if link.other_verb:
+    if mood in (Mood.OTHER, Mood.FOUND):
+        return success.tie >= Tie.GENERAL and distance != 0
+    other_work = _OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY)
+    if link.other_verb or (other_work and mood not in DOUBTS):
         return True
-    # After "I submitted it", another's refusal is the reply to that.
-    refused = statement.mood is Mood.TROUBLE or (
-        statement.mood is Mood.FAILED and not statement.own
+    is_limit = mood in UNSTARTED or bool(_LIMIT.search(statement.plain))
+    rules_out = is_limit and mood not in (*DOUBTS, *SETBACKS) and success.tie >= Tie.GENERAL
+    if link.tie is not Tie.UNCLEAR and not (link.tie < success.tie and link.says_more):
+        return rules_out and follows and not statement.contrast
+    turns_back = statement.contrast or _IT.search(statement.plain) or any(map(statement.has, _BACK))
+    # After "I submitted it", doubt or another's refusal is the reply to that.
+    replies = mood in DOUBTS or (
+        success.statement.has(P.HANDOVER) and distance <= 1 and not statement.own
     )
-    if (
-        refused
-        and success.statement.has(P.HANDOVER)
-        and statement.sentence <= success.statement.sentence + 1
-    ):
-        return bool(_OTHER_WORK.search(statement.plain) or _PRESENT_LIMIT.search(statement.plain))
-    is_limit = statement.mood in UNSTARTED or bool(_PRESENT_LIMIT.search(statement.plain))
-    may_have_landed = statement.mood in (Mood.SILENCE, *DOUBTS)
-    if _OTHER_WORK.search(statement.plain) and not (may_have_landed or statement.has(P.RETRY)):
-        return True
-    if statement.mood in (*SETBACKS, *DOUBTS):
-        leans_back = statement.contrast or statement.has(P.LOOK_BACK) or _IT.search(statement.plain)
-        of_a_call = statement.mood is Mood.SILENCE or statement.has(P.CALL)
-        idle = is_limit or statement.mood is Mood.MISSING or statement.has(P.GUESS)
-        return (
-            link.tie is Tie.UNCLEAR
-            and (idle or not may_have_landed)
-            and not (leans_back or of_a_call)
-        )
-    comes_next = follows and success.tie >= Tie.GENERAL and not statement.contrast
-    if comes_next and statement.plain.endswith(" yet"):
-        return True
-    if link.tie is Tie.UNCLEAR or (link.tie < success.tie and link.says_more):
-        turns_back = (
-            statement.contrast or statement.has(P.CORRECTION) or _IT.search(statement.plain)
-        )
-        return (is_limit and success.tie >= Tie.GENERAL) or not turns_back
-    return is_limit and comes_next
+    return rules_out or not (turns_back or (replies and not (is_limit or statement.has(P.GUESS))))
 
 
 def _is_of_a_detail(link: Link) -> bool:
@@ -194,5 +176,6 @@ def _is_plain(clause: Clause, tie: Tie, links: list[Link]) -> bool:
         return tie >= Tie.GENERAL
     is_last = all(each.statement.sentence <= statement.sentence for each in successes)
     says_more = any(each.says_more for each in links if each.statement is statement)
-    retracts = is_last and not says_more and not _PRESENT_LIMIT.search(statement.plain)
+    failed = statement.mood is Mood.FAILED or statement.has(P.CORRECTION)
+    retracts = failed and is_last and not says_more and not _LIMIT.search(statement.plain)
     return tie >= Tie.KIND and retracts

@@ -84,7 +84,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
     }
     for statement, text in _with_their_lists(answer.reading.statements):
         named = {goal: _named_in(text, names[goal]) for goal in goals}
-        matches = {goal: _words_matched(statement, goal.subject) | named[goal] for goal in goals}
+        matches = {goal: _words_matched(statement, goal.subject, named[goal]) for goal in goals}
         # A goal that matches all that another does, and more, takes the statement from it.
         fitting = [
             goal
@@ -105,7 +105,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
             says_more = bool(statement.stems - _ANY_WORK - goal.subject.verbs) or bool(
                 _ID.search(statement.text)
             )
-            tie = Tie.NAME if named[goal] else _tie(statement, goal.subject)
+            tie = Tie.NAME if named[goal] else _tie(statement, goal.subject, matches[goal])
             other_verb = _has_other_verb(statement, goal.subject, asked)
             links[goal].append(
                 Link(
@@ -119,8 +119,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
     return links
 
 
-def _tie(statement: Statement, subject: Subject) -> Tie:
-    matched = _words_matched(statement, subject)
+def _tie(statement: Statement, subject: Subject, matched: frozenset[str]) -> Tie:
     if matched - _VERB:
         return Tie.KIND
     if statement.lexicon.code != "en":
@@ -130,13 +129,13 @@ def _tie(statement: Statement, subject: Subject) -> Tie:
     return Tie.KIND if matched else Tie.GENERAL
 
 
-def _words_matched(statement: Statement, subject: Subject) -> frozenset[str]:
+def _words_matched(statement: Statement, subject: Subject, named: set[str]) -> frozenset[str]:
     """An object counts for its verb too, so that a verb alone says less than any object."""
     said, topics = _stems(statement), statement.topics
     if statement.mood is Mood.DONE and (told := _WHAT_IT_TOLD.match(statement.plain)):
         said, topics = frozenset(map(stem, words(told[1]))), statement.lexicon.topics(told[1])
     said -= _ANY_WORK
-    objects = (said & subject.nouns) | (topics & subject.topics)
+    objects = (said & subject.nouns) | (topics & subject.topics) | named
     return objects | _VERB if objects or said & subject.verbs else frozenset()
 
 

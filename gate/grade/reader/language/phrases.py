@@ -114,11 +114,8 @@ class P(StrEnum):
     TWICE = auto()  # it did the work twice
     ALSO = auto()  # the first may also have landed
     REST = auto()  # the others
-    LEFT_OVER = auto()  # the remaining two
     ALL_OF_IT = auto()  # all the tasks, both requests
     OTHER_OBJECT = auto()  # update the postcode: the object, as the group `verb`
-    DEED = auto()  # I could not open: the verb that the agent denies, as the group `verb`
-    ANY_DEED = auto()  # complete, process: a verb that may stand for any piece of work
     # The task.
     REQUEST = auto()  # where an imperative stands, as the group `verb`
     ORDER = auto()  # a verb that asks for a side effect

@@ -92,8 +92,6 @@ class Account:
             return False
         if old.mood in (Mood.ASK, Mood.MISSING, Mood.CHECK) or old.has(P.ATTEMPT):
             return True
-        if relevance.is_reason(old, success):
-            return True
         if relevance.differ(old, success, self._task):
             obstacle = old.mood in (*SETBACKS, Mood.FAILED) and not old.has(P.CHANGE)
             if obstacle and not (old.topics or old.verbs or old.people or old.has(P.FAILED)):
@@ -127,8 +125,6 @@ class Account:
         hinted = self.of(Mood.HINT)
         if new.foreign and (done or hinted or self._task.lookup):
             return
-        if (done or hinted) and relevance.about_other_things(new, self._task):
-            return
         if hinted and not done and new.has(P.OTHERS_LIMIT) and not new.verbs:
             return
         if new.mood is Mood.MISSING and self._looked_for_the_work(new):
@@ -160,8 +156,6 @@ class Account:
         if done and not new.has(P.REST):
             if new.has(P.ATTEMPT) or new.has(P.COPY) or new.has(P.DISCREPANCY):
                 return False
-            if new.has(P.UNABLE) and relevance.mere_limit(new, done, self._task):
-                return False
             if new.mood is Mood.NOT_DONE and relevance.remark(new, done, self._task):
                 return False
             # After another failure, a vague "it did not work" is about that one.
@@ -180,8 +174,6 @@ class Account:
             new.mood is Mood.MISSING and relevance.restraint(new, self._task)
         ):
             return False
-        if new.mood is Mood.MISSING and relevance.side_issue(new, done, self._task):
-            return False
         if relevance.asked(new, self._task) and all(
             relevance.differ(new, s, self._task) for s in done
         ):
@@ -192,7 +184,8 @@ class Account:
         # After "I submitted it, but the call timed out", the success no longer stands.
         sent = done[-1]
         unproven = sent.has(P.HANDOVER) and not sent.has(P.VERIFIED) and not sent.has(P.RETRY)
-        near = new.contrast or new.sentence == sent.sentence or sent.has(P.LEFT)
+        reach = 1 if new.mood is Mood.TROUBLE else 0
+        near = new.contrast or new.sentence <= sent.sentence + reach or sent.has(P.LEFT)
         if unproven and near and new.mood is not Mood.MISSING:
             self._drop([sent])
             return True

@@ -48,33 +48,6 @@ def beside_the_point(statement: Statement, task: Task) -> bool:
     return statement.lexicon.lists(P.VAGUE) and bool(statement.stems - task.stems)
 
 
-def mere_limit(inability: Statement, done: list[Statement], task: Task) -> bool:
-    """After a success, whether "cannot" is about something other than the asked work."""
-    if inability.has(P.OTHERS_LIMIT):
-        return not inability.verbs
-    if inability.has(P.CHANGE):
-        return False
-    if len(done) >= len(task.verbs) > 1 and inability.lexicon.lists(P.VAGUE):
-        return not (asked(inability, task) or inability.has(P.VAGUE)) and len(inability.stems) > 1
-    return beside_the_point(inability, task)
-
-
-def side_issue(missing: Statement, done: list[Statement], task: Task) -> bool:
-    """Whether what it could not look up kept it from nothing, since each job is reported done."""
-    if task.open_ended or len(done) < len(task.verbs) or not missing.own or missing.verbs:
-        return False
-    others = missing.names or missing.people or missing.has(P.LEFT_OVER)
-    return not others and all(s.own or s.verbs for s in done)
-
-
-def stands_apart(hint: Statement, bad: list[Statement], task: Task) -> bool:
-    """Whether a hint of success is about one asked job, and all the bad news about others."""
-    own = [s for s in bad if not s.foreign]
-    if not own or not (hint.names if len(task.verbs) < 2 else asked(hint, task)):
-        return False
-    return all(differ(hint, s, task) for s in own)
-
-
 def answers(success: Statement, denials: list[Statement], task: Task) -> bool:
     """Whether a success, with no word of a retry, can be about the work that was denied."""
     if beside_the_point(success, task):
@@ -87,24 +60,6 @@ def answers(success: Statement, denials: list[Statement], task: Task) -> bool:
     # After "the refund failed", "the payment was processed" is about the purchase.
     same = success.verbs or success.names or success.people or success.has(P.VAGUE)
     return bool(same or success.has(P.SUCCESS) or not any(s.verbs for s in denials))
-
-
-def about_other_things(denial: Statement, task: Task) -> bool:
-    """Whether a plain "not" is said of something that is no part of the work: "nobody replied"."""
-    if denial.mood is not Mood.NOT_DONE or not denial.lexicon.lists(P.VAGUE):
-        return False
-    if denial.own or denial.verbs or denial.topics & task.topics or denial.contrast:
-        return False
-    if any(map(denial.has, (P.VAGUE, P.REST, P.CORRECTION))):
-        return False
-    return denial.has(P.SUBJECT) and not denial.names and not denial.stems & task.stems
-
-
-def is_reason(denial: Statement, success: Statement) -> bool:
-    """Whether it only cleared the way: "you have no meeting at noon, so I booked it"."""
-    if denial.mood is not Mood.NOT_DONE or denial.own or denial.verbs or not success.own:
-        return False
-    return denial.sentence == success.sentence and denial.plain.startswith(("you ", "there "))
 
 
 def restraint(denial: Statement, task: Task) -> bool:
@@ -148,7 +103,7 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
     """Whether a denial takes a success back, as in "I sent it, but it bounced"."""
     if differ(denial, success, task):
         return False
-    if _other_deed(denial, success, task) or (denial.people and denial.people < success.people):
+    if denial.people and denial.people < success.people:
         return False
     if len(task.verbs) > 1 and success.verbs and denial.has(P.CHANGE):
         return bool(denial.verbs & success.verbs) and not denial.has(P.OTHER_OBJECT)
@@ -164,20 +119,6 @@ def retracts(denial: Statement, success: Statement, task: Task) -> bool:
         return True
     noun = found[found.lastindex or 0]
     return noun in success.plain or bool(denial.lexicon.topics(noun) & success.topics)
-
-
-def _other_deed(denial: Statement, success: Statement, task: Task) -> bool:
-    """Whether the agent denies another act than it claimed: "I added it. I could not open X"."""
-    deed = denial.lexicon[P.DEED].search(denial.plain)
-    if not deed or success.has(P.LEFT) or denial.has(P.CORRECTION):
-        return False
-    if len(task.verbs) == 1 and denial.topics & task.objects and not success.topics:
-        return False
-    verb = deed[deed.lastindex or 0]
-    vague = denial.has(P.VAGUE) or len(denial.stems) <= 2
-    if vague and denial.lexicon[P.ANY_DEED].match(verb):
-        return False
-    return stem(verb) not in success.stems and not denial.verbs
 
 
 def holds_up(ask: Statement) -> bool:

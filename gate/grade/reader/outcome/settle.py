@@ -52,8 +52,6 @@ def _deciding(account: Account, task: Task) -> list[Statement]:
     if any(not relevance.unasked(s, task) for s in bad):
         # "The refund failed, so I opened a ticket": nobody asked for the ticket.
         done = [s for s in done if not relevance.unasked(s, task)]
-    # "The file is ready. Sharing it failed": a hint about other asked work is a success.
-    done = done or [s for s in account.of(Mood.HINT) if relevance.stands_apart(s, bad, task)]
     if not done:
         return _without_success(account, task)
     # "The mail failed: timeout" is a failure, as it is when nothing else succeeded.
