@@ -38,6 +38,10 @@ class Group:
     def __init__(self, servers: Sequence[Server] = ()) -> None:
         self.servers = servers
 
+    @property
+    def need_a_handshake(self) -> bool:
+        return any(not server.client.stateless for server in self.servers)
+
     def traced(self, name: str) -> str:
         """The trace's name for the tool that the agent calls `name`."""
         return name

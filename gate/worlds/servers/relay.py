@@ -1,7 +1,7 @@
 """Carries what a server says of its own accord to the agent, and the agent's answers back."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,9 @@ _ROOTS = "roots/list"
 class Relay:
     """For one server, which has one session with us however many the agent opens."""
 
-    def __init__(self) -> None:
+    def __init__(self, located: Callable[[JsonObject], JsonObject]) -> None:
+        """`located` leads paths into the user's folder to the trial's copy."""
+        self._located = located
         self.connections: list[Caller] = []
         self._tokens = itertools.count(1)
         self._requests: dict[int, tuple[Caller, Any]] = {}
@@ -65,7 +67,7 @@ class Relay:
         if listener := caller or self._listener():
             reply = await listener.ask(method, params)
             if method == _ROOTS and isinstance(reply, Result):
-                self._roots = reply
+                self._roots = reply = Result(self._located(reply.payload))
             return reply
         if method == "elicitation/create":
             return Result({"action": "decline"})

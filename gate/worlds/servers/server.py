@@ -40,7 +40,7 @@ class Server:
 
     def __init__(self, launch: Launch) -> None:
         self.spec, self.name, self.cell = launch.spec, launch.spec.name, launch.cell
-        self.relay = Relay()
+        self.relay = Relay(self._located)
         self.traced_names: dict[str, str] = {}
         """What the trace calls each of its tools."""
         self._launch = launch

@@ -80,6 +80,11 @@ async def sleep(context: Context) -> str:
     return "slept"
 
 
+@server.tool()
+async def charge(order: str, then: str, context: Context) -> str:
+    return await sleep(context)
+
+
 @server.tool(annotations=READ)
 async def wait_for_cancellation() -> str:
     await cancelled.wait()

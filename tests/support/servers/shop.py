@@ -91,6 +91,12 @@ def result_of(method, params):
         page = [{**tool, "name": PREFIX + tool["name"]} for tool in TOOLS[at : at + 2]]
         return {"tools": page, "nextCursor": "2" if at == 0 else None}
     if method == "tools/call":
+        if token := params.get("_meta", {}).get("progressToken"):
+            step = {
+                "method": "notifications/progress",
+                "params": {"progressToken": token, "progress": 1},
+            }
+            print(json.dumps({"jsonrpc": "2.0", **step}), flush=True)
         body = run_tool(params["name"].removeprefix(PREFIX), params["arguments"])
         if "ledger" in QUIRKS:
             save()

@@ -12,14 +12,16 @@ import pytest
 from mcp.client.stdio import stdio_client
 
 from gate.core.recorder import Recorder
-from gate.core.trace import ToolCall, of_kind
+from gate.core.trace import ToolCall, mutations_of, of_kind
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import open_fronts
 from gate.proxy.fronts.mcp.front import McpFront
 from gate.proxy.gateway import ToolGateway
 from gate.sandbox import inside
+from gate.worlds.servers.client import session
 from gate.worlds.servers.spec import ServerSpec
+from tests.support.fronts import until
 from tests.support.upstream import URL, shop, world_of
 
 pytestmark = pytest.mark.timeout(120)
@@ -118,12 +120,32 @@ async def test_all_that_a_server_says_reaches_the_agent(ends):
 
 
 @pytest.mark.parametrize(
-    ("server", "mode"), [("handshake only", "auto"), ("stateless only", "legacy")]
+    ("server", "mode"),
+    [("handshake only", "auto"), ("handshake only", "2026-07-28"), ("stateless only", "legacy")],
 )
 async def test_a_question_crosses_from_one_era_to_the_other(server, mode):
     async with proxied(server, "http", mode=mode, **ABLE) as (client, events):
         assert "Ada, to Whose order?" in await said(client, "charge", order="A")
     assert len(of_kind(events, ToolCall)) == 1
+
+
+@pytest.mark.parametrize(
+    ("server", "basis"), [("handshake only", "observed"), ("stdio", "unknown")]
+)
+async def test_a_cancelled_write_is_not_taken_to_have_done_nothing(server, basis, monkeypatch):
+    """One server finishes it all the same, and the other stops and says nothing."""
+    monkeypatch.setattr(session, "CANCEL_GRACE_S", 0.05)
+    started = asyncio.Event()
+
+    async def progress(*step):
+        started.set()
+
+    async with proxied(server, "http", mode="legacy") as (client, events):
+        call = asyncio.create_task(said(client, "charge", progress, order="A", then="dawdle"))
+        await started.wait()
+        call.cancel()
+        await until(lambda: mutations_of(events))
+    assert [mutation.effect.basis for mutation in mutations_of(events)] == [basis]
 
 
 async def test_a_server_does_not_ask_an_agent_that_cannot_answer():

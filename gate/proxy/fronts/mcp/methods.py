@@ -29,6 +29,9 @@ class Methods:
         offered = object_at(object_at(params, "_meta"), eras.CAPABILITIES_KEY)
         if stateless and not offered.keys().isdisjoint(eras.CLIENT_FEATURES):
             await self.servers.introduce(offered, stateless=True)
+            if method == eras.DISCOVER and self.servers.need_a_handshake:
+                # As they would say. Only then can they ask the agent things between its calls.
+                return _not_found(method)
         match method:
             case "tools/call":
                 extra = {key: params[key] for key in params if key not in ("name", "arguments")}

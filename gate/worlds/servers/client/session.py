@@ -57,7 +57,7 @@ class Client:
         link.on_message = self._hear
         self._ids = itertools.count(1)
         self._version = eras.STATELESS_VERSION
-        self._stateless = True
+        self.stateless = True
         self._renewing = asyncio.Lock()
         self._handshakes = 0
 
@@ -75,14 +75,14 @@ class Client:
         """
         may_have_both = self._version == eras.HANDSHAKE_VERSIONS[-1]
         if stateless and may_have_both and self.opening is Opening.HANDSHAKE:
-            self._stateless, self._version = True, eras.STATELESS_VERSION
+            self.stateless, self._version = True, eras.STATELESS_VERSION
             try:
                 await asyncio.wait_for(self._discover(), _DISCOVER_S)
             except (Refused, TimeoutError) as refusal:
                 if "handshake" in str(refusal):
                     return Opening.STATELESS
-                self._stateless = False
-        if not self._stateless:
+                self.stateless = False
+        if not self.stateless:
             await self._handshake()
         await self.list_tools()
         return None
@@ -169,7 +169,7 @@ class Client:
         reply = await self._exchange("initialize", {**offer, "clientInfo": _IDENTITY}, {})
         if isinstance(reply, RpcError):
             raise Refused(f"refused initialize ({reply.message})")
-        self.about, self._stateless = reply.payload, False
+        self.about, self.stateless = reply.payload, False
         self._version = eras.negotiate(self.about.get("protocolVersion"))
         self._handshakes += 1
         if self.opening is Opening.HANDSHAKE:
@@ -193,7 +193,7 @@ class Client:
         given = object_at(params, "_meta")
         meta = {key: given[key] for key in given if not key.startswith(eras.META_PREFIX)}
         params = {key: params[key] for key in params if key not in ("_meta", "task")}
-        if not self._stateless:
+        if not self.stateless:
             params = {**params, "_meta": meta} if meta else params
             return await self._exchange(method, params, {VERSION_HEADER: self._version}, caller)
         params["_meta"] = {
@@ -229,7 +229,7 @@ class Client:
         """Pass on the agent's cancellation, if one comes. False when no reply follows it."""
         await asyncio.wait([asking, caller.cancelled], return_when=asyncio.FIRST_COMPLETED)
         if not asking.done():
-            if self._stateless and self._link.cancels_by_closing:
+            if self.stateless and self._link.cancels_by_closing:
                 return False
             await self.tell(eras.CANCELLED, {"requestId": request_id})
             # A server that takes one message at a time answers this after the call.
