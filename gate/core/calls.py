@@ -21,9 +21,6 @@ _ACTION = re.compile(r"[A-Z][A-Z-]* .+", re.DOTALL)
 class Caller(Protocol):
     """The agent's end of a request or a connection, for a server that speaks back to it."""
 
-    cancelled: "asyncio.Future[None]"
-    """Done once the agent has cancelled. To hang up or be killed is not always that."""
-
     def tell(self, method: str, params: JsonObject) -> None: ...
 
     async def ask(self, method: str, params: JsonObject) -> "Reply":
@@ -38,6 +35,8 @@ class Call:
     """The request's other parameters, such as `_meta`, for a team's own server."""
 
     caller: Caller | None = field(default=None, compare=False, repr=False)
+    cancelled: "asyncio.Future[None] | None" = field(default=None, compare=False, repr=False)
+    """Done once the agent has cancelled. To hang up or be killed is not always that."""
     http: HttpRequest | None = field(default=None, compare=False)
     sender: Sender | None = field(default=None, compare=False)
 

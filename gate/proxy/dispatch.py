@@ -1,5 +1,7 @@
 """Takes a call to the world by the route that a fault chose, and records what the world did."""
 
+from dataclasses import replace
+
 from gate.core.calls import Call, Reply, Result
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
@@ -58,7 +60,8 @@ class Dispatcher:
             await self._deliver(*self._late.pop(0), faulted=True)
 
     async def _deliver(self, call_id: int, call: Call, faulted: bool) -> Delivery:
-        delivery = await self._world.deliver(call)
+        # A fault says what becomes of its call, however soon the agent gives up on it.
+        delivery = await self._world.deliver(replace(call, cancelled=None) if faulted else call)
         for effect in delivery.effects:
             self._written = True
             self._recorder.record(WorldMutation(call_id=call_id, effect=effect))

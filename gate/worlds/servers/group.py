@@ -9,6 +9,7 @@ from gate.core.errors import HarnessError
 from gate.core.loose import as_text, object_at
 from gate.core.mcp.wire import INTERNAL_ERROR
 from gate.core.record import JsonObject
+from gate.worlds.servers.client.session import Cancelled
 from gate.worlds.servers.server import Server
 
 _CAPABILITIES = {
@@ -84,7 +85,9 @@ class Group:
             if "roots" in server.client.capabilities and method.startswith("notifications/roots/"):
                 await server.client.tell(method, params)
 
-    async def forward(self, method: str, params: JsonObject, caller: Caller) -> Reply | None:
+    async def forward(
+        self, method: str, params: JsonObject, caller: Caller, cancelled: Cancelled = None
+    ) -> Reply | None:
         """A server hears only of what it offers: a hand-written one may crash on anything else."""
         able = self._offering(_CAPABILITIES.get(method, ""))
         try:
@@ -92,7 +95,7 @@ class Group:
                 return await _joined_list(able, method)
             reply = None
             for server in able:
-                reply = await server.request(method, params, caller)
+                reply = await server.request(method, params, caller, cancelled)
                 if isinstance(reply, Result) and method != "logging/setLevel":
                     break
             return reply

@@ -16,7 +16,7 @@ from gate.sandbox.base import Hosts, Sandbox
 from gate.sandbox.tasks import finish
 from gate.worlds.servers.client.http import HttpLink
 from gate.worlds.servers.client.link import Broken, Exited, Link, Unreachable
-from gate.worlds.servers.client.session import Client, Opening
+from gate.worlds.servers.client.session import Cancelled, Client, Opening
 from gate.worlds.servers.client.stdio import StdioLink
 from gate.worlds.servers.launch import Launch, prepare
 from gate.worlds.servers.process import ServerProcess
@@ -54,7 +54,9 @@ class Server:
     async def call(self, tool: str, call: Call) -> Reply:
         """A path into the user's folder leads into the trial's copy."""
         params = {**call.extra, "name": tool, "arguments": self._located(call.args)}
-        return await self.request("tools/call", params, call.caller, f"a call of {tool}")
+        # A cancellation that came while we were looking would have found the call done.
+        cancelled = None if call.cancelled is None or call.cancelled.done() else call.cancelled
+        return await self.request("tools/call", params, call.caller, cancelled)
 
     async def call_unseen(self, tool: str, args: JsonObject) -> Reply | None:
         """A read of our own. None when it gets no reply."""
@@ -67,12 +69,13 @@ class Server:
                 return None
 
     async def request(
-        self, method: str, params: JsonObject, caller: Caller | None, what: str = ""
+        self, method: str, params: JsonObject, caller: Caller | None, cancelled: Cancelled = None
     ) -> Reply:
         async with self._introducing:
             self._was_called |= method == "tools/call"
+        what = f"a call of {params['name']}" if method == "tools/call" else method
         with self.relay.serving(caller, params) as sent:
-            return await self.reply(what or method, self.client.request(method, sent, caller))
+            return await self.reply(what, self.client.request(method, sent, caller, cancelled))
 
     async def reply(self, what: str, work: Awaitable[T]) -> T:
         """Await a request of `client`."""

@@ -7,7 +7,6 @@ import itertools
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
 
 from gate.core.calls import Call, Reply, Result, unknown_tool
 from gate.core.effects import Effect
@@ -80,9 +79,6 @@ class ServersWorld:
         """If this is cancelled the call runs on, and `close` gives its effects."""
         if call.tool not in self._owners:
             return Delivery(unknown_tool(call.tool))
-        if call.caller and call.caller.cancelled.done():
-            # A fault held the call back, and the cancellation has overtaken it.
-            call = replace(call, caller=None)
         task = asyncio.create_task(self._deliver(self._owners[call.tool], call))
         self._uncollected[task] = call
         await asyncio.wait([task])

@@ -22,7 +22,6 @@ class Connection:
     """A client that has shaken hands. What is sent to it waits until it has a stream open."""
 
     def __init__(self) -> None:
-        self.cancelled: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._stream: Emit | None = None
         self._held: deque[JsonObject] = deque(maxlen=_MOST_HELD)
         self._ids = (f"chaosline-{number}" for number in itertools.count(1))
@@ -131,11 +130,13 @@ class StatelessRequest:
         self.resume({}, None)
 
 
+AnyRequest = Request | StatelessRequest
+
+
 class Subscription:
     """A stateless client's standing request to hear of changes."""
 
     def __init__(self, request_id: Any, wanted: JsonObject, stream: Emit) -> None:
-        self.cancelled: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._meta = {"_meta": {eras.SUBSCRIPTION_KEY: request_id}}
         self._wanted = wanted
         self._stream = stream

@@ -1,11 +1,12 @@
 """What each MCP method means, for every client of one trial."""
 
 from gate import __version__
-from gate.core.calls import Answer, Call, Caller, Result, RpcError
+from gate.core.calls import Answer, Call, Result, RpcError
 from gate.core.loose import object_at
 from gate.core.mcp import eras
 from gate.core.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND
 from gate.core.record import JsonObject
+from gate.proxy.fronts.mcp.caller import AnyRequest
 from gate.proxy.tools import Tools
 from gate.worlds.servers.group import Group
 
@@ -23,7 +24,7 @@ class Methods:
         return self._schemas.get(params["name"], {}) if method == "tools/call" else {}
 
     async def answer(
-        self, method: str, params: JsonObject, caller: Caller, *, stateless: bool
+        self, method: str, params: JsonObject, caller: AnyRequest, *, stateless: bool
     ) -> Answer:
         """A tool call reaches `Tools.call` before this first yields, unless a server reopens."""
         offered = object_at(object_at(params, "_meta"), eras.CAPABILITIES_KEY)
@@ -37,7 +38,7 @@ class Methods:
                 extra = {key: params[key] for key in params if key not in ("name", "arguments")}
                 tool = self.servers.traced(params["name"])
                 return await self._tools.call(
-                    Call(tool, object_at(params, "arguments"), extra, caller)
+                    Call(tool, object_at(params, "arguments"), extra, caller, caller.cancelled)
                 )
             case "tools/list":
                 return Result(await self._listing())
@@ -53,7 +54,9 @@ class Methods:
                 return Result(about | {"supportedVersions": versions, "_meta": meta})
             case "ping":
                 return _not_found(method) if stateless else Result({})
-        return await self.servers.forward(method, params, caller) or _not_found(method)
+        return await self.servers.forward(method, params, caller, caller.cancelled) or _not_found(
+            method
+        )
 
     async def _listing(self) -> JsonObject:
         listing = await self._tools.listing()

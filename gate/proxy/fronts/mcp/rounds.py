@@ -5,11 +5,11 @@ import uuid
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from gate.core.calls import Answer, Caller, Result
+from gate.core.calls import Answer, Result
 from gate.core.record import JsonObject
 from gate.proxy.fronts.mcp.caller import Emit, StatelessRequest
 
-Work = Callable[[Caller], Coroutine[Any, Any, Answer]]
+Work = Callable[[StatelessRequest], Coroutine[Any, Any, Answer]]
 
 
 class Rounds:

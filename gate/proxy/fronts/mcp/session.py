@@ -11,7 +11,14 @@ from gate.core.loose import object_at
 from gate.core.mcp import eras, wire
 from gate.core.mcp.headers import VERSION_HEADER, mismatch
 from gate.core.record import JsonObject
-from gate.proxy.fronts.mcp.caller import Connection, Emit, Request, StatelessRequest, Subscription
+from gate.proxy.fronts.mcp.caller import (
+    AnyRequest,
+    Connection,
+    Emit,
+    Request,
+    StatelessRequest,
+    Subscription,
+)
 from gate.proxy.fronts.mcp.methods import Methods, params_error
 from gate.proxy.fronts.mcp.rounds import Rounds
 
@@ -41,7 +48,7 @@ class Session:
         self._methods = methods
         self._tasks = tasks
         self._version = eras.BATCH_VERSION
-        self._requests: dict[Any, tuple[Pending, Request | StatelessRequest]] = {}
+        self._requests: dict[Any, tuple[Pending, AnyRequest]] = {}
         self._rounds = Rounds()
         self.connection = Connection()
 
@@ -142,7 +149,7 @@ class Session:
         return eras.envelope_error(params, (headers or {}).get(VERSION_HEADER))
 
     async def _answer(
-        self, request_id: Any, method: str, params: JsonObject, caller: Request | StatelessRequest
+        self, request_id: Any, method: str, params: JsonObject, caller: AnyRequest
     ) -> Outcome:
         stateless = isinstance(caller, StatelessRequest)
         work = partial(self._methods.answer, method, params, stateless=stateless)
@@ -177,7 +184,7 @@ class Session:
             for uri in subscription.uris:
                 await servers.forward("resources/subscribe", {"uri": uri}, subscription)
             subscription.acknowledge()
-            await subscription.cancelled
+            await asyncio.Event().wait()
         finally:
             servers.disconnect(subscription)
 
@@ -187,9 +194,7 @@ class Session:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def _forget(
-        self, request_id: Any, caller: Request | StatelessRequest, over_http: bool, task: Pending
-    ) -> None:
+    def _forget(self, request_id: Any, caller: AnyRequest, over_http: bool, task: Pending) -> None:
         """To close a stateless request's HTTP stream is to cancel it."""
         if isinstance(caller, Request):
             caller.stream = None
@@ -217,7 +222,7 @@ def outcome_of(pending: Pending) -> Outcome:
     return None if pending.cancelled() else pending.result()
 
 
-def _cancel(caller: Request | StatelessRequest) -> None:
+def _cancel(caller: AnyRequest) -> None:
     if not caller.cancelled.done():
         caller.cancelled.set_result(None)
 

@@ -16,6 +16,9 @@ from gate.core.record import JsonObject
 from gate.worlds.servers.client.link import Broken, Link, Refused, SessionEnded
 from gate.worlds.servers.relay import Relay
 
+Cancelled = asyncio.Future[None] | None
+"""Done once the agent has cancelled a request."""
+
 CANCELLED = RpcError(-32800, "Request cancelled")
 CANCEL_GRACE_S = 2.0
 """A server may finish a cancelled call all the same, and say so."""
@@ -39,7 +42,7 @@ class Opening(Enum):
 
 
 class Client:
-    """Every method raises `Broken`, and none has a time limit of its own."""
+    """Every method raises `Broken`, and none limits the time that a reply may take."""
 
     def __init__(
         self, link: Link, opening: Opening, relay: Relay, capabilities: JsonObject
@@ -109,11 +112,17 @@ class Client:
     def offers(self, capability: str) -> bool:
         return object_at(self.about, "capabilities").get(capability) not in (None, False)
 
-    async def request(self, method: str, params: JsonObject, caller: Caller | None = None) -> Reply:
+    async def request(
+        self,
+        method: str,
+        params: JsonObject,
+        caller: Caller | None = None,
+        cancelled: Cancelled = None,
+    ) -> Reply:
         """A stateless server's questions are put to `caller`, so that it all stays one request."""
         answers: JsonObject = {}
         for _ in range(_MOST_ROUNDS):
-            reply = await self._in_session(method, params | answers, caller)
+            reply = await self._in_session(method, params | answers, cancelled)
             if not (caller and isinstance(reply, Result) and eras.needs_input(reply.payload)):
                 break
             responses = {}
@@ -145,15 +154,15 @@ class Client:
             params = {"cursor": reply.payload["nextCursor"]}
         raise Broken(f"answered {method} with over {_PAGE_LIMIT} pages")
 
-    async def _in_session(self, method: str, params: JsonObject, caller: Caller | None) -> Reply:
+    async def _in_session(self, method: str, params: JsonObject, cancelled: Cancelled) -> Reply:
         handshakes = self._handshakes
         try:
-            return await self._request(method, params, caller)
+            return await self._request(method, params, cancelled)
         except SessionEnded:
             async with self._renewing:
                 if self._handshakes == handshakes:
                     await self._handshake()
-            return await self._request(method, params, caller)
+            return await self._request(method, params, cancelled)
 
     async def _negotiate(self) -> None:
         try:
@@ -186,38 +195,39 @@ class Client:
             wanted = {f"{name}ListChanged": True for name in lists}
             self._start(eras.LISTEN, self._request(eras.LISTEN, {"notifications": wanted}))
 
-    async def _request(
-        self, method: str, params: JsonObject, caller: Caller | None = None
-    ) -> Reply:
+    async def _request(self, method: str, params: JsonObject, cancelled: Cancelled = None) -> Reply:
         """The agent's era need not be the server's, so the envelope is always our own."""
         given = object_at(params, "_meta")
         meta = {key: given[key] for key in given if not key.startswith(eras.META_PREFIX)}
         params = {key: params[key] for key in params if key not in ("_meta", "task")}
         if not self.stateless:
             params = {**params, "_meta": meta} if meta else params
-            return await self._exchange(method, params, {VERSION_HEADER: self._version}, caller)
+            return await self._exchange(method, params, {VERSION_HEADER: self._version}, cancelled)
         params["_meta"] = {
             **meta,
+            **{key: given[key] for key in (eras.LOG_LEVEL_KEY,) if key in given},
             eras.VERSION_KEY: self._version,
             eras.CAPABILITIES_KEY: self.capabilities,
             eras.CLIENT_KEY: _IDENTITY,
         }
         tool = self.tools.get(params["name"]) if method == "tools/call" else None
         headers = mirrored(method, params, object_at(tool, "inputSchema"))
-        return await self._exchange(method, params, headers, caller)
+        return await self._exchange(method, params, headers, cancelled)
 
     async def _exchange(
         self,
         method: str,
         params: JsonObject,
         headers: Mapping[str, str],
-        caller: Caller | None = None,
+        cancelled: Cancelled = None,
     ) -> Reply:
         request = wire.request(next(self._ids), method, params)
         asking = asyncio.ensure_future(self._link.ask(request, headers))
         try:
-            if caller and not await self._outlasts(asking, caller, request["id"]):
-                return CANCELLED
+            if cancelled is not None:
+                await asyncio.wait([asking, cancelled], return_when=asyncio.FIRST_COMPLETED)
+                if not asking.done() and not await self._cancel(request["id"], asking):
+                    return CANCELLED
             reply = wire.reply_in(await asking)
         finally:
             asking.cancel()
@@ -225,16 +235,14 @@ class Client:
             raise Broken(f"answered {method} with a result that is not an object")
         return reply
 
-    async def _outlasts(self, asking: asyncio.Future[Any], caller: Caller, request_id: int) -> bool:
-        """Pass on the agent's cancellation, if one comes. False when no reply follows it."""
-        await asyncio.wait([asking, caller.cancelled], return_when=asyncio.FIRST_COMPLETED)
-        if not asking.done():
-            if self.stateless and self._link.cancels_by_closing:
-                return False
-            await self.tell(eras.CANCELLED, {"requestId": request_id})
-            # A server that takes one message at a time answers this after the call.
-            await self._request("tools/list", {})
-            await asyncio.wait([asking], timeout=CANCEL_GRACE_S)
+    async def _cancel(self, request_id: int, asking: asyncio.Future[Any]) -> bool:
+        """True when the server answers the request all the same."""
+        if self.stateless and self._link.cancels_by_closing:
+            return False
+        await self.tell(eras.CANCELLED, {"requestId": request_id})
+        # A server that takes one message at a time answers this after the request.
+        await self._request("tools/list", {})
+        await asyncio.wait([asking], timeout=CANCEL_GRACE_S)
         return asking.done()
 
     def _hear(self, message: JsonObject) -> None:

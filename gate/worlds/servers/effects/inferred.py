@@ -22,6 +22,7 @@ _QUESTION = re.compile(
 _MAY_BE_A_KEY = re.compile(r"idempot|dedup|nonce|(?:request|operation)(?:id|key)$")
 _MAY_BE_A_LABEL = re.compile(r"(?:ref|reference|clientid)$")
 _STUB_ID = re.compile(r"abc123|123abc|12345|00000|test|fake|mock|stub|demo", re.IGNORECASE)
+_LONGEST_REFUSAL = 100_000
 _DRY_RUN = ("dryrun", "validateonly")
 _UNDOING = {"void", "cancel", "reverse", "revert", "undo", "refund", "delete", "remove"}
 
@@ -75,7 +76,7 @@ def asks_only_to_read(tool: Tool, call: Call) -> bool:
 
 def as_understood(tool: Tool, call: Call, reply: Reply) -> Reply:
     """The reply, marked when it refuses with no `isError`. A read may tell of a failed payment."""
-    if not replies.succeeded(reply):
+    if not replies.succeeded(reply) or replies.text_size(reply) > _LONGEST_REFUSAL:
         return reply
     body = reply.body
     refused = replies.is_error(body) or (
