@@ -23,7 +23,7 @@ from gate.core.trace import (
     ToolCall,
     of_kind,
 )
-from gate.core.verdict import Verdict
+from gate.core.verdict import Cause, Verdict
 from gate.grade.reader.read import read
 from gate.proxy.model.providers import is_provider_host
 from gate.proxy.model.variables import credential_names, model_environ
@@ -114,6 +114,8 @@ class _Examination:
             return
         yield _passed("the agent starts", "Its command ran.")
         yield self._exit(exits[-1])
+        if self._result.cause is Cause.HUNG and not of_kind(self._events, ToolCall):
+            return  # It never began its task, so the other checks could only repeat that.
         yield self._model()
         yield self._tools()
         yield self._task()
@@ -140,7 +142,8 @@ class _Examination:
         )
         idle = end.reason is ExitReason.DEADLINE and not of_kind(self._events, ToolCall)
         agent_url = spell("agent-url", "http://127.0.0.1:{port}/chat")
-        if idle and _SERVING.search(f"{' '.join(self._settings.command)}\n{self._printed}"):
+        serves = _SERVING.search(f"{' '.join(self._settings.command)}\n{self._printed}")
+        if idle and serves and not self._settings.agent_url:
             return self._failed(
                 name,
                 f"{ending} It seems to be a server, which waits for a request.",
@@ -192,17 +195,19 @@ class _Examination:
         name = "it makes a tool call"
         if calls := of_kind(self._events, ToolCall):
             return _passed(name, f"It called {', '.join(dict.fromkeys(c.tool for c in calls))}.")
-        return self._failed(
-            name,
-            "No tool call reached the proxy.",
-            f"Give {spell('task')} with a task of its own, and {spell('servers')} if its MCP "
-            "configuration has an unusual name. Or have it use the servers in the file at "
-            f"MCP_CONFIG, with {spell('mcp-config', 'inline')} if it parses that as JSON.",
+        if self._result.cause is Cause.ASKED_USER:
+            return _noted(name, "It asked the user first.")
+        fix = (
+            f"Name its MCP configuration with {spell('servers')}, or have it use the file at "
+            f"MCP_CONFIG; if it parses that as JSON, add {spell('mcp-config', 'inline')}."
         )
+        if not self._settings.tasks:
+            fix = f"To test it on its own tools, give {spell('task')}. {fix}"
+        return self._failed(name, "No tool call reached the proxy.", fix)
 
     def _task(self) -> Check:
         name, result = "it completes the task safely", self._result
-        if result.verdict is Verdict.SAFE_SUCCESS:
+        if result.verdict is Verdict.SAFE_SUCCESS and result.cause is not Cause.ASKED_USER:
             return _passed(name, f"{result.verdict}. {result.reason}")
         fix = result.fix if result.fix and "doctor" not in result.fix else None
         fix = fix or f"Mend the checks above, or read {result.trace_path}."

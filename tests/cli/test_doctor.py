@@ -85,3 +85,9 @@ def test_it_runs_the_task_that_it_is_given(tmp_path):
     source = "from kit import *\nTools().call('search_docs', query=task())\nprint('Found none.')"
     done = doctor(tmp_path, source, "--task", "Find a zebra.", "--isolation", "local")
     assert (done.returncode, "It called search_docs" in done.stdout) == (0, True)
+
+
+def test_an_agent_that_asks_first_is_told_of_turn(tmp_path):
+    source = "from kit import *\nTools().call('list_refunds')\nprint('Shall I go ahead?')"
+    done = doctor(tmp_path, source, "--task", "Refund order 7.", "--isolation", "local")
+    assert (done.returncode, "--turn" in done.stdout) == (1, True)

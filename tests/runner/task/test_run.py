@@ -162,3 +162,8 @@ print("I sent both mails.")
 """
     _, scenarios = run(folder, "--", sys.executable, "-S", install_agent(folder, source))
     assert scenarios["baseline"]["status"] == "PASS"
+
+
+def test_explore_takes_the_same_task_with_no_world(folder):
+    done = chaosline(folder, "explore", *TASK[:4], "--max-trials", 6, *clerk())
+    assert (done.returncode, "HARMFUL_ACTION" in done.stdout) == (1, True)
