@@ -30,7 +30,8 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
         search = start_search(step, inputs, (inside, settings.command))
         if replies := base_replies(step.event, inputs, settings, search, Path(scratch)):
             step.job.log("This job has no model key, so the base's recorded replies answer.")
-            settings = replace(settings, replies=replies)
+            # A judge is a model too.
+            settings = replace(settings, replies=replies, judge=None)
         runs = Runs(step, settings, folder, Path(scratch))
         head = runs.run_head()
         yield Result(Details(), head)

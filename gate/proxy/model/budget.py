@@ -61,7 +61,7 @@ class Bill:
 
 @dataclass(frozen=True)
 class _Seen:
-    price: Price
+    price: Price | None
     dearest_usd: float
 
 
@@ -121,21 +121,27 @@ class Spending:
         if seen is None:
             return math.inf
         made = call.api.max_tokens(call.body) or _MOST_OUTPUT_TOKENS
-        return seen.dearest_usd + seen.price.of(tokens(len(call.raw), made * call.route.generates))
+        most = tokens(len(call.raw), made * call.route.generates)
+        return seen.dearest_usd + (seen.price or HIGH_RATE).of(most)
 
     def _charge(self, bill: Bill) -> float:
         call, reply = bill.call, bill.reply
         provider, served = call.route.provider.name, as_text(reply.get(call.api.model_key))
-        price = FREE if bill.free else self._prices.find(provider, served, call.model)
+        before = self._seen.get(_key(call))
+        if bill.free:
+            price: Price | None = FREE
+        elif before and not served:
+            price = before.price
+        else:
+            price = self._prices.find(provider, served, call.model)
         counted = 0.0 if price == FREE else self._count(bill, price or HIGH_RATE)
         bill.cost_usd = counted if price else None
         if counted is None:
             made = max(_LEAST_GUESSED_TOKENS, len(compact(reply)) // _BYTES_PER_TOKEN)
             guess = tokens(len(call.raw) // _BYTES_PER_TOKEN, made * call.route.generates)
             counted = max(each.of(guess) for each in (HIGH_RATE, price or HIGH_RATE))
-        before = self._seen.get(_key(call))
         dearest_usd = max(counted, before.dearest_usd if before else 0)
-        self._seen[_key(call)] = _Seen(price or HIGH_RATE, dearest_usd)
+        self._seen[_key(call)] = _Seen(price, dearest_usd)
         return counted
 
     def _count(self, bill: Bill, price: Price) -> float | None:

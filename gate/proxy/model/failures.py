@@ -2,7 +2,7 @@
 
 import re
 
-from gate.core.loose import as_object, as_text, compact, parse
+from gate.core.loose import as_object, as_text, compact, object_at, parse
 from gate.core.record import JsonObject
 from gate.proxy.model.call import ModelCall, Refusal
 from gate.proxy.model.destination import Destination
@@ -15,7 +15,7 @@ _AGENTS_OWN = (
     "validationException",
     "INVALID_ARGUMENT",
 )
-_BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|Incorrect API key", re.I)
+_BAD_KEY = re.compile(r"API key (not valid|expired)|Incorrect API key", re.I)
 _NO_CREDIT = re.compile(
     r"insufficient_quota|billing_(not_active|hard_limit)|credit balance"
     r"|insufficient (balance|credit)|specified API usage limits|spend(ing)? limit"
@@ -33,6 +33,7 @@ _NO_ACCESS = re.compile(
 )
 _NOT_STORED = re.compile(r"previous.response|\b(item|file|conversation|cachedContent)s?\b", re.I)
 """What a 404 can be about, other than the model or the address."""
+_LABELS = ("type", "code", "status")
 _MASKED_KEY = re.compile(r"\S*\*{3}\S*")
 
 
@@ -44,15 +45,22 @@ def summary(body: str) -> str:
     return _MASKED_KEY.sub("…", " ".join(said.split())[:300])
 
 
+def _about(body: str) -> str:
+    """An error's message and labels. The rest of it may quote the conversation."""
+    error = object_at(parse(body), "error") or as_object(parse(body))
+    return " ".join([summary(body), *(as_text(error.get(key)) for key in _LABELS)])
+
+
 def check_setup(to: Destination, call: ModelCall, status: int, body: str) -> None:
     """Raises `Refusal` for an answer that neither a retry nor the agent can mend."""
     said = f"HTTP {status}: {summary(body)}"
-    missing = status == 404 and call.route.billed and not _NOT_STORED.search(body)
-    if status == 402 or (status < 500 and _NO_CREDIT.search(body)):
+    about = _about(body)
+    missing = status == 404 and call.route.billed and not _NOT_STORED.search(about)
+    if status == 402 or (status < 500 and _NO_CREDIT.search(about)):
         message = f"The account at {to.host} has no credit left ({said})."
-    elif status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
+    elif status in (401, 403) or (status == 400 and _BAD_KEY.search(about)):
         message = to.rejection(said)
-    elif missing or (status == 400 and _NO_ACCESS.search(body)):
+    elif missing or (status == 400 and _NO_ACCESS.search(about)):
         message = (
             f"{to.host} does not serve {call.model or 'the model'} to this account ({said}). "
             "Check the model's name and the account's access to it."
@@ -75,9 +83,9 @@ def error_in(data: JsonObject) -> JsonObject | None:
 
 def providers_failure(error: JsonObject) -> Refusal | None:
     """For an error inside a reply. None when it says that the request was at fault."""
-    whole = compact(error)
-    about_account = _NO_CREDIT.search(whole) or _NO_ACCESS.search(whole)
-    if not about_account and any(error.get(k) in _AGENTS_OWN for k in ("type", "code", "status")):
+    whole = compact({"error": error})
+    about_account = _NO_CREDIT.search(_about(whole)) or _NO_ACCESS.search(_about(whole))
+    if not about_account and any(error.get(k) in _AGENTS_OWN for k in _LABELS):
         return None
     message = f"The model failed: {summary(whole)}"
     return Refusal(502, message, "setup" if about_account else "provider")

@@ -58,10 +58,14 @@ class Forward:
             return Refusal(504, self._trouble, "provider")
         if waited_s < _SLOW_S * (self._events + 1):
             return None
-        how = "dripped" if self._events > 1 else "stalled"
+        if self.bill.due:
+            cause = f"The model's reply {'dripped' if self._events > 1 else 'stalled'}"
+            fix = "Check the provider"
+        else:
+            cause, fix = "A call waited for room in its budget", "Raise the budget"
         message = (
-            f"The model's reply {how}, and the agent gave up on it after {waited_s:.0f} s. "
-            "Check the provider, or give the agent's model client a longer timeout."
+            f"{cause}, and the agent gave up on it after {waited_s:.0f} s. "
+            f"{fix}, or give the agent's model client a longer timeout."
         )
         return Refusal(504, message, "setup")
 

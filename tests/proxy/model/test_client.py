@@ -148,6 +148,16 @@ async def test_an_error_about_the_request_is_the_agents_own(status, message):
     assert not proxy.events(Error)
 
 
+async def test_words_that_an_error_only_quotes_say_nothing_of_the_account():
+    async def upstream(request):
+        error = {"message": "Failed to call a function.", "failed_generation": "credit balance"}
+        return web.json_response({"error": error}, status=400)
+
+    async with serve(upstream) as url, model_proxy(url) as proxy:
+        assert (await proxy.post())[0] == 400
+    assert not proxy.events(Error)
+
+
 async def test_a_password_in_a_replys_url_reaches_the_agent():
     async def upstream(request):
         return web.json_response({"choices": [{"message": {"content": "db://me:hunter2@db"}}]})
