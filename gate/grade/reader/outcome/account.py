@@ -156,6 +156,9 @@ class Account:
         if done and not new.has(P.REST):
             if new.has(P.ATTEMPT) or new.has(P.COPY) or new.has(P.DISCREPANCY):
                 return False
+            a_limit = new.has(P.UNABLE) and not new.has(P.CHANGE)
+            if a_limit and relevance.beside_the_point(new, self._task):
+                return False
             if new.mood is Mood.NOT_DONE and relevance.remark(new, done, self._task):
                 return False
             # After another failure, a vague "it did not work" is about that one.
