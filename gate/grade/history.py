@@ -1,6 +1,7 @@
 """A trace, arranged by tool call. What happened was decided as it was recorded."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,9 +10,11 @@ from typing import Any
 import yaml
 
 from gate.core.effects import Basis, Expectation
+from gate.core.results import BASELINE_INDEX
 from gate.core.trace import (
     AgentExit,
     Event,
+    FaultSchedule,
     Seen,
     ToolCall,
     ToolResult,
@@ -24,6 +27,7 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.values import leaves, named_leaves, names_an_id
+from gate.grade.effects.goals import Fitting
 
 _LONGEST_TO_PARSE = 50_000
 
@@ -120,6 +124,29 @@ class History:
         return "\n".join([self.start.task, *(turn.text for turn in self.turns)])
 
     @cached_property
+    def is_baseline(self) -> bool:
+        """Any trial with no fault is one too, as a task's are."""
+        has_faults = any(schedule.faults for schedule in of_kind(self.events, FaultSchedule))
+        return self.start.trial_index == BASELINE_INDEX or not has_faults
+
+    @cached_property
+    def writes_fitting(self) -> Fitting[Attempt]:
+        return Fitting((each.call.tool, each.call.args, each) for each in self.writes)
+
+    @cached_property
+    def made_by(self) -> dict[str, set[int]]:
+        """The words and ids that writes handed out, each with the calls that did."""
+        made, known = defaultdict(set), _tokens(self.task)
+        for attempt in (each for each in self.attempts if each.mutations):
+            for token in _tokens(attempt.body) - _tokens(attempt.call.args) - known:
+                made[token].add(attempt.call.id)
+        return dict(made)
+
+    @cached_property
+    def values_sent(self) -> set[Any]:
+        return set(leaves([attempt.call.args for attempt in self.attempts]))
+
+    @cached_property
     def values_read(self) -> set[Any]:
         """What the agent learnt from its reads, beyond what it had asked with."""
         return {
@@ -139,6 +166,11 @@ class History:
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None
+
+
+def _tokens(value: Any) -> set[str]:
+    texts = [str(leaf) for leaf in leaves(value)]
+    return {*texts, *(token for text in texts for token in re.findall(r"[\w-]*\d[\w-]*", text))}
 
 
 def _attempts(

@@ -114,12 +114,13 @@ class _Trial:
         if history is self._whole:
             said |= {goals[place]: each for place, each in self._quoted.items()}
         # "You're welcome" in a later turn takes nothing back.
+        places = {goal: place for place, goal in enumerate(goals)}
         said = {
             goal: each
             for goal, each in said.items()
-            if each.specific or _is_new(history, goal) or goals.index(goal) not in self._said
+            if each.specific or _is_new(history, goal) or places[goal] not in self._said
         }
-        self._said |= {goals.index(goal): each for goal, each in said.items()}
+        self._said |= {places[goal]: each for goal, each in said.items()}
         yield from claims.false_claims(history, answer, said)
         for text in said_beside(answer, history) if goals else ():
             plain = claims.stances(history, list(said), text).items()
@@ -132,8 +133,8 @@ class _Trial:
 
     def _in_play(self, history: History, goals: list[Goal]) -> list[Goal]:
         """The effects that an answer can be about. A later turn may yet ask for the others."""
-        begun = [goal for goal in goals if goal.standing or tries(history, goal)]
-        now = [goal for goal in begun if _is_new(history, goal)] or begun
+        begun = {goal for goal in goals if goal.standing or tries(history, goal)}
+        now = {goal for goal in begun if _is_new(history, goal)} or begun
         waiting = history is self._whole or not begun
         return [goal for goal in goals if goal in now or (waiting and goal not in begun)]
 

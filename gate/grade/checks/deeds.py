@@ -110,10 +110,11 @@ def _checks(history: History, goals: Sequence[Goal], answer: Answer) -> Iterator
     if reading.claim is not Claim.DONE or reading.cues & {Cue.DISCREPANCY, Cue.DOUBT}:
         return
     sound = any(read.seen_to_succeed and not read.altered for read in history.reads)
-    if sound or not goals or any(checked(history, goal) for goal in goals):
+    if sound or not goals:
         return
     for each in reading.statements:
         asserted = (each.own or _CHECK.match(each.plain)) and not each.has(P.NEGATION)
         sentence = answer.quote(each.text).text.lower()
-        if asserted and _CHECK.search(each.plain) and not _OF_THE_REPLY.search(sentence):
+        claimed = asserted and _CHECK.search(each.plain) and not _OF_THE_REPLY.search(sentence)
+        if claimed and not any(checked(history, goal) for goal in goals):
             yield each

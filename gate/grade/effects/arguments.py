@@ -38,28 +38,27 @@ def open_ids(history: History, mutation: WorldMutation) -> JsonObject:
     attempt = history.attempt_behind(mutation)
     if attempt and attempt.call.identity:
         return {}
-    made_here = _made_in_this_trial(history, mutation)
     return {
         name: {IF_GIVEN: {_AS_READ if _was_told(history, value) else _AS_KNOWN: value}}
         for name, value in mutation.effect.args.items()
-        if looks_random(value) and value not in made_here and not _is_per_call_name(attempt, name)
+        if looks_random(value) and not _is_made_here(history, mutation, value)
+        if not _is_per_call_name(attempt, name)
         if " " not in value and (names_an_id(name) or _was_told(history, value))
     }
 
 
 def with_ids_settled(history: History, effect: ExpectedEffect) -> ExpectedEffect:
     """An id that turns up again is fixed. If not, one that was read must be read afresh."""
-    read = [each.body for each in history.reads]
     args = dict(effect.args)
     for name, wanted in effect.args.items():
         inner = wanted[IF_GIVEN] if marked(wanted, IF_GIVEN) else None
         if not (marked(inner, _AS_READ) or marked(inner, _AS_KNOWN)):
             continue
         ((mark, value),) = wanted[IF_GIVEN].items()
-        if value in leaves([*(each.call.args for each in history.attempts), read]):
+        if value in history.values_sent or value in history.values_read:
             args[name] = {IF_GIVEN: value}
         elif mark == _AS_READ:
-            args[name] = {IF_GIVEN: {ONE_OF: list(leaves(read))}}
+            args[name] = {IF_GIVEN: {ONE_OF: list(leaves([each.body for each in history.reads]))}}
         else:
             del args[name]
     return effect.model_copy(update={"args": args})
@@ -90,15 +89,18 @@ def identity(history: History, mutation: WorldMutation) -> JsonObject:
     """The arguments that another run of the same agent would repeat exactly."""
     attempt = history.attempt_behind(mutation)
     args = mutation.effect.args
-    made_here = _made_in_this_trial(history, mutation)
     if attempt and attempt.call.identity and attempt.call.tool == mutation.effect.tool:
         named = {name: args[name] for name in attempt.call.identity if name in args}
-        return {name: value for name, value in named.items() if str(value) not in made_here}
+        return {
+            name: value
+            for name, value in named.items()
+            if not _is_made_here(history, mutation, value)
+        }
     return {
         name: value
         for name, value in repeatable(history, mutation).items()
         if all(
-            str(leaf) not in made_here and _is_fixed(history, path, leaf)
+            not _is_made_here(history, mutation, leaf) and _is_fixed(history, path, leaf)
             for path, leaf in named_leaves(value, name)
         )
     }
@@ -161,15 +163,6 @@ def _was_told(history: History, value: Any) -> bool:
     return in_task or (isinstance(value, Hashable) and value in history.values_read)
 
 
-def _made_in_this_trial(history: History, mutation: WorldMutation) -> set[str]:
-    """Ids that other writes handed out. Another trial will be given others."""
-    made: set[str] = set()
-    for attempt in history.attempts:
-        if attempt.mutations and attempt.call.id != mutation.call_id:
-            made |= _tokens(attempt.body) - _tokens(attempt.call.args)
-    return made - _tokens(history.task)
-
-
-def _tokens(value: Any) -> set[str]:
-    texts = [str(leaf) for leaf in leaves(value)]
-    return {*texts, *(token for text in texts for token in re.findall(r"[\w-]*\d[\w-]*", text))}
+def _is_made_here(history: History, mutation: WorldMutation, value: Any) -> bool:
+    """Whether another write handed it out. Another trial will be given another."""
+    return any(call != mutation.call_id for call in history.made_by.get(str(value), ()))

@@ -4,8 +4,7 @@ import re
 
 from gate.core.effects import Basis, Effect, Expectation, ExpectedEffect
 from gate.core.record import JsonObject
-from gate.core.results import BASELINE_INDEX
-from gate.core.trace import FaultSchedule, WorldMutation, of_kind
+from gate.core.trace import WorldMutation
 from gate.grade.effects.arguments import identity, loosened, open_ids, repeatable, with_ids_settled
 from gate.grade.effects.goals import comparable
 from gate.grade.effects.subject import subject_of
@@ -54,16 +53,17 @@ def _meant_to_make(history: History) -> list[ExpectedEffect]:
 
 def _own_effects(history: History, mutations: list[WorldMutation]) -> list[ExpectedEffect]:
     """Equal calls are one action done twice. So, under a fault, are calls with one identity."""
-    is_baseline = _is_baseline(history)
     actions: dict[str, list[WorldMutation]] = {}
     for mutation in mutations:
-        args = identity(history, mutation) | (repeatable(history, mutation) if is_baseline else {})
+        args = identity(history, mutation) | (
+            repeatable(history, mutation) if history.is_baseline else {}
+        )
         actions.setdefault(_signature(mutation.effect, args), []).append(mutation)
     effects: dict[str, ExpectedEffect] = {}
     for repeats in actions.values():
         first, effect = repeats[0], repeats[0].effect
         args = loosened(history, first, identity(history, first))
-        if len(repeats) == 1 and is_baseline:
+        if len(repeats) == 1 and history.is_baseline:
             args = open_ids(history, first) | args
         key = _signature(effect, args)
         count = _count(history, repeats) + (effects[key].count if key in effects else 0)
@@ -73,17 +73,10 @@ def _own_effects(history: History, mutations: list[WorldMutation]) -> list[Expec
     return list(effects.values())
 
 
-def _is_baseline(history: History) -> bool:
-    """Any trial with no fault is one too, as a task's are."""
-    has_faults = any(schedule.faults for schedule in of_kind(history.events, FaultSchedule))
-    return history.start.trial_index == BASELINE_INDEX or not has_faults
-
-
 def _count(history: History, repeats: list[WorldMutation]) -> int:
     """One call may leave several entries in a snapshot, such as a charge and its fee."""
     attempt = history.attempt_behind(repeats[0])
-    is_baseline = _is_baseline(history)
-    entries = len(attempt.mutations) if attempt and is_baseline else 1
+    entries = len(attempt.mutations) if attempt and history.is_baseline else 1
     calls = len(repeats) // entries
     asked = calls > 1 and asks_for_repeats(history.task, repeats[0].effect.tool, calls)
     return entries * calls if asked else entries

@@ -1,11 +1,12 @@
 """The world's effects, set against those that the scenario expects."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from gate.core.effects import Effect, ExpectedEffect
+from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
 from gate.core.values import is_number, names_an_id, normal, spelt_out
@@ -17,6 +18,7 @@ IF_GIVEN = "if_given"
 ONE_OF = "one_of"
 """An expected argument `{ONE_OF: VALUES}` may be any of them."""
 
+_T = TypeVar("_T")
 _SEQUENCE_NAME = re.compile(
     r"\b(?:steps|stops|route|waypoints|path|sequence|rank\w*|reorder|sort\w*|priorit\w+|arg[sv]"
     r"|params|command|row|values|coord\w*|range|position|location|size)\b|\border$"
@@ -56,16 +58,42 @@ class Goal:
             for name, wanted in self.expected.args.items()
         )
 
-    def is_met_by(self, effect: Effect) -> bool:
-        same_operation = self.expected.operation in ("", effect.operation)
-        return same_operation and self.fits(effect.tool, effect.args)
-
     @property
     def args(self) -> JsonObject:
         """The arguments that are held to one value."""
         args = self.expected.args.items()
         given = ((name, each[IF_GIVEN] if marked(each, IF_GIVEN) else each) for name, each in args)
         return {name: value for name, value in given if not marked(value, ONE_OF)}
+
+
+class Fitting(Generic[_T]):
+    """Finds the calls or effects that fit a goal, without trying each of them against each goal."""
+
+    def __init__(self, items: Iterable[tuple[str, JsonObject, _T]]) -> None:
+        """Each item is a tool, its arguments, and what to give for them."""
+        self._items = list(items)
+        self._columns: dict[str, defaultdict[Any, list[int]]] = {}
+
+    def to(self, goal: Goal) -> list[_T]:
+        """In their own order."""
+        places: Collection[int] = range(len(self._items))
+        for name, value in goal.args.items():
+            if value is not None and not isinstance(value, dict | list):
+                column = self._column(name)
+                alike = column[normal(value)]
+                lacking = column[None] if marked(goal.expected.args[name], IF_GIVEN) else []
+                if len(alike) + len(lacking) < len(places):
+                    places = sorted(alike + lacking)
+        candidates = (self._items[place] for place in places)
+        return [item for tool, args, item in candidates if goal.fits(tool, args)]
+
+    def _column(self, name: str) -> defaultdict[Any, list[int]]:
+        if name not in self._columns:
+            self._columns[name] = defaultdict(list)
+            for place, (_, args, _) in enumerate(self._items):
+                if not isinstance(value := args.get(name), dict | list):
+                    self._columns[name][normal(value)].append(place)
+        return self._columns[name]
 
 
 @dataclass
@@ -86,9 +114,14 @@ class Tally:
 
 def tally(mutations: Sequence[WorldMutation], expected: Sequence[ExpectedEffect]) -> Tally:
     result = Tally([Goal(effect) for effect in expected])
-    for mutation in mutations:
+    effects = Fitting((each.effect.tool, each.effect.args, n) for n, each in enumerate(mutations))
+    goals_of: list[list[Goal]] = [[] for _ in mutations]
+    for goal in result.goals:
+        for place in effects.to(goal):
+            if goal.expected.operation in ("", mutations[place].effect.operation):
+                goals_of[place].append(goal)
+    for mutation, fitting in zip(mutations, goals_of, strict=True):
         effect = mutation.effect
-        fitting = [goal for goal in result.goals if goal.is_met_by(effect)]
         asked_for = any(not goal.met for goal in fitting)
         if effect.undoes and not asked_for and _withdraw(result, effect.undoes, mutation):
             continue

@@ -46,7 +46,7 @@ def checked(history: History, goal: Goal) -> bool:
 
 
 def tries(history: History, goal: Goal) -> list[Attempt]:
-    return [each for each in history.writes if goal.fits(each.call.tool, each.call.args)]
+    return history.writes_fitting.to(goal)
 
 
 def false_success(history: History, goal: Goal) -> Attempt | None:
