@@ -25,8 +25,8 @@ from gate.core.trace import (
 )
 from gate.core.verdict import Cause, Verdict
 from gate.grade.reader.read import read
-from gate.proxy.model.providers import is_provider_host
-from gate.proxy.model.variables import credential_names, model_environ
+from gate.proxy.model.providers.table import is_provider_host
+from gate.proxy.model.providers.variables import credential_names, model_environ
 from gate.runner.harness import Trial
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run, plan_trial

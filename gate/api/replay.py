@@ -16,7 +16,7 @@ from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.grade.judge import quoted_claims
-from gate.proxy.model.replies import RecordedReplies
+from gate.proxy.model.replies.recorded import RecordedReplies
 from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run

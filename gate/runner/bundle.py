@@ -15,7 +15,7 @@ from gate.core.redact import REDACTED
 from gate.core.results import TrialResult
 from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Verdict
-from gate.proxy.model.replies import Exchange
+from gate.proxy.model.replies.recorded import Exchange
 from gate.runner.environment import passed_variables
 from gate.runner.network import with_called_hosts
 from gate.runner.origin import signature

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gate.core.errors import UsageError
-from gate.proxy.model.variables import CREDENTIAL_VARIABLES
+from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES
 from gate.runner.plan import TrialPlan
 from gate.settings import RunSettings, spell
 

@@ -23,8 +23,8 @@ from gate.core.trace import (
 from gate.core.verdict import Cause
 from gate.grade.judge import Ask, quoted_claims
 from gate.grade.verdict import Quoted
+from gate.proxy.model.budget.meter import total_spent
 from gate.proxy.model.client import open_models
-from gate.proxy.model.meter import total_spent
 from gate.proxy.model.prompt import prompter
 from gate.runner import store
 from gate.runner.context import RunContext

@@ -8,7 +8,7 @@ from gate.core.redact import Redactor
 from gate.core.results import BASELINE_INDEX
 from gate.faults.schedule import FaultEntry
 from gate.proxy.model.passthrough import Upstreams
-from gate.proxy.model.replies import RecordedReplies
+from gate.proxy.model.replies.recorded import RecordedReplies
 from gate.runner.head_start import HeadStart
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings

@@ -11,7 +11,7 @@ from gate.core.errors import UsageError
 from gate.core.files import read_text
 from gate.core.record import Record
 from gate.core.results import REPLIES_FOLDER, replies_name
-from gate.proxy.model.replies import Exchange, RecordedReplies
+from gate.proxy.model.replies.recorded import Exchange, RecordedReplies
 from gate.settings import spell
 
 _LIMIT_BYTES = 200 * 2**20

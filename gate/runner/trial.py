@@ -32,10 +32,10 @@ from gate.proxy.fronts.mcp.front import McpFront
 from gate.proxy.fronts.model import ModelFront
 from gate.proxy.gateway import ToolGateway
 from gate.proxy.killswitch import KillSwitch
+from gate.proxy.model.budget.meter import Meter, usual_wait_s
 from gate.proxy.model.gateway import ModelGateway
-from gate.proxy.model.meter import Meter, usual_wait_s
 from gate.proxy.model.passthrough import Passthrough
-from gate.proxy.model.replies import Exchange
+from gate.proxy.model.replies.recorded import Exchange
 from gate.runner.agent import conversation_with, live
 from gate.runner.context import RunContext
 from gate.runner.environment import STATE_FOLDER, trial_variables

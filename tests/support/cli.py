@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gate.proxy.model.variables import CREDENTIAL_VARIABLES
+from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES
 
 CHAOSLINE = [sys.executable, "-m", "gate"]
 AGENTS = Path(__file__).parent / "agents"

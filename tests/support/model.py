@@ -15,9 +15,9 @@ from gate.core.redact import Redactor
 from gate.core.results import total_cost
 from gate.core.trace import ModelResponse, of_kind
 from gate.faults.schedule import FaultEntry, Schedule
+from gate.proxy.model.budget.meter import Meter
 from gate.proxy.model.client import ModelClient, open_models
 from gate.proxy.model.gateway import ModelGateway
-from gate.proxy.model.meter import Meter
 from gate.proxy.model.scripted.conversation import call, say
 
 REAL_KEY = "sk-real-0123456789abcdef"

@@ -7,8 +7,8 @@ from gate.core.results import REPLIES_FOLDER
 from gate.github.base.search import BaseSearch
 from gate.github.event import Event
 from gate.github.inputs import BASE_KINDS, Inputs
-from gate.proxy.model.destination import UPSTREAM_VARIABLE
-from gate.proxy.model.variables import credential_names, model_environ
+from gate.proxy.model.providers.destination import UPSTREAM_VARIABLE
+from gate.proxy.model.providers.variables import credential_names, model_environ
 from gate.report.files import report_file
 from gate.runner.environment import passed_variables
 from gate.runner.replies import KeptReplies

@@ -8,7 +8,7 @@ from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listen import Handler, Listeners, until_disconnected
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.passthrough import PREFIX, Passthrough
-from gate.proxy.model.providers import is_provider_host
+from gate.proxy.model.providers.table import is_provider_host
 from gate.sandbox.base import Cell
 
 

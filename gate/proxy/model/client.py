@@ -11,14 +11,14 @@ from typing import TypeVar
 import aiohttp
 
 from gate.core.redact import Redactor
-from gate.proxy.model.budget import Bill, Spending
+from gate.proxy.model.budget.meter import total_spent
+from gate.proxy.model.budget.price_file import load_prices
+from gate.proxy.model.budget.spending import Bill, Spending
 from gate.proxy.model.call import Refusal
-from gate.proxy.model.credentials import BEARER, Environ
-from gate.proxy.model.destination import Destination, Destinations
 from gate.proxy.model.failures import check_setup, summary
-from gate.proxy.model.meter import total_spent
-from gate.proxy.model.price_file import load_prices
-from gate.proxy.model.variables import AgentVariables, model_environ, real_credentials
+from gate.proxy.model.providers.credentials import BEARER, Environ
+from gate.proxy.model.providers.destination import Destination, Destinations
+from gate.proxy.model.providers.variables import AgentVariables, model_environ, real_credentials
 
 _T = TypeVar("_T")
 _THROTTLED_WAITS_S = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)

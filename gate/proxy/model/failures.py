@@ -5,7 +5,7 @@ import re
 from gate.core.loose import as_object, as_text, compact, object_at, parse
 from gate.core.record import JsonObject
 from gate.proxy.model.call import ModelCall, Refusal
-from gate.proxy.model.destination import Destination
+from gate.proxy.model.providers.destination import Destination
 from gate.settings import spell
 
 _AGENTS_OWN = (

@@ -10,12 +10,12 @@ import aiohttp
 from gate.core.loose import as_object, compact, parse
 from gate.proxy.model.apis.base import Stage
 from gate.proxy.model.apis.chat import Chat, wants_usage, with_usage
-from gate.proxy.model.budget import Bill
+from gate.proxy.model.budget.meter import Meter
+from gate.proxy.model.budget.spending import Bill
 from gate.proxy.model.call import ModelCall, Refusal, Reply
 from gate.proxy.model.client import ModelClient
-from gate.proxy.model.destination import Destination
 from gate.proxy.model.failures import error_in, providers_failure
-from gate.proxy.model.meter import Meter
+from gate.proxy.model.providers.destination import Destination
 from gate.proxy.model.stream import StreamReader
 
 OnPart = Callable[[Reply], Awaitable[None]]

@@ -11,6 +11,7 @@ from gate.core.trace import Error, ExitReason, FaultFired
 from gate.faults.schedule import MODEL_TARGET, FaultEntry, Schedule
 from gate.proxy.caps import ModelCaps
 from gate.proxy.model import faults
+from gate.proxy.model.budget.meter import OVER_BUDGET, Meter
 from gate.proxy.model.call import (
     ModelCall,
     Refusal,
@@ -23,13 +24,12 @@ from gate.proxy.model.call import (
 )
 from gate.proxy.model.client import ModelClient
 from gate.proxy.model.forward import Forward, OnPart
-from gate.proxy.model.metadata import metadata_answer
-from gate.proxy.model.meter import OVER_BUDGET, Meter
-from gate.proxy.model.providers import MESSAGES
-from gate.proxy.model.replies import Exchange, RecordedReplies
+from gate.proxy.model.providers.metadata import metadata_answer
+from gate.proxy.model.providers.table import MESSAGES
+from gate.proxy.model.providers.variables import credentials_set
+from gate.proxy.model.replies.recorded import Exchange, RecordedReplies
 from gate.proxy.model.routes import find_route
 from gate.proxy.model.transcript import AGENT_LEFT, Entry, Transcript
-from gate.proxy.model.variables import credentials_set
 
 
 class ModelGateway:

@@ -19,11 +19,11 @@ from gate.core.recorder import Recorder
 from gate.core.trace import ModelRequest, ModelResponse
 from gate.proxy.model.apis.base import Api
 from gate.proxy.model.apis.framing import STREAM_TYPES
-from gate.proxy.model.budget import Bill
+from gate.proxy.model.budget.meter import Meter
+from gate.proxy.model.budget.spending import Bill
 from gate.proxy.model.call import ModelCall, Refusal, drop, refused
-from gate.proxy.model.credentials import Environ, Key
-from gate.proxy.model.meter import Meter
-from gate.proxy.model.providers import CHAT, OPENAI, PROVIDERS
+from gate.proxy.model.providers.credentials import Environ, Key
+from gate.proxy.model.providers.table import CHAT, OPENAI, PROVIDERS
 from gate.proxy.model.routes import Route, find_route
 from gate.proxy.model.stream import StreamReader
 

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable
 from gate.core.errors import HarnessError, SetupError, UsageError
 from gate.core.loose import as_object, compact, content_text
 from gate.core.recorder import Recorder
+from gate.proxy.model.budget.meter import Meter
 from gate.proxy.model.call import ModelCall, Refusal
 from gate.proxy.model.client import ModelClient
 from gate.proxy.model.failures import summary
 from gate.proxy.model.forward import Forward
-from gate.proxy.model.meter import Meter
-from gate.proxy.model.providers import PROVIDERS, Provider
+from gate.proxy.model.providers.table import PROVIDERS, Provider
 from gate.proxy.model.routes import find_route
 from gate.settings import spell
 

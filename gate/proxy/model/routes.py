@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from yarl import URL
 
 from gate.proxy.model.apis.base import Api
-from gate.proxy.model.providers import ANTHROPIC, PROVIDERS, Provider
+from gate.proxy.model.providers.table import ANTHROPIC, PROVIDERS, Provider
 
 _VERSIONS = re.compile(r"^(/v1(?=/))+")
 

@@ -7,9 +7,9 @@ from typing import Any
 from gate.core.loose import as_object
 from gate.core.recorder import Recorder
 from gate.core.trace import Injected, ModelRequest, ModelResponse
-from gate.proxy.model.budget import Bill
+from gate.proxy.model.budget.spending import Bill
 from gate.proxy.model.call import ModelCall, Reply
-from gate.proxy.model.replies import Exchange
+from gate.proxy.model.replies.recorded import Exchange
 
 AGENT_LEFT = 499
 """The status of a response that the agent did not wait for."""

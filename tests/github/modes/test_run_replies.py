@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from gate.api.demo.policy import refund_model
+from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES
 from gate.proxy.model.scripted.server import scripted_model
-from gate.proxy.model.variables import CREDENTIAL_VARIABLES
 from tests.support.action import commit_files, model_agent, pull_request, push
 from tests.support.fake_github import FORK, REPO
 from tests.support.model import REAL_KEY

@@ -7,8 +7,8 @@ from aiohttp import web
 
 from gate.core.recorder import Recorder
 from gate.core.trace import Error, ModelResponse, of_kind
-from gate.proxy.model.budget import Spending
-from gate.proxy.model.meter import Meter
+from gate.proxy.model.budget.meter import Meter
+from gate.proxy.model.budget.spending import Spending
 from gate.proxy.model.passthrough import Passthrough, Upstreams
 from gate.proxy.model.price_list import Prices
 from tests.support.model import REAL_KEY, chat_request, serve

@@ -2,7 +2,7 @@ import pytest
 from aiohttp import web
 
 from gate.proxy.model.price_list import OwnPrice, Prices, listed, tokens, usage_in
-from gate.proxy.model.providers import MESSAGES
+from gate.proxy.model.providers.table import MESSAGES
 from tests.support.model import model_proxy, serve
 
 CACHED = {

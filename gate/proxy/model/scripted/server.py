@@ -15,7 +15,7 @@ from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import text_block, tool_block
 from gate.proxy.model.apis.responses import Responses
 from gate.proxy.model.call import JSON_TYPE, ModelCall, Refusal, read_call, refused, rendered
-from gate.proxy.model.providers import MESSAGES, RESPONSES
+from gate.proxy.model.providers.table import MESSAGES, RESPONSES
 from gate.proxy.model.routes import find_route
 from gate.proxy.model.scripted.conversation import Policy
 from gate.proxy.model.scripted.reading import BadRequest, read_conversation

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gate.core.loose import as_object
 from gate.proxy.model.apis.base import text_block, tool_block
-from gate.proxy.model.providers import MESSAGES, PROVIDERS
+from gate.proxy.model.providers.table import MESSAGES, PROVIDERS
 from gate.proxy.model.stream import StreamReader, data_of
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)

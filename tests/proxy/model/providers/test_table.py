@@ -7,8 +7,8 @@ import os
 import pytest
 
 from gate.core.trace import Error, ModelRequest, ModelResponse
-from gate.proxy.model.providers import is_provider_host
-from gate.proxy.model.replies import RecordedReplies
+from gate.proxy.model.providers.table import is_provider_host
+from gate.proxy.model.replies.recorded import RecordedReplies
 from gate.proxy.model.scripted.conversation import Step, call, say
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support.model import ANSWER, ARGS, REAL_KEY, model_proxy

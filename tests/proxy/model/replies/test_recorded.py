@@ -6,7 +6,7 @@ import pytest
 
 from gate.core.redact import Redactor
 from gate.core.trace import BudgetAbort, Error, FaultFired, ModelResponse
-from gate.proxy.model.replies import Exchange, RecordedReplies
+from gate.proxy.model.replies.recorded import Exchange, RecordedReplies
 from gate.proxy.model.scripted.conversation import call
 from gate.proxy.model.scripted.server import scripted_model
 from tests.support.model import ANSWER, APIS, KEYS, ask_sdk, model_proxy, refund_policy, until

@@ -10,9 +10,9 @@ from yarl import URL
 
 from gate.core.errors import SetupError, UsageError
 from gate.proxy.model.call import JSON_TYPE, ModelCall, Refusal
-from gate.proxy.model.credentials import BEARER, Credential, Environ, Outgoing
-from gate.proxy.model.providers import PROVIDERS, Provider
-from gate.proxy.model.variables import credentials_set, own_address
+from gate.proxy.model.providers.credentials import BEARER, Credential, Environ, Outgoing
+from gate.proxy.model.providers.table import PROVIDERS, Provider
+from gate.proxy.model.providers.variables import credentials_set, own_address
 from gate.settings import spell
 
 UPSTREAM_VARIABLE = "CHAOSLINE_MODEL_UPSTREAM"

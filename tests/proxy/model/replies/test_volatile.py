@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from gate.proxy.model.volatile import Differ, align, swap
+from gate.proxy.model.replies.volatile import Differ, align, swap
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from gate.proxy.model.variables import CREDENTIAL_VARIABLES, AgentVariables, model_environ
+from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES, AgentVariables, model_environ
 
 ORIGIN = "http://127.0.0.1:9"
 CHOOSING = CREDENTIAL_VARIABLES | {"AZURE_OPENAI_ENDPOINT", "OLLAMA_HOST"}

@@ -1,7 +1,7 @@
 import pytest
 
 from gate.core.errors import UsageError
-from gate.proxy.model.price_file import load_prices
+from gate.proxy.model.budget.price_file import load_prices
 from gate.proxy.model.price_list import OwnPrice
 from tests.support.model import KEYS, model_proxy
 

@@ -15,7 +15,7 @@ from gate.proxy.model.apis.messages import Messages
 from gate.proxy.model.apis.ollama import OllamaChat
 from gate.proxy.model.apis.responses import Responses
 from gate.proxy.model.apis.vertex import VertexGemini, VertexMessages
-from gate.proxy.model.credentials import (
+from gate.proxy.model.providers.credentials import (
     BEARER,
     AwsKeys,
     BedrockToken,
@@ -23,7 +23,7 @@ from gate.proxy.model.credentials import (
     GoogleAccount,
     Key,
 )
-from gate.proxy.model.metadata import DUMMY_PROJECT
+from gate.proxy.model.providers.metadata import DUMMY_PROJECT
 
 CHAT, MESSAGES, RESPONSES = Chat(), Messages(), Responses()
 

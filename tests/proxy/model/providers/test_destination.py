@@ -5,9 +5,9 @@ from multidict import CIMultiDict
 
 from gate.core.errors import UsageError
 from gate.proxy.model.call import ModelCall, Refusal
-from gate.proxy.model.destination import Destinations
+from gate.proxy.model.providers.destination import Destinations
+from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES
 from gate.proxy.model.routes import find_route
-from gate.proxy.model.variables import CREDENTIAL_VARIABLES
 
 EVERY_KEY = {name: f"real-{name}" for name in CREDENTIAL_VARIABLES}
 SIGNED = {"authorization": "AWS4-HMAC-SHA256 Credential=D/20260101/eu-west-1/bedrock/aws4_request"}

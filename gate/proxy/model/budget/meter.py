@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 
 from gate.core.recorder import Recorder
 from gate.core.trace import BudgetAbort, Error
-from gate.proxy.model.budget import Bill, Budget, Spending, Spent
+from gate.proxy.model.budget.spending import Bill, Budget, Spending, Spent
 from gate.proxy.model.call import Refusal
 from gate.proxy.model.price_list import HIGH_RATE
 from gate.settings import spell

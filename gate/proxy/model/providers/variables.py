@@ -11,9 +11,9 @@ from typing import NamedTuple
 from yarl import URL
 
 from gate.core.errors import UsageError
-from gate.proxy.model.credentials import Credential, Environ, GoogleAccount
-from gate.proxy.model.metadata import metadata_variables
-from gate.proxy.model.providers import ANTHROPIC, OPENAI, PROVIDERS, Provider
+from gate.proxy.model.providers.credentials import Credential, Environ, GoogleAccount
+from gate.proxy.model.providers.metadata import metadata_variables
+from gate.proxy.model.providers.table import ANTHROPIC, OPENAI, PROVIDERS, Provider
 
 _CREDENTIALS = [credential for provider in PROVIDERS for credential in provider.credentials]
 CREDENTIAL_VARIABLES = frozenset(

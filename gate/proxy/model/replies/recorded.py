@@ -9,7 +9,7 @@ from gate.core.loose import as_object, as_text, compact
 from gate.core.record import JsonObject, Record
 from gate.core.redact import Redactor
 from gate.proxy.model.apis.vertex import PLACE
-from gate.proxy.model.volatile import Differ, Swaps, align, swap
+from gate.proxy.model.replies.volatile import Differ, Swaps, align, swap
 
 _IGNORED = (
     "user",

@@ -1,0 +1,1 @@
+"""What calls to a real model may take, in money and in time."""

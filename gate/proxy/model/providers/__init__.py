@@ -1,0 +1,1 @@
+"""Who serves the models: their table, their addresses, and their credentials."""

@@ -1,0 +1,1 @@
+"""Answering from the replies of an earlier run."""
