@@ -17,9 +17,10 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from bench.timing import checkout
 from tests.support.action import Runner, commit_files, pull_request, refund_agent
 from tests.support.engine import base_image, socket_path
 from tests.support.fake_github import FakeGitHub
@@ -85,11 +86,8 @@ def timed_job(source: Path, base: str, folder: Path) -> Counter[str]:
 
 
 def main(revisions: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        sources = {revision: Path(tempfile.mkdtemp(dir=scratch)) for revision in revisions}
-        for revision, target in sources.items():
-            files = subprocess.check_output(["git", "-C", ROOT, "archive", revision])
-            subprocess.run(["tar", "-xC", target], input=files, check=True)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        sources = {revision: stack.enter_context(checkout(revision)) for revision in revisions}
         for name, source in (sources | {"this tree": ROOT}).items():
             with unseen_base() as base:
                 for state in ("cold", "warm"):

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.rig import PYTHON, Timed, timed_run, workspace
+from bench.timing import PYTHON, Timed, timed_run, workspace
 
 SMALL, LARGE = 100, 10_000_000
 CALLS = (1, 500, 1000, 2000)

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
-from bench.rig import workspace
+from bench.timing import workspace
 from gate.api.agent import run_agent
 
 TRIALS = 10

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from bench.rig import PYTHON, timed_run, workspace
+from bench.timing import PYTHON, timed_run, workspace
 from tests.support.leftovers import containers_and_networks, processes_in
 
 SCENARIO = """

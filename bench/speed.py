@@ -2,7 +2,7 @@
 
 python -m bench.speed [lost_reply serial suite container delay start scale]
 
-The baselines are serial runs of Chaosline itself, or the same work without it.
+The baselines are release 1.0.0, or the same work without Chaosline.
 `suite` and `container` need a Docker engine.
 """
 
@@ -12,10 +12,11 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-from bench.rig import LOST_REPLY, PYTHON, keyed_refund, timed_run, workspace
+from bench.timing import LOST_REPLY, PYTHON, ROOT, checkout, keyed_refund, timed_run, workspace
 from gate.proxy.model.scripted.conversation import Conversation, Turn, call, say
 from gate.proxy.model.scripted.server import scripted_model
 from gate.runner.scheduler import Scheduler
@@ -24,34 +25,35 @@ from gate.sandbox.open import open_sandbox
 from gate.scenario.select import select_scenarios
 from tests.support.cli import CHAOSLINE
 
+RELEASE = "a7a53f2"
+
 
 def row(work: str, figure: str, baseline: str) -> None:
     print(f"{work:52} {figure:>18}   baseline: {baseline}", flush=True)
 
 
 def lost_reply(folder: Path) -> None:
-    """The baseline waits out the agent's 5 s timeout in each trial, as the peer does."""
-    with scripted_model(keyed_refund, delay_s=1) as model:
-
-        def seconds(*flags: object) -> float:
-            agent = ("--model-upstream", model.url, "--", *PYTHON, "looping.py")
-            run = timed_run(folder, *LOST_REPLY, "--trials", 20, *flags, *agent)
-            assert run.report["gate"]["passed"], run.report["gate"]
-            return run.seconds
-
-        serial = seconds("--jobs", 1, "--timeouts", "hang")
-        for name, flags in (("default", ()), ("--timeouts hang", ("--timeouts", "hang"))):
-            took = seconds(*flags)
-            figure = f"{took:.1f} s, {serial / took:.1f}x"
-            row(f"20 lost replies, 1 s model, {name}", figure, f"{serial:.1f} s, serial with hangs")
+    _beside_release(folder, "20 lost replies, 1 s model", delay_s=1)
 
 
 def serial(folder: Path) -> None:
-    with scripted_model(keyed_refund) as model:
+    _beside_release(folder, "20 trials one at a time, instant model", "--jobs", 1, delay_s=0)
+
+
+def _beside_release(folder: Path, work: str, *flags: object, delay_s: float) -> None:
+    """The two take turns, so that a change in the machine's speed hits both."""
+    with scripted_model(keyed_refund, delay_s=delay_s) as model, checkout(RELEASE) as release:
         agent = ("--model-upstream", model.url, "--", *PYTHON, "looping.py")
-        run = timed_run(folder, *LOST_REPLY, "--trials", 20, "--jobs", 1, *agent)
-    own = sum(trial["latencyMs"] for trial in run.trials) / 1000
-    row("20 trials one at a time, instant model", f"{run.seconds:.1f} s", f"{own:.1f} s in agents")
+
+        def seconds(source: Path) -> float:
+            words = (*LOST_REPLY, "--trials", 20, *flags, *agent)
+            run = timed_run(folder, *words, PYTHONPATH=str(source))
+            assert run.report["gate"]["passed"], run.report["gate"]
+            return run.seconds
+
+        rounds = [(seconds(ROOT), seconds(release)) for _ in range(5)]
+    now, then = map(statistics.median, zip(*rounds, strict=True))
+    row(work, f"{now:.1f} s, {then / now:.2f}x", f"{then:.1f} s, {RELEASE}")
 
 
 def suite(folder: Path) -> None:
@@ -109,8 +111,9 @@ def delay(folder: Path) -> None:
     with scripted_model(lambda _: say("word " * 200)) as model:
         flags = ("--scenario", "many.yaml", "--trials", 1, "--no-baseline")
         agent = ("--model-upstream", model.url, "--", *PYTHON, "stopwatch.py", model.url)
-        timed_run(folder, *flags, *agent)
-    ms = json.loads((folder / "figures.json").read_text())
+        with tempfile.NamedTemporaryFile() as figures:
+            timed_run(folder, *flags, *agent, figures.name)
+            ms = json.load(figures)
     row("A tool call, world included", f"{ms['tool']:.2f} ms", f"{ms['ping']:.2f} ms, a ping")
     for name, work in (("model", "model call"), ("chunk", "streamed chunk")):
         direct = ms[f"{name}_direct"]

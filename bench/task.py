@@ -9,7 +9,7 @@ the longest would count. Each trial is timed alone, in a run with one job. A mod
 
 import sys
 
-from bench.rig import keyed_refund, timed_run, workspace
+from bench.timing import keyed_refund, timed_run, workspace
 from gate import scripted_model
 from gate.runner.scheduler import Scheduler
 

@@ -7,7 +7,7 @@ import os
 import statistics
 import sys
 
-from bench.rig import LOST_REPLY, timed_run, workspace
+from bench.timing import LOST_REPLY, timed_run, workspace
 
 SIZE_MB = 500
 ROUNDS = 3

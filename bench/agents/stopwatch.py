@@ -46,6 +46,6 @@ figures = {
     "chunk": median_ms(model_call(proxy, stream=True)) / chunks,
     "chunk_direct": median_ms(model_call(upstream, stream=True)) / chunks,
 }
-Path("figures.json").write_text(json.dumps(figures))
+Path(sys.argv[2]).write_text(json.dumps(figures))
 tools.call("create_refund", **refund_args(task()))
 print("The refund was issued.")

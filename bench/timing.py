@@ -1,5 +1,6 @@
 """What the speed and load benchmarks share: a workspace, a scripted model and a timed command."""
 
+import compileall
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from gate.proxy.model.scripted.conversation import Conversation, Turn, call, say
 from tests.support.cli import AGENTS, CHAOSLINE, environment
 
+ROOT = Path(__file__).resolve().parent.parent
 PYTHON = (sys.executable, "-S")
 LOST_REPLY = ("--scenario", "payments/timeout-after-commit")
 
@@ -39,6 +41,16 @@ def workspace() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         for source in (*AGENTS.glob("*.py"), *Path(__file__).with_name("agents").glob("*.py")):
             shutil.copy(source, folder)
+        yield Path(folder)
+
+
+@contextmanager
+def checkout(revision: str) -> Iterator[Path]:
+    """The files of an earlier commit, to measure beside this tree."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = subprocess.check_output(["git", "-C", ROOT, "archive", revision])
+        subprocess.run(["tar", "-xC", folder], input=files, check=True)
+        compileall.compile_dir(f"{folder}/gate", quiet=1)
         yield Path(folder)
 
 
