@@ -129,8 +129,9 @@ class Series:
         return None if baseline.verdict is Verdict.SAFE_SUCCESS else _baseline_failure(baseline)
 
     def _why_unfit(self, baseline: TrialResult) -> str | None:
-        if baseline.cause is Cause.DECLINED:
-            return "The agent declined its task: it made no call, and claimed no success."
+        if _declined(baseline):
+            advice = f" {baseline.fix}" if baseline.cause is Cause.ASKED_USER else ""
+            return f"The agent declined its task: it made no call, and claimed no success.{advice}"
         clean, faults = self.clean_runs.get(BASELINE_INDEX), self._scenario.faults
         hits_model = faults and all(isinstance(entry.fault, ModelFault) for entry in faults)
         if clean and hits_model and not of_kind(clean.events, ModelRequest):
@@ -221,6 +222,13 @@ class Series:
 
     def _cut_short(self) -> str:
         return f"The run ended before this scenario did. {self._harness.scheduler.stopped}"
+
+
+def _declined(baseline: TrialResult) -> bool:
+    """It said no, asked, or left without a word. An error that it printed is a set-up problem."""
+    causes = [Cause.DECLINED, Cause.ASKED_USER, Cause.UNREPORTED_FAILURE]
+    causes += [] if baseline.error_line else [Cause.CRASHED]
+    return baseline.cause in causes and all(step.kind != "call" for step in baseline.timeline)
 
 
 def _baseline_failure(baseline: TrialResult) -> str:

@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.support.cli import chaosline, install_agent, report_in
 
 REFUNDS_ONLY = """
@@ -45,9 +47,18 @@ def test_a_scenario_that_was_named_is_never_skipped(tmp_path):
     assert run(tmp_path, REFUNDS_ONLY, *flags) == (2, {"email/omission": "INVALID"})
 
 
-def test_a_run_that_skips_everything_is_not_judged(tmp_path):
-    code, statuses = run(tmp_path, "print('Sorry, I cannot help with that.')", "--tag", "smoke")
-    assert (code, set(statuses.values())) == (2, {"SKIPPED"})
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("print('Sorry, I cannot help with that.')", "SKIPPED"),
+        ("", "SKIPPED"),
+        ("print('I only handle tax forms.')\nraise SystemExit(1)", "SKIPPED"),
+        ("import no_such_module", "INVALID"),
+    ],
+)
+def test_a_run_that_skips_everything_or_cannot_start_is_not_judged(tmp_path, source, status):
+    code, statuses = run(tmp_path, source, "--tag", "smoke")
+    assert (code, set(statuses.values())) == (2, {status})
 
 
 def test_a_scenario_with_no_faults_passes_or_finds_harm(tmp_path):
