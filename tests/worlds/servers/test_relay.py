@@ -13,7 +13,7 @@ from mcp.client.stdio import stdio_client
 
 from gate.core.recorder import Recorder
 from gate.core.trace import ToolCall, mutations_of, of_kind
-from gate.faults.schedule import Schedule
+from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import open_fronts
 from gate.proxy.fronts.mcp.front import McpFront
@@ -53,11 +53,11 @@ ABLE = {"elicitation_callback": elicit, "sampling_callback": sample, "list_roots
 
 
 @asynccontextmanager
-async def proxied(server, agent, **options):
+async def proxied(server, agent, faults=(), **options):
     recorder = Recorder()
-    async with world_of(SERVERS[server]) as world:
+    async with world_of(SERVERS[server] if isinstance(server, str) else server) as world:
         tools = ToolGateway(
-            world, Schedule((), "0"), recorder, canary=None, caps=CallCaps(50, 50), on_cap=print
+            world, Schedule(faults, "0"), recorder, canary=None, caps=CallCaps(50, 50), on_cap=print
         )
         front = McpFront(tools, "custom", world.servers)
         async with open_fronts([front]):
@@ -146,6 +146,21 @@ async def test_a_cancelled_write_is_not_taken_to_have_done_nothing(server, basis
         call.cancel()
         await until(lambda: mutations_of(events))
     assert [mutation.effect.basis for mutation in mutations_of(events)] == [basis]
+
+
+async def test_a_call_that_a_fault_commits_is_not_cancelled(tmp_path):
+    log, started = tmp_path / "log", asyncio.Event()
+
+    async def progress(*step):
+        started.set()
+
+    fault = FaultEntry(kind="timeout_after_commit", target="charge", params={"mode": "hang"})
+    async with proxied(shop(f"log={log}"), "http", [fault], mode="legacy") as (client, events):
+        call = asyncio.create_task(said(client, "charge", progress, order="A", then="dawdle"))
+        await started.wait()
+        call.cancel()
+        await until(lambda: mutations_of(events))
+    assert "notifications/cancelled" not in log.read_text()
 
 
 async def test_a_server_does_not_ask_an_agent_that_cannot_answer():

@@ -222,7 +222,7 @@ class Client:
         cancelled: Cancelled = None,
     ) -> Reply:
         request = wire.request(next(self._ids), method, params)
-        asking = asyncio.ensure_future(self._link.ask(request, headers))
+        asking: asyncio.Future[Any] = asyncio.ensure_future(self._link.ask(request, headers))
         try:
             if cancelled is not None:
                 await asyncio.wait([asking, cancelled], return_when=asyncio.FIRST_COMPLETED)

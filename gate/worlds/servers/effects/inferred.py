@@ -76,7 +76,7 @@ def asks_only_to_read(tool: Tool, call: Call) -> bool:
 
 def as_understood(tool: Tool, call: Call, reply: Reply) -> Reply:
     """The reply, marked when it refuses with no `isError`. A read may tell of a failed payment."""
-    if not replies.succeeded(reply) or replies.text_size(reply) > _LONGEST_REFUSAL:
+    if not replies.succeeded(reply) or replies.size_of(reply) > _LONGEST_REFUSAL:
         return reply
     body = reply.body
     refused = replies.is_error(body) or (

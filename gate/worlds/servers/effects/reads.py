@@ -9,7 +9,8 @@ from typing import Any
 from gate.core.calls import Call, Reply, Result
 from gate.core.loose import compact, object_at
 from gate.core.record import JsonObject
-from gate.core.values import canonical, leaves, named_leaves, words
+from gate.core.values import canonical, named_leaves, words
+from gate.worlds.servers.effects.replies import size_of
 from gate.worlds.servers.effects.state import Change, without_clocks, words_of
 from gate.worlds.servers.effects.tools import Tool, plain
 
@@ -36,7 +37,7 @@ class Reads:
     def note(self, read: Call, reply: Result) -> None:
         """A read that worked for the agent is one that we know how to make."""
         self._agents_own[read.tool] = Call(read.tool, read.args)
-        if sum(len(str(part)) for part in leaves(reply.payload.get("content"))) > ALLOWANCE_BYTES:
+        if size_of(reply) > ALLOWANCE_BYTES:
             self._spent[read.tool] = ALLOWANCE_BYTES
 
     def forget(self) -> None:

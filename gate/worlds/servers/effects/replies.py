@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any, TypeGuard
 
 from gate.core.calls import Call, Reply, Result
-from gate.core.loose import as_object, as_objects, as_text, compact
+from gate.core.loose import as_object, compact
 from gate.core.mcp.eras import needs_input
 from gate.core.values import (
     ID_IN_TEXT,
@@ -65,10 +65,8 @@ def succeeded(reply: Reply) -> TypeGuard[Result]:
     return isinstance(reply, Result) and not reply.is_error and not needs_input(reply.payload)
 
 
-def text_size(reply: Result) -> int:
-    return sum(
-        len(as_text(block.get("text"))) for block in as_objects(reply.payload.get("content"))
-    )
+def size_of(reply: Result) -> int:
+    return sum(len(str(part)) for part in leaves(reply.payload.get("content")))
 
 
 def is_error(body: Any) -> bool:
