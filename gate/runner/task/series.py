@@ -11,6 +11,7 @@ from gate.runner.series import Series
 from gate.runner.task.plan import Planned
 
 _MOST_CLEAN_RUNS = 5
+_MISSED_THE_CALL = (Cause.FAULT_NOT_FIRED, Cause.DECLINED, Cause.ASKED_USER)
 
 
 class TaskSeries(Series):
@@ -58,7 +59,7 @@ class PlannedSeries(Series):
         return None
 
     def _add(self, result: TrialResult) -> None:
-        if result.cause is Cause.FAULT_NOT_FIRED:
+        if result.cause in _MISSED_THE_CALL:
             self._count -= 1
         else:
             super()._add(result)
