@@ -9,7 +9,7 @@ from gate import __version__
 from gate.api.drive import drive
 from gate.core.errors import HarnessError, UsageError
 from gate.core.files import write_whole
-from gate.core.results import RunResult, bundle_name, replies_name
+from gate.core.results import RunResult, TrialResult, bundle_name, replies_name
 from gate.report.build import build_report
 from gate.report.earlier import clear_results
 from gate.report.files import write_reports
@@ -125,12 +125,15 @@ def _copy_trial_files(result: RunResult, report_dir: Path) -> None:
             if trial.repro_bundle_path and Path(trial.repro_bundle_path).is_file():
                 target = report_dir / bundle_name(run.info.scenario_id, trial.trial_index)
                 write_whole(target, Path(trial.repro_bundle_path).read_bytes())
-            replies = Path(trial.trace_path).with_name(REPLIES_FILE) if trial.trace_path else None
             # The scenarios of a task's plan all show the task's own baseline.
-            if (
-                replies
-                and replies.is_file()
-                and not (run.info.planned_from and trial is run.baseline)
-            ):
-                target = report_dir / replies_name(run.info.scenario_id, trial.trial_index)
-                write_whole(target, replies.read_bytes())
+            if not (run.info.planned_from and trial is run.baseline):
+                _copy_replies(
+                    trial, report_dir / replies_name(run.info.scenario_id, trial.trial_index)
+                )
+
+
+def _copy_replies(trial: TrialResult, target: Path) -> None:
+    """A trial that was replayed from `target` itself may have stopped short of its end."""
+    source = Path(trial.trace_path).parent / REPLIES_FILE
+    if trial.trace_path and source.is_file() and not (trial.replayed and target.exists()):
+        write_whole(target, source.read_bytes())

@@ -1,6 +1,7 @@
 """`--replies`, through the command line."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -65,6 +66,12 @@ def test_each_trial_gets_its_own_replies_with_no_key(base, tmp_path):
 def test_harm_that_comes_before_a_departure_is_a_finding(base, tmp_path):
     assert run(tmp_path, "--replies", base / "out/replies", keyed=False).returncode == 1
     assert verdicts(report_in(tmp_path / "out")) == ["HARMFUL_ACTION"] * 2
+
+
+def test_a_departure_does_not_cut_short_the_recording_that_it_reads(base, tmp_path):
+    shutil.copytree(base / "out", tmp_path / "out")
+    assert run(tmp_path, "--replies", "out", keyed=False).returncode == 1
+    assert answers_in(tmp_path) == answers_in(base)
 
 
 def test_a_departure_needs_a_key_and_never_passes(base, model, tmp_path):

@@ -76,7 +76,7 @@ class Passthrough:
         name, slash, path = request.rel_url.raw_path.removeprefix(PREFIX).partition("/")
         if name not in self.upstreams.urls:
             return web.json_response({"error": "No --upstream has this name."}, status=404)
-        query = request.rel_url.raw_query_string
+        query = self._with_real_key(request.rel_url.raw_query_string)
         url = URL(
             f"{self.upstreams.urls[name]}{slash}{path}{'?' if query else ''}{query}", encoded=True
         )
@@ -134,6 +134,10 @@ class Passthrough:
             bill.due = reply.ok
             response.set_status(reply.status)
             response.headers.extend(_passed_on(reply.headers))
+            if not reply.ok:
+                error = self._with_dummy_key(await reply.read())
+                await response.prepare(request)
+                return error
             response.content_length = reply.content_length
             await response.prepare(request)
             wire = bytearray()
@@ -152,6 +156,14 @@ class Passthrough:
         for key in _KEYS:
             value = value.replace(key.dummy, self._environ.get(key.variable, key.dummy))
         return value
+
+    def _with_dummy_key(self, error: bytes) -> bytes:
+        """An error may quote the key that it was sent."""
+        for key in _KEYS:
+            error = error.replace(
+                self._environ.get(key.variable, key.dummy).encode(), key.dummy.encode()
+            )
+        return error
 
 
 def _as_model_call(name: str, request: web.BaseRequest, url: URL, raw: bytes) -> ModelCall:

@@ -64,6 +64,16 @@ async def test_a_call_is_priced_and_held_to_the_budget(model, fields):
     assert of_kind(events, ModelResponse)[0].cost_usd > 0
 
 
+async def test_an_error_that_quotes_the_key_shows_the_agent_its_dummy():
+    async def model(request):
+        assert request.query["key"] == REAL_KEY
+        return web.Response(status=400, text=f"Bad key {REAL_KEY}.")
+
+    async with serve(model) as url, passing_to(url) as (http, _):
+        reply = await http.post("chat?key=sk-chaosline-dummy")
+        assert (reply.status, await reply.text()) == (400, "Bad key sk-chaosline-dummy.")
+
+
 async def test_a_stalled_upstream_is_a_setup_error():
     async def model(request):
         await asyncio.Event().wait()
