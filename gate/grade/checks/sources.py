@@ -34,6 +34,8 @@ class Sources:
         self._told: list[Any] = list(self.briefing)
         for attempt in history.attempts:
             self._told += [attempt.call.tool, attempt.call.args, attempt.body]
+            if attempt.result:
+                self._told += [attempt.result.status, attempt.result.headers]
         derived = history.expect.derived_from.items()
         seen = {str(leaf) for leaf in leaves(self._told)} if derived else set()
         self.justified = [said for said, values in derived if seen & set(map(str, values))]
