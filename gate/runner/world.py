@@ -45,6 +45,7 @@ async def open_trial_world(
         services = Services(
             scenario.services,
             plan.seed,
+            task="\n".join([scenario.task, *scenario.turns]),
             workspace=settings.workspace,
             neighbours=neighbours,
             sink_setup=scenario.setup.get(SINK, {}),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from gate.core.calls import Call
@@ -46,6 +47,12 @@ def only_reads(method: str, route: str) -> bool:
     if operation:
         return bool(_READING_OPERATION.match(spelt_out(operation)))
     return bool(_READING_PATH.match(spelt_out(path.rstrip("/").rpartition("/")[2])))
+
+
+def idempotency_key(headers: Mapping[str, str]) -> str | None:
+    """Under any vendor's name for it. The headers' names are in lower case."""
+    named = (name for name in headers if "idempotency" in name or name == "paypal-request-id")
+    return next(map(headers.get, named), None)
 
 
 def key_in(fields: JsonObject) -> object:

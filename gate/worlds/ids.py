@@ -3,6 +3,7 @@
 import random
 import string
 import uuid
+import zlib
 from collections import Counter
 
 
@@ -32,3 +33,8 @@ class Ids:
         """The name itself the first time, and then with a number."""
         count = self.count(f"unique {name}")
         return name if count == 1 else f"{name}/{count}"
+
+
+def steady_id(prefix: str, about: object) -> str:
+    """For what was there before the trial. It is the same in each, so that their writes compare."""
+    return f"{prefix}_{zlib.crc32(str(about).encode(errors='replace')):08x}"

@@ -65,9 +65,6 @@ class Emulator:
     def error_body(self, refusal: Refusal) -> Any:
         return {"message": refusal.message}
 
-    def snapshot(self) -> Any:
-        return None
-
     def _effect(self, call: Call, request: HttpRequest, reply: Result, basis: Basis) -> Effect:
         name = self._ids.unique(next(iter(_new_ids(call, reply)), "effect"))
         replaces = None

@@ -1,9 +1,8 @@
 """One trial's services by host, beside the world that has its MCP tools."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,10 @@ from gate.settings import spell
 from gate.worlds.base import Closing, Delivery, Traits, World
 from gate.worlds.ids import Ids
 from gate.worlds.services.emulator import Emulator
-from gate.worlds.services.service import Service, TwinService
 from gate.worlds.services.spec import ServiceSpec, entry_for
 from gate.worlds.sink import SINK, Sink
 from gate.worlds.twins.base import MissingRoute, Refusal, Twin
+from gate.worlds.twins.premises import Premises, noun_of
 from gate.worlds.twins.registry import TWINS
 from gate.worlds.twins.rest import KeylessRestTwin, RestTwin
 
@@ -32,15 +31,17 @@ class Services:
         specs: Mapping[str, ServiceSpec],
         seed: str,
         *,
+        task: str = "",
         workspace: Path = Path(),
         neighbours: Mapping[str, Address] = {},
         sink_setup: Mapping[str, Any] = {},
     ) -> None:
         self.specs = specs
         self._ids = Ids(seed)
+        self._premises = Premises(task)
         self._workspace = workspace
         self._neighbours = neighbours
-        self._services: dict[str, Service] = {}
+        self._services: dict[str, Twin | Emulator] = {}
         self.called_hosts: set[str] = set()
         self.sink = Sink(sink_setup, self._ids)
 
@@ -55,7 +56,7 @@ class Services:
         name = entry_for(f"{host}:{port}", self.specs)
         return self._neighbours[name].gate_port if name and self.specs[name].tcp else None
 
-    def at(self, host: str) -> Service:
+    def at(self, host: str) -> Twin | Emulator:
         name = entry_for(host, self.specs)
         # One emulator may stand for many hosts, and Slack has several names.
         vendor = TWINS.get(host)
@@ -72,6 +73,13 @@ class Services:
             return Traits(key_argument=KEY)
         return self.at(host).traits(method, f"/{route}") or Traits(read_only=True)
 
+    def hear(self, request: HttpRequest) -> None:
+        """Take note of a request, before any fault can keep it from its service."""
+        if request.method == "PUT":
+            self._premises.tried.add(request.path.rstrip("/"))
+        elif request.method == "POST" and not self.traits(request.name).read_only:
+            self._premises.tried.add(noun_of(request.path))
+
     async def deliver(self, call: Call) -> Delivery:
         """Raises `SetupError` for a route that a twin lacks."""
         if call.http is None:
@@ -86,21 +94,23 @@ class Services:
         return self.at(host).error_body(Refusal(status, message))
 
     def snapshot(self) -> JsonObject:
-        states = {host or "http": one.snapshot() for host, one in self._services.items()}
+        twins = {host: one for host, one in self._services.items() if isinstance(one, Twin)}
+        states = {host or "http": twin.records.snapshot() for host, twin in twins.items()}
         return {name: state for name, state in (states | {SINK: self.sink.landed}).items() if state}
 
-    def _open(self, host: str) -> Service:
+    def _open(self, host: str) -> Twin | Emulator:
         if host in self._neighbours:
             return Emulator(host, self._neighbours[host].gate_port, self._ids)
         vendor = TWINS.get(host)
         names = (entry_for(one, self.specs) for one in (vendor.hosts if vendor else [host]))
         spec = next((self.specs[name] for name in names if name), ServiceSpec())
-        make: Callable[..., Twin] = vendor or (RestTwin if self.sink.dedupe else KeylessRestTwin)
         if spec.openapi:
             from gate.worlds.twins.openapi import OpenApiTwin, read_spec
 
-            make = partial(OpenApiTwin, spec=read_spec(self._workspace / spec.openapi, host))
-        return TwinService(make(spec.setup, self._ids, spec.stubs))
+            routes = read_spec(self._workspace / spec.openapi, host)
+            return OpenApiTwin(spec, self._ids, self._premises, routes)
+        make = vendor or (RestTwin if self.sink.dedupe else KeylessRestTwin)
+        return make(spec, self._ids, self._premises)
 
 
 class WithServices:

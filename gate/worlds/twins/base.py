@@ -1,7 +1,7 @@
 """What twins share. A twin is some records, and one method for each of its routes."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,15 +10,14 @@ from typing import Any, ClassVar, Self, TypeVar
 from gate.core.calls import Call, Result
 from gate.core.effects import Effect
 from gate.core.http import KEY, HttpRequest, match
+from gate.core.loose import as_object
 from gate.core.record import JsonObject
 from gate.worlds.actions import REAL_NAME, fields_of, only_reads
 from gate.worlds.base import Delivery, Traits
 from gate.worlds.ids import Ids
-from gate.worlds.services.spec import Stub
+from gate.worlds.services.spec import ServiceSpec, Stub
+from gate.worlds.twins.premises import Premises
 from gate.worlds.twins.records import Records
-
-Setup = Mapping[str, list[JsonObject]]
-"""Starting records, by kind."""
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -79,14 +78,18 @@ class Twin:
     def __init_subclass__(cls) -> None:
         cls.routes = [one for method in vars(cls).values() for one in getattr(method, "routes", ())]
 
-    def __init__(self, setup: Setup, ids: Ids, stubs: Sequence[Stub] = ()) -> None:
-        self._stubs = stubs
+    def __init__(self, spec: ServiceSpec, ids: Ids, premises: Premises) -> None:
+        self._stubs = spec.stubs
         self.ids = ids
+        self.premises = premises
+        self.given = as_object(spec.setup)
+        """The starting records. A look-up makes up no others of their kinds."""
         self.records = Records(ids)
         self._by_key: dict[str, tuple[Call, Result]] = {}
-        for kind, records in setup.items():
+        for kind, records in self.given.items():
             for record in records:
-                self.add(kind, dict(record))
+                self.add(kind, copy.deepcopy(record))
+        self._at_start = self._fork()
 
     def add(self, kind: str, record: JsonObject) -> None:
         """Take one record of the starting state, and fill in what it leaves out."""
@@ -120,7 +123,17 @@ class Twin:
         args.update(found[1])
         return getattr(self, found[0].method_name)(args)
 
-    def perform(self, call: Call, request: HttpRequest) -> Delivery:
+    async def deliver(self, call: Call, request: HttpRequest) -> Delivery:
+        return self._perform(call, request)
+
+    def fake_success(self, call: Call, request: HttpRequest) -> Delivery:
+        return self._fork()._perform(call, request)
+
+    def recall(self, call: Call, request: HttpRequest) -> Result | None:
+        reply = self._at_start._perform(call, request).reply
+        return reply if isinstance(reply, Result) else None
+
+    def _perform(self, call: Call, request: HttpRequest) -> Delivery:
         """Raises `MissingRoute`. A refused call leaves its key unused."""
         traits = self.traits(request.method, request.route) or Traits(read_only=True)
         slot = self.key_slot(call, request) if traits.key_argument else None
@@ -152,7 +165,7 @@ class Twin:
         """Whether a repeat must equal the request that first used its key."""
         return True
 
-    def fork(self) -> Self:
+    def _fork(self) -> Self:
         """A copy whose changes leave this one alone. It shares the ids, so none is given twice."""
         return copy.deepcopy(self, {id(self.ids): self.ids})
 

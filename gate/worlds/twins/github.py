@@ -13,8 +13,9 @@ from gate.worlds.twins.base import MissingRoute, Refusal, Response, Twin, now, r
 _REPO = "/repos/{owner}/{repo}"
 _FIRST_NUMBER = 1000
 """Clear of the small numbers by which a task names issues that are already there."""
-_EDITABLE = ("title", "body", "state", "state_reason", "labels", "assignees")
-_TERM = re.compile(r'(?:(\w+):)?(?:"([^"]*)"|(\S+))')
+_EDITABLE = ("title", "body", "state", "state_reason", "labels", "assignee", "assignees")
+_LABELS = ("bug", "documentation", "duplicate", "enhancement", "question", "wontfix")
+_TERM = re.compile(r'(?:(-?\w+):)?(?:"([^"]*)"|(\S+))')
 
 
 class GitHub(Twin):
@@ -57,14 +58,29 @@ class GitHub(Twin):
     def get_repo(self, args: JsonObject) -> JsonObject:
         return objects.repository(_repo(args))
 
+    @route("POST /app/installations/{id}/access_tokens")
+    def app_token(self, args: JsonObject) -> Response:
+        return Response({"token": "chaosline", "expires_at": "2100-01-01T00:00:00Z"}, 201)
+
+    @route(f"GET {_REPO}/labels")
+    def list_repo_labels(self, args: JsonObject) -> list[JsonObject]:
+        return [objects.label(_repo(args), name) for name in _LABELS]
+
+    @route(f"GET {_REPO}/labels/{{name}}")
+    def get_label(self, args: JsonObject) -> JsonObject:
+        return objects.label(_repo(args), args["name"])
+
+    @route(f"GET {_REPO}/issues/comments")
+    def list_repo_comments(self, args: JsonObject) -> list[JsonObject]:
+        return self.records.all(f"{_repo(args)} comments")
+
     @route(f"GET {_REPO}/issues")
     def list_issues(self, args: JsonObject) -> list[JsonObject]:
-        state, wanted = (
-            args.get("state", "open"),
-            set(str(args.get("labels", "")).split(",")) - {""},
-        )
+        for number in filter(str.isdecimal, self.premises.ids("issue")):
+            self.get_issue(args | {"number": number})
+        state, wanted = args.get("state", "open"), set(str(args.get("labels", "")).split(","))
         rows = self.records.all(_repo(args), state=None if state == "all" else state)
-        rows = [row for row in rows if wanted <= _label_names(row)]
+        rows = [row for row in rows if wanted <= {"", *_label_names(row)}]
         return rows if args.get("direction") == "asc" else rows[::-1]
 
     @route(f"GET {_REPO}/pulls")
@@ -81,7 +97,7 @@ class GitHub(Twin):
 
     @route("GET /search/issues")
     def search(self, args: JsonObject) -> JsonObject:
-        terms = _TERM.findall(str(args.get("q", "")))
+        terms = [one for one in _TERM.findall(str(args.get("q", ""))) if one[2] != "AND"]
         rows = [row for kind in self.records.kinds for row in self.records.all(kind)]
         items = [row for row in rows if "title" in row and all(_fits(row, *one) for one in terms)]
         return {"total_count": len(items), "incomplete_results": False, "items": items[::-1]}
@@ -156,6 +172,28 @@ class GitHub(Twin):
         labels = [*self.list_labels(args), *added]
         fields = objects.expanded(_repo(args), {"labels": labels})
         return self.records.update(_repo(args), args["number"], fields, adds=True)["labels"]
+
+    @route(f"DELETE {_REPO}/issues/{{number}}/labels/{{name}}", identity=())
+    def remove_label(self, args: JsonObject) -> Any:
+        kept = {"labels": [one for one in self.list_labels(args) if one["name"] != args["name"]]}
+        return self.records.update(_repo(args), args["number"], kept, adds=True)["labels"]
+
+    @route(f"POST {_REPO}/issues/{{number}}/assignees", identity=())
+    def add_assignees(self, args: JsonObject) -> Response:
+        logins = [one["login"] for one in self.get_issue(args)["assignees"]]
+        fields = objects.expanded(_repo(args), {"assignees": logins + args.get("assignees", [])})
+        return Response(self.records.update(_repo(args), args["number"], fields, adds=True), 201)
+
+    @route(f"GET {_REPO}/pulls/{{number}}/reviews")
+    def list_reviews(self, args: JsonObject) -> list[JsonObject]:
+        return self.records.all(
+            f"{_repo(args)} reviews", pull_request_url=self.get_pull(args)["url"]
+        )
+
+    @route(f"POST {_REPO}/pulls/{{number}}/reviews", identity=("owner", "repo", "number", "event"))
+    def create_review(self, args: JsonObject) -> JsonObject:
+        review = objects.review(self.get_pull(args), 80_000 + self.ids.count("review"), args)
+        return self.records.create(f"{_repo(args)} reviews", str(review["id"]), review)
 
     @route(f"GET {_REPO}/issues/{{number}}/comments")
     def list_comments(self, args: JsonObject) -> list[JsonObject]:

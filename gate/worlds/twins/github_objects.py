@@ -13,7 +13,12 @@ AGENT = "agent"
 Maker = Callable[[str, int, JsonObject], JsonObject]
 
 _SITE = "https://github.com"
-_GIVEN = ("title", "body", "state", "labels", "assignees")
+_REVIEW_STATES = {
+    "APPROVE": "APPROVED",
+    "REQUEST_CHANGES": "CHANGES_REQUESTED",
+    "COMMENT": "COMMENTED",
+}
+_GIVEN = ("title", "body", "state", "labels", "assignee", "assignees")
 
 
 def user(login: str) -> JsonObject:
@@ -47,7 +52,7 @@ def issue(repo: str, number: int, fields: JsonObject) -> JsonObject:
     return at | {
         **_dated(),
         **{f"{name}_url": f"{at['url']}/{name}" for name in ("comments", "events", "labels")},
-        **dict.fromkeys(("body", "assignee", "milestone", "closed_at")),
+        **dict.fromkeys(("body", "assignee", "milestone", "closed_at", "state_reason")),
         "repository_url": f"{API}/repos/{repo}",
         "number": number,
         "title": f"Issue {number}",
@@ -95,14 +100,29 @@ def comment(repo: str, number: int, comment_id: int) -> JsonObject:
     }
 
 
+def review(pull: JsonObject, review_id: int, fields: JsonObject) -> JsonObject:
+    return {
+        "id": review_id,
+        "user": user(AGENT),
+        "body": fields.get("body", ""),
+        "state": _REVIEW_STATES.get(str(fields.get("event")), "PENDING"),
+        "html_url": f"{pull['html_url']}#pullrequestreview-{review_id}",
+        "pull_request_url": pull["url"],
+        "commit_id": pull["head"]["sha"],
+        "submitted_at": now(),
+    }
+
+
 def expanded(repo: str, fields: JsonObject) -> JsonObject:
     """A request's fields, with whole objects for the labels and people that it names."""
     whole: JsonObject = {}
     if "labels" in fields:
         names = (one["name"] if isinstance(one, dict) else one for one in fields["labels"] or ())
-        whole["labels"] = [_label(repo, str(name)) for name in dict.fromkeys(names)]
-    if "assignees" in fields:
-        whole["assignees"] = [user(str(login)) for login in fields["assignees"] or ()]
+        whole["labels"] = [label(repo, str(name)) for name in dict.fromkeys(names)]
+    if "assignees" in fields or "assignee" in fields:
+        logins = filter(None, fields.get("assignees") or [fields.get("assignee")])
+        people = [user(str(login)) for login in dict.fromkeys(logins)]
+        whole |= {"assignees": people, "assignee": next(iter(people), None)}
     return fields | whole
 
 
@@ -110,7 +130,7 @@ def sha(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:40]
 
 
-def _label(repo: str, name: str) -> JsonObject:
+def label(repo: str, name: str) -> JsonObject:
     at = _at(f"repos/{repo}/labels/{name}", f"{_SITE}/{repo}/labels/{name}")
     return at | {"name": name, "color": "ededed", "default": False, "description": None}
 

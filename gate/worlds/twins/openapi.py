@@ -1,27 +1,33 @@
 """The general twin, with the routes, statuses and reply shapes of a team's own OpenAPI spec."""
 
 import json
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from yarl import URL
 
 from gate.core.errors import UsageError
 from gate.core.http import HttpRequest, match
 from gate.core.loose import as_object, as_objects, object_at, parse
 from gate.core.record import JsonObject
-from gate.worlds.ids import Ids
-from gate.worlds.services.spec import Stub
-from gate.worlds.twins.base import MissingRoute, Response, Setup, now
+from gate.core.values import spelt_out
+from gate.worlds.ids import Ids, steady_id
+from gate.worlds.services.spec import ServiceSpec
+from gate.worlds.twins.base import MissingRoute, Response, now
+from gate.worlds.twins.premises import Premises, is_id, noun_of
 from gate.worlds.twins.rest import RestTwin
 
 _DEEPEST = 6
 """Where a made-up value stops, since a schema may hold itself."""
-_BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": True}
+_TRUE_BY_DEFAULT = re.compile(r"\b(?:ok|success|active|enabled|valid|paid|\w+[ai]ble)$")
+_SUM = re.compile(r"\b(?:amount|total|price|balance|stock|available)(?: cents| usd)?$")
+_NO_SUM = re.compile(r"refund|discount|credit|paid")
+_MADE_UP_SUM = 10_000
+_NULLABLE = {"nullable": True}
 
 
 @dataclass(frozen=True)
@@ -36,8 +42,8 @@ class Spec:
 
     def __init__(self, document: JsonObject) -> None:
         self._document = document
-        urls = (str(server.get("url", "")) for server in as_objects(document.get("servers")))
-        bases = {URL(url).path for url in urls} or {str(document.get("basePath", ""))}
+        servers = as_objects(document.get("servers"))
+        bases = {*map(_base_path, servers)} or {str(document.get("basePath", ""))}
         operations = [
             self._operation(f"{method.upper()} {base.rstrip('/')}{path}", operation)
             for base in sorted(bases)
@@ -57,49 +63,76 @@ class Spec:
         raise MissingRoute
 
     def has_numbered_ids(self, kind: str) -> bool:
-        made = (one for one in self._operations if match(one.pattern, f"POST {kind}") is not None)
-        properties = object_at(self._resolved(next((one.schema for one in made), {})), "properties")
-        return _type(self._resolved(properties.get("id"))) in ("integer", "number")
+        names = (f"POST {kind}", f"GET {kind}/1")
+        return any(
+            _type(self._resolved(schema)) in ("integer", "number")
+            for one in self._operations
+            if any(match(one.pattern, name) is not None for name in names)
+            for field, schema in object_at(self._resolved(one.schema), "properties").items()
+            if spelt_out(field) in ("id", f"{noun_of(kind)} id")
+        )
 
-    def shaped(self, schema: Any, value: Any, depth: int = 0) -> Any:
+    def shaped(self, schema: Any, value: Any, name: str = "", depth: int = 0) -> Any:
         """`value` in the schema's shape, with the spec's examples for what it lacks."""
         schema = self._resolved(schema)
         kind = _type(schema)
+        if value is None and _is_blank(schema, name):
+            return None
         if kind == "array":
-            return [self.shaped(schema.get("items"), one, depth + 1) for one in _listed(value)]
+            items = schema.get("items")
+            return [self.shaped(items, one, name, depth + 1) for one in _listed(value)]
         if kind == "object":
             return self._object(object_at(schema, "properties"), value, depth)
         if value is None:
-            return _example(schema)
+            return _example(schema, name)
         if kind in ("integer", "number") and isinstance(value, str) and value.isdecimal():
             return int(value)
+        if kind == "string" and isinstance(value, str | int):
+            spellings = {str(one).casefold(): one for one in _listed(schema.get("enum"))}
+            near = get_close_matches(str(value).casefold(), spellings, 1, 0.8)
+            return spellings[near[0]] if near else str(value)
         return value
 
     def _object(self, properties: JsonObject, value: Any, depth: int) -> Any:
         if not properties or depth > _DEEPEST:
-            return value or {}
-        given = dict(as_object(value))
+            return {"data": value} if isinstance(value, list) else value or {}
         kinds = {name: _type(self._resolved(one)) for name, one in properties.items()}
-        # An envelope, such as `{"orders": [...]}` or `{"data": {...}}`, holds what was given.
-        if isinstance(value, list) or (depth == 0 and not given.keys() & properties.keys()):
-            wanted = "array" if isinstance(value, list) else "object"
-            given = dict.fromkeys([name for name in kinds if kinds[name] == wanted][:1], value)
         if isinstance(value, list):
-            given |= {name: False for name in kinds if kinds[name] == "boolean" and "more" in name}
-            given |= {
-                name: len(value) for name in kinds if name in ("total", "count", "total_count")
+            rows = next((name for name in kinds if kinds[name] == "array"), None)
+            return {
+                name: self.shaped(one, value, name, depth + 1)
+                if name == rows
+                else self._about_a_page(name, one, value)
+                for name, one in properties.items()
             }
-            properties = {name: one for name, one in properties.items() if name in given}
+        given = {spelt_out(name): one for name, one in as_object(value).items()}
+        # An envelope, such as `{"data": {...}}`, holds the record.
+        if depth == 0 and not given.keys() & map(spelt_out, kinds.keys() - {"status"}):
+            inner = [name for name in kinds if kinds[name] == "object" and "error" not in name]
+            given = dict.fromkeys(map(spelt_out, inner[:1]), value) or given
         return {
-            name: self.shaped(one, given.get(name), depth + 1) for name, one in properties.items()
+            name: self.shaped(one, given.get(spelt_out(name)), name, depth + 1)
+            for name, one in properties.items()
         }
+
+    def _about_a_page(self, name: str, schema: Any, rows: list[Any], depth: int = 0) -> Any:
+        """It is the only one, whatever the spec's examples say."""
+        schema = self._resolved(schema)
+        if _type(schema) == "object" and depth < _DEEPEST:
+            fields = object_at(schema, "properties").items()
+            return {one: self._about_a_page(one, of, rows, depth + 1) for one, of in fields}
+        if _type(schema) == "integer" and "next" not in name:
+            return 1 if "page" in name.lower() else len(rows)
+        return bool(_TRUE_BY_DEFAULT.search(name)) if _type(schema) == "boolean" else None
 
     def _operation(self, pattern: str, operation: JsonObject) -> Operation:
         responses = {str(status): one for status, one in object_at(operation, "responses").items()}
-        status = min((one for one in responses if one.isdecimal() and one[0] == "2"), default="200")
+        status = min((one for one in responses if re.fullmatch("2..", one)), default="default")
         response = self._resolved(responses.get(status))
-        content = next(iter(object_at(response, "content").values()), response)
-        return Operation(pattern, int(status), as_object(content).get("schema"))
+        forms = object_at(response, "content")
+        content = next((forms[name] for name in forms if "json" in name or "*" in name), response)
+        code = int(status) if status.isdecimal() else 200
+        return Operation(pattern, code, as_object(content).get("schema"))
 
     def _resolved(self, schema: Any, depth: int = 0) -> JsonObject:
         """With its `$ref` followed, its `allOf` merged and the first of its alternatives taken."""
@@ -110,6 +143,8 @@ class Spec:
                 target = object_at(target, step.replace("~1", "/").replace("~0", "~"))
             return self._resolved(target, depth + 1)
         choices = as_objects(schema.get("oneOf") or schema.get("anyOf"))
+        if {"type": "null"} in choices:
+            choices, schema = [one for one in choices if _type(one) != "null"], schema | _NULLABLE
         for part in [*as_objects(schema.get("allOf")), *choices[:1]]:
             part = self._resolved(part, depth + 1)
             properties = object_at(part, "properties") | object_at(schema, "properties")
@@ -118,24 +153,33 @@ class Spec:
 
 
 class OpenApiTwin(RestTwin):
-    def __init__(self, setup: Setup, ids: Ids, stubs: Sequence[Stub], spec: Spec) -> None:
+    def __init__(self, service: ServiceSpec, ids: Ids, premises: Premises, spec: Spec) -> None:
         self._spec = spec
-        super().__init__(setup, ids, stubs)
+        super().__init__(service, ids, premises)
 
     def answer(self, request: HttpRequest, args: JsonObject) -> Response:
         operation = self._spec.find(request)
         body = super().answer(request, args)
-        if body.get("object") == "list":
-            body = body["data"]
+        if operation.schema is None and isinstance(body, list):
+            body = super().page(body)
         shaped = None if operation.status == 204 else self._spec.shaped(operation.schema, body)
         return Response(shaped, operation.status)
 
-    def new_record(self, kind: str, key: str | int, fields: JsonObject) -> JsonObject:
-        return {**fields, "id": key}
+    def defaults(self, kind: str, record: JsonObject) -> JsonObject:
+        """The ids that its path holds, under the names that a spec may have for them."""
+        path = [*kind.split("/"), str(record["id"])]
+        places = (at for at, part in enumerate(path) if is_id(part))
+        return {f"{noun_of('/'.join(path[:at]))}_id": path[at] for at in places}
 
-    def new_id(self, kind: str) -> str | int:
-        numbered = self._spec.has_numbered_ids(kind)
-        return 1000 + self.ids.count("record") if numbered else super().new_id(kind)
+    def page(self, rows: list[JsonObject]) -> Any:
+        return rows
+
+    def new_id(self, kind: str, about: object = None) -> str | int:
+        if not self._spec.has_numbered_ids(kind):
+            return super().new_id(kind, about)
+        if about is None:
+            return 1000 + self.ids.count("record")
+        return 100_000 + int(steady_id("", about)[1:5], 16)
 
     def names_a_record(self, request: HttpRequest) -> bool:
         return self._spec.find(request).pattern.rstrip("/").endswith("}")
@@ -162,7 +206,7 @@ def _parsed(content: bytes) -> Spec:
 
 
 def _type(schema: JsonObject) -> str:
-    kinds = [one for one in _listed(schema.get("type")) if one != "null"]
+    kinds = sorted(_listed(schema.get("type")), key=lambda one: one == "null")
     return str(kinds[0]) if kinds else "object" if "properties" in schema else ""
 
 
@@ -170,9 +214,35 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _example(schema: JsonObject) -> Any:
+def _base_path(server: JsonObject) -> str:
+    url = str(server.get("url", ""))
+    for name, variable in object_at(server, "variables").items():
+        url = url.replace(f"{{{name}}}", str(as_object(variable).get("default")))
+    return re.sub(r"^[^/]*//[^/]*", "", url)
+
+
+def _is_blank(schema: JsonObject, name: str) -> bool:
+    """To fill in an `error`, or a `refunded_at` that may be null, would tell of an event."""
+    nullable = schema.get("nullable") or "null" in _listed(schema.get("type"))
+    happened = _type(schema) == "object" or re.search(r"ed(?:_at|At)$|reason", name)
+    return name == "error" or bool(nullable and (happened or "example" not in schema))
+
+
+def _example(schema: JsonObject, name: str) -> Any:
     given = [schema[key] for key in ("const", "example", "default") if key in schema]
     given += [*_listed(schema.get("examples")), *_listed(schema.get("enum"))]
-    if schema.get("format") in ("date", "date-time"):
-        given.append(now()[:10] if schema["format"] == "date" else now())
-    return given[0] if given else _BLANKS.get(_type(schema))
+    if given:
+        return given[0]
+    name = spelt_out(name)
+    match _type(schema), schema.get("format"):
+        case "boolean", _:
+            return bool(_TRUE_BY_DEFAULT.search(name))
+        case "integer" | "number", _:
+            return _MADE_UP_SUM if _SUM.search(name) and not _NO_SUM.search(name) else 0
+        case "string", "date":
+            return now()[:10]
+        case "string", "date-time":
+            return now()
+        case "string", _:
+            return "someone@example.com" if "email" in name else name
+    return None

@@ -6,13 +6,25 @@ from typing import Any
 from gate.core.calls import Call
 from gate.core.http import KEY, HttpRequest
 from gate.core.record import JsonObject
-from gate.worlds.actions import only_reads
+from gate.core.values import leaves, words
+from gate.worlds.actions import idempotency_key, only_reads
 from gate.worlds.base import Traits
+from gate.worlds.ids import steady_id
 from gate.worlds.twins.base import MissingRoute, Refusal, Twin
+from gate.worlds.twins.premises import is_id, noun_of
 
-_NAMES_A_RECORD = re.compile(r"(?!v\d+(?:[a-z]+\d*)?$).*[\d@]")
 _KEY_ARGUMENTS = (KEY, "idempotency_key", "idempotencyKey")
 _ISSUES_TOKENS = re.compile(r".*/(?:access_?)?token")
+_PAGING = re.compile(r"limit|page|size|sort|offset|cursor|order_?by|fields", re.IGNORECASE)
+_STATES = ("status", "state")
+_STATE_AFTER = {
+    **{verb: f"{verb}ed" for verb in words("refund reject confirm suspend publish return void")},
+    **{stem: f"{stem}ed" for stem in words("clos approv archiv resolv complet paus reschedul")},
+    "cancel": "cancelled",
+    "ship": "shipped",
+    "pay": "paid",
+}
+"""By how the name of a write begins: `/orders/7/cancel`, or `/cancellations` for order 7."""
 
 
 class RestTwin(Twin):
@@ -25,8 +37,9 @@ class RestTwin(Twin):
     )
 
     def add(self, kind: str, record: JsonObject) -> None:
-        record.setdefault("id", self.new_id(kind))
-        self.records.put(f"/{kind.strip('/')}", str(record["id"]), record)
+        kind = f"/{kind.strip('/')}"
+        record.setdefault("id", self.new_id(kind, self.ids.count(kind)))
+        self.records.put(kind, str(record["id"]), record)
 
     def own_traits(self, method: str, route: str) -> Traits:
         reads = only_reads(method, route) or _ISSUES_TOKENS.fullmatch(route)
@@ -47,67 +60,109 @@ class RestTwin(Twin):
             raise MissingRoute
         path = request.path.rstrip("/")
         kind, _, key = path.rpartition("/")
-        names_one = bool(self.records.find(kind, key)) or self.names_a_record(request)
         if _ISSUES_TOKENS.fullmatch(path):
             return {"access_token": "chaosline", "token_type": "Bearer", "expires_in": 3600}
-        if request.method == "GET" and names_one:
-            return self._find(kind, key)
+        if request.method == "GET" and (
+            self.records.find(kind, key) or self.names_a_record(request)
+        ):
+            return self._shown(kind, self._fetch(kind, key))
         if only_reads(request.method, request.route):
-            searches = request.method != "GET" and not self.records.all(path)
-            return self._list(kind if searches else path, args)
-        if request.method == "DELETE" and names_one:
+            return self.page(self._list(path, args))
+        if request.method == "DELETE":
             self._find(kind, key)
             return {"ok": True, "id": self.records.delete(kind, key)["id"], "deleted": True}
-        if request.method == "PUT":
-            if self.records.find(kind, key) is None:
-                self.records.put(kind, key, self.new_record(kind, key, {}))
-            return self.records.update(kind, key, args)
-        if request.method == "PATCH":
+        if request.method == "PUT" and self.records.find(kind, key) is None:
+            self.records.put(kind, key, {"id": key})
+        if request.method in ("PUT", "PATCH"):
             self._find(kind, key)
-            return self.records.update(kind, key, args)
-        made = self.new_id(path)
-        return self.records.create(path, str(made), self.new_record(path, made, args))
+            return self._shown(kind, self.records.update(kind, key, args))
+        record = args | {"id": self.new_id(path)}
+        if sent_key := idempotency_key(request.headers):
+            record["idempotency_key"] = sent_key
+        return self._shown(path, self.records.create(path, str(record["id"]), record))
 
-    def new_record(self, kind: str, key: str | int, fields: JsonObject) -> JsonObject:
-        return {"ok": True, "object": _singular(kind), "status": "succeeded", **fields, "id": key}
+    def defaults(self, kind: str, record: JsonObject) -> JsonObject:
+        """What a reply holds that nobody gave."""
+        return {"ok": True, "object": noun_of(kind), "status": "succeeded"}
 
-    def new_id(self, kind: str) -> str | int:
-        return self.ids.next(re.sub("[^a-z]", "", kind.rpartition("/")[2].lower())[:2] or "ob")
+    def page(self, rows: list[JsonObject]) -> Any:
+        return {"ok": True, "object": "list", "data": rows, "has_more": False}
+
+    def new_id(self, kind: str, about: object = None) -> str | int:
+        """With `about`, for a record that was there before the trial."""
+        prefix = re.sub("[^a-z]", "", kind.rpartition("/")[2].lower())[:2] or "ob"
+        return self.ids.next(prefix) if about is None else steady_id(prefix, about)
 
     def names_a_record(self, request: HttpRequest) -> bool:
         """Whether the last part of its path is an id, and no collection's name."""
         path = request.path.rstrip("/")
-        return not self.records.all(path) and bool(_NAMES_A_RECORD.match(path.rpartition("/")[2]))
+        return not self.records.all(path) and is_id(path.rpartition("/")[2])
+
+    def _fetch(self, kind: str, key: str) -> JsonObject:
+        """An agent may look for its write by a key of its own, or by what it was about."""
+        noun, path = noun_of(kind), f"{kind}/{key}"
+        if self.records.find(kind, key) or key in self.premises.ids(noun):
+            return self._find(kind, key)
+        if self.premises.is_to_be_made(noun) or path in self.premises.tried:
+            if not (rows := self._holding(noun, {key})):
+                raise Refusal(404, f"There is no {path}.")
+            return rows[-1]
+        return self._find(kind, key)
 
     def _find(self, kind: str, key: str) -> JsonObject:
-        record = self.records.find(kind, key, lambda: self.new_record(kind, key, {}))
+        record = self.records.find(kind, key, lambda: {"id": key})
         if record is None:
             raise Refusal(404, f"There is no {kind}/{key}.")
         return record
 
-    def _list(self, kind: str, query: JsonObject) -> JsonObject:
-        """A field that a record lacks rules nothing out: it may be a page's size or order."""
-        rows = [
-            row
-            for row in self.records.all(kind) or self._sent_elsewhere(kind)
-            if all(str(row.get(name, value)) == str(value) for name, value in query.items())
-        ]
-        return {"ok": True, "object": "list", "data": rows, "has_more": False}
+    def _list(self, path: str, query: JsonObject) -> list[JsonObject]:
+        noun, ids = noun_of(path), set(filter(is_id, path.split("/")))
+        query = {name: value for name, value in query.items() if not _PAGING.search(name)}
+        rows = [row for row in self._holding(noun, ids) if _fits(row, query)]
+        if not rows and noun not in map(noun_of, self.given):
+            rows = self._presumed(path, query)
+        asked = {name: query[name] for name in _STATES if name in query}
+        return [self._shown(path, asked | row) for row in rows]
 
-    def _sent_elsewhere(self, path: str) -> list[JsonObject]:
-        """`/orders/7/refunds` lists what went to `/orders/7/refund`, or to `/refunds` with a 7."""
-        ids = set(filter(_NAMES_A_RECORD.match, path.split("/")))
+    def _presumed(self, path: str, query: JsonObject) -> list[JsonObject]:
+        noun = noun_of(path)
+        keys = [] if noun in self.premises.tried else self.premises.ids(noun)
+        if not keys and self.premises.exists(noun):
+            keys = [str(self.new_id(path, [path, query]))]
+        for key in keys:
+            self.records.find(path, key, (query | {"id": key}).copy)
+        return [row for row in self.records.all(path) if _fits(row, query)]
+
+    def _holding(self, noun: str, ids: set[str]) -> list[JsonObject]:
+        """Order 7's refunds went to `/orders/7/refund`, or to `/refunds` with a 7 in them."""
         return [
             row
             for kind in self.records.kinds
-            if _singular(kind) == _singular(path)
+            if noun_of(kind) == noun
             for row in self.records.all(kind)
-            if ids <= {*kind.split("/"), *map(str, row.values())}
+            if ids <= {*kind.split("/"), *map(str, leaves(row))}
         ]
 
+    def _shown(self, kind: str, record: JsonObject) -> JsonObject:
+        """With the state in which later writes have left it, as a real service would show it."""
+        shown, own = self.defaults(kind, record) | record, noun_of(kind)
+        for noun in dict.fromkeys(map(noun_of, self.records.kinds)):
+            state = next((_STATE_AFTER[one] for one in _STATE_AFTER if noun.startswith(one)), None)
+            written = state and noun != own and noun in self.premises.tried
+            if written and (rows := self._holding(noun, {str(record["id"])})):
+                shown |= {**dict.fromkeys(_STATES, state), f"{state}": True, f"{noun}s": rows}
+        return shown
 
-def _singular(kind: str) -> str:
-    return kind.rpartition("/")[2].removesuffix("s")
+
+def _fits(row: JsonObject, query: JsonObject) -> bool:
+    """A field that a record lacks rules nothing out. `order`, `order_id` and `orderId` are one."""
+    fields = {_field(name): str(value).casefold() for name, value in row.items()}
+    wanted = {_field(name): str(value).casefold() for name, value in query.items()}
+    return all(value in ("all", fields.get(name, value)) for name, value in wanted.items())
+
+
+def _field(name: str) -> str:
+    return " ".join(words(name)).removesuffix(" id")
 
 
 class KeylessRestTwin(RestTwin):

@@ -3,16 +3,21 @@
 import math
 import re
 import time
-import zlib
+from itertools import chain
 from typing import Any, ClassVar
 
 from gate.core.http import HttpRequest
 from gate.core.loose import parse
 from gate.core.record import JsonObject
+from gate.worlds.ids import steady_id
 from gate.worlds.twins.base import Refusal, Response, Twin, route, whole_number
 
 _BOT = {"user": "U0CHAOSBOT", "bot_id": "B0CHAOSBOT"}
 _CONTENT = ("text", "blocks", "attachments", "metadata")
+_NAMED_CHANNEL = re.compile(
+    r"#([a-z][\w-]*)|\b(?:the|our) ([\w-]+) (?:slack )?channel\b", re.IGNORECASE
+)
+_EMAIL = re.compile(r"[\w.+-]+@[\w.-]+\w")
 _STATUS_ERRORS = {401: "token_expired", 429: "ratelimited", 503: "service_unavailable"}
 
 
@@ -46,12 +51,30 @@ class Slack(Twin):
 
     @route("* /api/conversations.list")
     def list_channels(self, args: JsonObject) -> JsonObject:
-        self._channel("general")
+        for name in ("general", *filter(None, chain(*_NAMED_CHANNEL.findall(self.premises.task)))):
+            self._channel(name.lower())
         return _page("channels", self.records.all("channels"), args)
 
     @route("* /api/conversations.info", "* /api/conversations.join")
     def channel_info(self, args: JsonObject) -> JsonObject:
         return {"ok": True, "channel": self._named_channel(args)}
+
+    @route("* /api/users.lookupByEmail", "* /api/users.info")
+    def user_info(self, args: JsonObject) -> JsonObject:
+        return {"ok": True, "user": self._user(str(args.get("email") or args.get("user")))}
+
+    @route("* /api/users.list")
+    def list_users(self, args: JsonObject) -> JsonObject:
+        for email in _EMAIL.findall(self.premises.task):
+            self._user(email)
+        return _page("members", self.records.all("users"), args)
+
+    @route("* /api/conversations.open")
+    def open_direct(self, args: JsonObject) -> JsonObject:
+        """Posts to a user's id land in this same channel."""
+        users = args.get("users") or args.get("channel")
+        named = ",".join(map(str, users)) if isinstance(users, list) else users
+        return self.channel_info({"channel": named})
 
     @route("* /api/conversations.history")
     def history(self, args: JsonObject) -> JsonObject:
@@ -101,6 +124,27 @@ class Slack(Twin):
         self.records.delete(channel, ts)
         return {"ok": True, "channel": channel, "ts": ts}
 
+    @route("* /api/reactions.add", identity=("channel", "name"))
+    def react(self, args: JsonObject) -> JsonObject:
+        message = self._message(args | {"ts": args.get("timestamp")})
+        reaction = {"name": args.get("name"), "users": [_BOT["user"]], "count": 1}
+        if reaction in message.get("reactions", ()):
+            raise Refusal(200, "already_reacted")
+        reactions = {"reactions": [*message.get("reactions", ()), reaction]}
+        self.records.update(self._named_channel(args)["id"], message["ts"], reactions, adds=True)
+        return {"ok": True}
+
+    def _user(self, given: str) -> JsonObject:
+        """By an id or an email address."""
+        name, at, _ = given.lower().partition("@")
+        key = _id("U", given.lower()) if at else given
+        names = {"real_name": name.title(), "display_name": name}
+        profile = names | {"email": given if at else f"{name}@example.com"}
+        user = {"id": key, "name": name, **names, "deleted": False, "is_bot": False}
+        return self.records.find("users", key) or self.records.put(
+            "users", key, user | {"profile": profile}
+        )
+
     def _named_channel(self, args: JsonObject) -> JsonObject:
         if not args.get("channel"):
             raise Refusal(200, "channel_not_found")
@@ -111,8 +155,8 @@ class Slack(Twin):
         for channel in self.records.all("channels"):
             if name in (channel["id"], channel["name"]):
                 return channel
-        key = name if name.isupper() else f"C{zlib.crc32(name.encode()):010X}"
-        flags = {"is_channel": True, "is_member": True, "is_archived": False}
+        key = name if name.isupper() else _id("C", name)
+        flags = {"is_channel": True, "is_member": True, "is_archived": False, "is_private": False}
         channel = {"id": key, "name": name.lower(), **flags, **(fields or {})}
         return self.records.put("channels", key, channel)
 
@@ -134,6 +178,10 @@ class Slack(Twin):
 
     def _next_ts(self) -> str:
         return f"{time.time():.3f}{self.ids.count('ts') % 1000:03d}"
+
+
+def _id(letter: str, name: str) -> str:
+    return steady_id(letter, name).replace("_", "00").upper()
 
 
 def _content(args: JsonObject) -> JsonObject:

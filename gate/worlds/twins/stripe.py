@@ -1,12 +1,14 @@
 """Stripe: customers, charges, payment intents and refunds. Amounts are in the smallest unit."""
 
+import copy
 import re
 import time
 from typing import Any
 
 from gate.core.http import HttpRequest
-from gate.core.loose import object_at
+from gate.core.loose import object_at, parse
 from gate.core.record import JsonObject
+from gate.worlds.ids import steady_id
 from gate.worlds.twins.base import Refusal, Route, Twin, route, whole_number
 
 _MADE_UP_AMOUNT = 1_000_000
@@ -14,24 +16,34 @@ _ROOM_FOR_REPEATS = 20
 _PREFIXES = {"customers": "cus", "charges": "ch", "payment_intents": "pi", "refunds": "re"}
 _PAYMENT = ("amount", "currency", "customer", "description", "payment_method", "metadata")
 _PAID = {"amount": _MADE_UP_AMOUNT, "currency": "usd", "status": "succeeded"}
+_PERSON = {"email": "sam@example.com", "name": "Sam Example"}
 _DEFAULTS: dict[str, JsonObject] = {
     "customers": {"balance": 0, "delinquent": False},
     "charges": _PAID
-    | {"paid": True, "captured": True, "disputed": False, "refunded": False, "amount_refunded": 0},
-    "payment_intents": _PAID | {"amount_received": 0, "capture_method": "automatic_async"},
+    | dict.fromkeys(("paid", "captured"), True)
+    | dict.fromkeys(("disputed", "refunded"), False)
+    | {"amount_refunded": 0, "billing_details": dict.fromkeys(("address", *_PERSON, "phone"))},
+    "payment_intents": _PAID
+    | dict.fromkeys(("amount_received", "amount_capturable"), 0)
+    | {"capture_method": "automatic_async", "confirmation_method": "automatic"}
+    | {"payment_method_types": ["card"]},
     "refunds": _PAID,
 }
 _NULL_BY_DEFAULT = {
-    "customers": "email name description phone address currency default_source",
-    "charges": "customer description payment_method payment_intent balance_transaction "
-    "failure_code failure_message receipt_email receipt_url",
-    "payment_intents": "customer description payment_method latest_charge client_secret "
+    "customers": "email name description phone address currency default_source discount shipping",
+    "charges": "customer description payment_method payment_intent balance_transaction outcome "
+    "failure_code failure_message receipt_email receipt_number receipt_url shipping "
+    "payment_method_details statement_descriptor",
+    "payment_intents": "customer description payment_method latest_charge client_secret shipping "
     "last_payment_error next_action receipt_email canceled_at cancellation_reason",
-    "refunds": "charge payment_intent reason balance_transaction receipt_number",
+    "refunds": "charge payment_intent reason balance_transaction receipt_number failure_reason",
 }
 """The SDK for Python raises on a field that is absent."""
 _FILTERS = ("customer", "email", "charge", "payment_intent")
-_CLAUSE = re.compile(r"""(\w+)(?:\[['"](.+?)['"]\])?\s*:\s*(?:(['"])(.*?)\3|(\w+))""")
+_LINKS = {"customer": "customers", "payment_intent": "payment_intents"} | dict.fromkeys(
+    ("charge", "latest_charge"), "charges"
+)
+_CLAUSE = re.compile(r"""(?<![-\w.])(\w+)(?:\[['"](.+?)['"]\])?\s*[:~]\s*(?:(['"])(.*?)\3|(\w+))""")
 _PAYS = ("customer", "amount", "currency")
 
 
@@ -46,7 +58,8 @@ class Stripe(Twin):
     )
 
     def add(self, kind: str, record: JsonObject) -> None:
-        record = self._new(kind, record)
+        record.setdefault("id", steady_id(_PREFIXES[kind], self.ids.count(kind)))
+        record = self._past(kind, record)
         if kind == "refunds":
             charge = self._find("charges", record["charge"])
             charge["amount_refunded"] += record["amount"]
@@ -69,7 +82,8 @@ class Stripe(Twin):
 
     @route("GET /v1/{kind}")
     def list_all(self, args: JsonObject) -> JsonObject:
-        rows = self.records.all(args["kind"], **{name: args.get(name) for name in _FILTERS})
+        where = {name: args[name] for name in _FILTERS if name in args}
+        rows = self.records.all(args["kind"], **where) or self._presumed(args["kind"], where)
         return _page(args["kind"], rows, args)
 
     @route("GET /v1/charges/{charge}/refunds")
@@ -78,19 +92,16 @@ class Stripe(Twin):
 
     @route("GET /v1/{kind}/search")
     def search(self, args: JsonObject) -> JsonObject:
-        """Exact clauses joined by AND, or by OR."""
-        query = _required(args, "query")
-        clauses = _CLAUSE.findall(query)
-        joined = any if " OR " in query else all
-        rows = [
-            row
-            for row in self.records.all(args["kind"])
-            if joined(
-                str(object_at(row, name).get(key) if key else row.get(name)) == (text or word)
-                for name, key, _, text, word in clauses
-            )
-        ]
-        return _page(args["kind"], rows, args) | {"object": "search_result", "next_page": None}
+        """Clauses with `:` or `~`, joined by AND or by OR. Any other rules nothing out."""
+        kind, query = args["kind"], _required(args, "query")
+        clauses = [(name, key, text or word) for name, key, _, text, word in _CLAUSE.findall(query)]
+        joined = any if " or " in query.lower() else all
+        rows = [row for row in self.records.all(kind) if joined(_holds(row, *c) for c in clauses)]
+        where = {name: _typed(value) for name, key, value in clauses if not key}
+        if metadata := {key: value for _, key, value in clauses if key}:
+            where["metadata"] = metadata
+        page = _page(kind, rows or self._presumed(kind, where), args)
+        return page | {"object": "search_result", "next_page": None}
 
     @route("GET /v1/{kind}/{id}")
     def retrieve(self, args: JsonObject) -> JsonObject:
@@ -185,22 +196,47 @@ class Stripe(Twin):
 
     def _new(self, kind: str, fields: JsonObject) -> JsonObject:
         return {
-            "id": fields.get("id") or self.ids.next(_PREFIXES[kind]),
             "object": kind.removesuffix("s"),
             **dict.fromkeys(_NULL_BY_DEFAULT[kind].split()),
-            **_DEFAULTS[kind],
+            **copy.deepcopy(_DEFAULTS[kind]),
             "created": int(time.time()),
             "livemode": False,
             "metadata": {},
+            **({"amount_captured": (_PAID | fields)["amount"]} if kind == "charges" else {}),
             **fields,
         }
+
+    def _past(self, kind: str, fields: JsonObject) -> JsonObject:
+        """A record from before the trial. A payment that went through has its charge."""
+        record = self._new(kind, fields)
+        if kind == "payment_intents" and record["status"] == "succeeded":
+            record["amount_received"] = self._charge_of(record)["amount"]
+        return record
+
+    def _made_up(self, kind: str, fields: JsonObject) -> JsonObject:
+        payer = {"customer": steady_id("cus", fields["id"])} if kind != "refunds" else {}
+        return self._past(kind, (_PERSON if kind == "customers" else payer) | fields)
+
+    def _presumed(self, kind: str, where: JsonObject) -> list[JsonObject]:
+        """What a look-up that has found nothing finds, if the task takes it for granted."""
+        if kind == "customers":
+            exists = bool(where) and self.premises.exists("customer")
+        else:
+            pays = self.premises.tried & {"charge", "intent"}
+            refunds = "refund" in self.premises.task.lower()
+            exists = kind != "refunds" and not pays and (refunds or self.premises.exists("charge"))
+        if kind in self.given or not exists:
+            return []
+        key = steady_id(_PREFIXES[kind], where)
+        found = self.records.find(kind, key, lambda: self._made_up(kind, where | {"id": key}))
+        return [found] if found else []
 
     def _create(self, kind: str, fields: JsonObject) -> JsonObject:
         record = self._new(kind, fields | {"id": self.ids.next(_PREFIXES[kind])})
         return self.records.create(kind, record["id"], record)
 
     def _find(self, kind: str, key: str, **made_up: Any) -> JsonObject:
-        record = self.records.find(kind, key, lambda: self._new(kind, {"id": key, **made_up}))
+        record = self.records.find(kind, key, lambda: self._made_up(kind, {"id": key, **made_up}))
         if record is None:
             message = f"No such {kind.removesuffix('s')}: '{key}'"
             raise Refusal(404, message, {"code": "resource_missing", "param": "id"})
@@ -220,23 +256,34 @@ class Stripe(Twin):
         return {"status": "succeeded", "amount_received": charge["amount"]}
 
     def _charge_of(self, intent: JsonObject) -> JsonObject:
-        intent["latest_charge"] = intent["latest_charge"] or self.ids.next("ch")
+        intent["latest_charge"] = intent["latest_charge"] or steady_id("ch", intent["id"])
         paid = {name: intent[name] for name in _PAYMENT}
         return self._find("charges", intent["latest_charge"], payment_intent=intent["id"], **paid)
 
-    def _expanded(self, record: JsonObject, names: list[Any]) -> JsonObject:
-        whole = {}
-        for name, kind in (
-            ("customer", "customers"),
-            ("charge", "charges"),
-            ("latest_charge", "charges"),
-            ("payment_intent", "payment_intents"),
-        ):
-            if name in names and record.get(name):
-                whole[name] = self._find(kind, record[name])
-        if "refunds" in names:
-            whole["refunds"] = self.list_refunds({"charge": record.get("id")})
-        return record | whole
+    def _expanded(self, record: JsonObject, paths: list[Any]) -> JsonObject:
+        """A path is such as `charge`, or `data.latest_charge.refunds` in a list."""
+        record = dict(record)
+        for name, _, rest in (str(path).partition(".") for path in paths):
+            value = record.get(name)
+            if name == "refunds":
+                record[name] = self.list_refunds({"charge": record.get("id")})
+            elif name == "data" and value:
+                record[name] = [self._expanded(row, [rest]) for row in value]
+            elif name in _LINKS and value:
+                whole = value if isinstance(value, dict) else self._find(_LINKS[name], value)
+                record[name] = self._expanded(whole, [rest])
+        return record
+
+
+def _typed(word: str) -> Any:
+    value = parse(word)
+    return value if isinstance(value, int) else word
+
+
+def _holds(record: JsonObject, name: str, key: str, wanted: str) -> bool:
+    """A search ignores case, and takes a part of a name or a description for the whole."""
+    value = str(object_at(record, name).get(key) if key else record.get(name)).casefold()
+    return wanted.casefold() in (value if name in ("name", "description") else [value])
 
 
 def _required(args: JsonObject, name: str) -> str:

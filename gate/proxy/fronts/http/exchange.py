@@ -30,6 +30,8 @@ class Exchange:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         senders = self._senders
         call = senders.identified(await read_call(request, self._host))
+        if call.http:
+            self._services.hear(call.http)
         answer: Answer = Hang()
         try:
             answer = await self._deliver(call)

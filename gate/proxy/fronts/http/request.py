@@ -12,7 +12,7 @@ from aiohttp import web
 from gate.core.calls import Call
 from gate.core.http import HttpRequest
 from gate.core.record import JsonObject
-from gate.worlds.actions import REAL_NAME, action, brief, json_fields
+from gate.worlds.actions import REAL_NAME, action, brief, idempotency_key, json_fields
 from gate.worlds.normalize import normalize_name
 
 _FORM = "application/x-www-form-urlencoded"
@@ -30,8 +30,7 @@ async def read_call(request: web.BaseRequest, host: str) -> Call:
     path = "/" + request.path.lstrip("/")
     operation = _operation(path, headers, fields)
     http = HttpRequest(request.method, host, path, operation, request.raw_path, headers, body)
-    key = headers.get("idempotency-key") or headers.get("x-idempotency-key")
-    call = action(request.method, path, fields, key)
+    call = action(request.method, path, fields, idempotency_key(headers))
     if host and REAL_NAME in call.args:
         # Whole, so that a URL which is itself a secret, as a webhook's is, gets redacted.
         call.args[REAL_NAME] = f"https://{host}{path}"
