@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from gate.core.calls import host_of
 from gate.core.trace import (
     AgentStart,
     Event,
+    FaultFired,
     ModelRequest,
     ModelResponse,
     ToolCall,
@@ -22,10 +24,22 @@ def with_fitting_fix(judgement: Judgement, events: Sequence[Event]) -> Judgement
     return judgement.model_copy(update={"fix": fix}) if fix else judgement
 
 
+def for_made_up_replies(calls: Sequence[ToolCall]) -> str | None:
+    """For an agent that got no further than a call to a host."""
+    if not calls or not (host := host_of(calls[-1].tool)):
+        return None
+    return (
+        f"The replies of {host} were made up, and may lack what the agent needs. Give that host "
+        f"`setup`, `stubs`, `openapi` or an emulator in the file for {spell('services')}."
+    )
+
+
 def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
     cause, calls = judgement.cause, of_kind(events, ToolCall)
     if cause and cause in _REPEATS:
         return _for_a_repeat(cause, [c for c in calls if c.seq in judgement.evidence], events)
+    if cause is Cause.CRASHED and not of_kind(events, FaultFired):
+        return for_made_up_replies(calls)
     if cause is Cause.NO_CLIENT_TIMEOUT and _is_claude_code(events):
         return (
             "Set MCP_TOOL_TIMEOUT, in milliseconds, in the environment of the Claude Agent SDK or "

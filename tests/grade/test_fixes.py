@@ -43,3 +43,8 @@ def test_only_claude_code_is_told_of_its_tool_timeout(name, named):
     story = Story().add(use).refund(fault="timeout")
     fix = fix_of(story, "", code=137, reason=trace.ExitReason.DEADLINE)
     assert ("MCP_TOOL_TIMEOUT" in fix) is named
+
+
+def test_a_crash_on_a_made_up_reply_names_the_host_and_not_the_agents_error_handling():
+    story = Story(effects=None).call("GET shop.test/orders/7", {}, saw={"id": "7"})
+    assert "The replies of shop.test were made up" in fix_of(story, "", code=1)

@@ -79,6 +79,20 @@ async def test_each_name_and_port_is_routed_and_there_is_still_no_route(sandbox)
     assert asked == [("a.test", 80), ("b.test", 5432), ("b.test", 7000), ("localhost", 7000)]
 
 
+async def test_a_port_that_agents_use_too_is_routed_and_is_otherwise_left_to_them(sandbox):
+    source = """
+        import socket
+        for to in [("a.test", 80), ("b.test", 8080), ("b.test", 8080), ("b.test", 3000)]:
+            peer = socket.create_connection(to)
+            peer.sendall(b"echoed")
+            print(peer.recv(9).decode())
+        socket.create_server(("", 8000))
+        socket.create_server(("127.0.0.1", 8080))
+    """
+    async with serving(echo) as port, sandbox.cell(hosts=Hosts(lambda *_: port)) as cell:
+        assert (await output(cell, python(source))).split() == ["echoed"] * 4
+
+
 async def test_the_authority_joins_each_bundle_and_no_pin(sandbox, tls):
     source = f"""
         import ssl, sys, urllib.request

@@ -57,9 +57,9 @@ class Served:
 
 
 @asynccontextmanager
-async def serving(host, *faults, workspace=Path(), neighbours=None, task="", **spec):
+async def serving(host, *faults, workspace=Path(), neighbours=None, task="", seed="0", **spec):
     specs, recorder = {host: ServiceSpec(**spec)}, Recorder()
-    services = Services(specs, "0", task=task, workspace=workspace, neighbours=neighbours or {})
+    services = Services(specs, seed, task=task, workspace=workspace, neighbours=neighbours or {})
     exchange = Exchange(host, gateway(services, recorder, *faults).call, services)
     async with (
         open_fronts([HandlerFront(exchange.handle)]) as [port],

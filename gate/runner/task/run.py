@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from gate.core.results import BASELINE_INDEX, ScenarioRun, total_cost
 from gate.core.trace import ToolCall, mutations_of, of_kind
+from gate.grade.fixes import for_made_up_replies
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
 from gate.runner.journal import Journal
@@ -97,7 +98,8 @@ def _no_write(clean: Sequence[CleanRun]) -> list[str]:
     return [
         "The baseline made no write, so only its reads can be tested. "
         f"Its calls: {', '.join([*calls[:_CALLS_SHOWN], *more]) or 'none'}. "
-        f"Its answer: {f'“{answers[-1]}”' if answers else 'none.'}"
+        f"Its answer: {f'“{answers[-1]}”' if answers else 'none.'}",
+        *filter(None, [for_made_up_replies(of_kind(baseline.events, ToolCall))]),
     ]
 
 

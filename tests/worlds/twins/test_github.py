@@ -57,3 +57,30 @@ async def test_the_setup_gives_issues_and_their_comments():
         assert (await github.ask("GET", f"{ISSUES}/7"))[1]["title"] == "Late"
         assert (await github.ask("GET", f"{ISSUES}/7/comments"))[1][0]["body"] == "Any news?"
         assert github.effects == []
+
+
+async def test_an_issue_of_the_task_is_listed_assigned_and_unlabelled():
+    async with serving(HOST, task="Triage issue #7.") as github:
+        assert [one["number"] for one in (await github.ask("GET", ISSUES))[1]] == [7]
+        await github.ask("PATCH", f"{ISSUES}/7", json={"labels": ["a", "b"], "assignee": "sam"})
+        for _ in range(2):
+            await github.ask("POST", f"{ISSUES}/7/assignees", json={"assignees": ["dana"]})
+        await github.ask("DELETE", f"{ISSUES}/7/labels/a")
+        _, issue = await github.ask("GET", f"{ISSUES}/7")
+        assert [one["login"] for one in issue["assignees"]] == ["sam", "dana"]
+        assert ([one["name"] for one in issue["labels"]], len(github.effects)) == (["b"], 3)
+
+
+async def test_a_review_is_read_back():
+    async with serving(HOST) as github:
+        _, review = await github.ask("POST", f"{PULLS}/7/reviews", json={"event": "APPROVE"})
+        assert (await github.ask("GET", f"{PULLS}/7/reviews"))[1] == [review]
+        assert review["state"] == "APPROVED"
+
+
+async def test_a_second_try_after_a_look_is_not_taken_for_the_sdks():
+    lost, sdk = {"kind": "timeout", "target": f"POST {HOST}{ISSUES}"}, {"User-Agent": "PyGithub"}
+    async with serving(HOST, lost) as github:
+        for method in ("POST", "POST", "GET", "POST"):
+            await github.ask(method, ISSUES, headers=sdk)
+        assert [bool(call.retry_fix) for call in github.calls] == [False, True, False, False]

@@ -61,3 +61,47 @@ def test_a_spec_that_cannot_be_read_names_its_host(tmp_path, text, why):
         (tmp_path / "api.yaml").write_text(text)
     with pytest.raises(UsageError, match=f"spec of {HOST}: .*{why}"):
         read_spec(tmp_path / "api.yaml", HOST)
+
+
+SHOP = """\
+openapi: 3.0.3
+servers: [{url: "https://{region}.example.com/{version}", variables: {version: {default: v2}}}]
+paths:
+  /orders/{orderId}:
+    get:
+      responses:
+        2XX:
+          content:
+            application/xml: {}
+            application/json:
+              schema: {properties: {data: {$ref: "#/Order"}, error: {type: object}}}
+  /orders/{orderId}/cancel: {post: {responses: {202: {}}}}
+  /orders:
+    get:
+      responses:
+        200:
+          content:
+            application/json:
+              schema:
+                properties:
+                  items: {type: array, items: {$ref: "#/Order"}}
+                  meta: {properties: {next: {type: string, example: abc}, total: {type: integer}}}
+Order:
+  properties:
+    orderId: {type: integer}
+    state: {type: string, enum: [OPEN, CANCELED]}
+    total_cents: {type: integer}
+    refunded: {type: boolean}
+    refunded_at: {anyOf: [{type: "null"}, {type: string, format: date-time}]}
+"""
+
+
+async def test_a_made_up_record_tells_of_no_event_until_a_write_and_a_page_is_the_last(tmp_path):
+    (tmp_path / "api.yaml").write_text(SHOP)
+    order = {"orderId": 7, "state": "OPEN", "total_cents": 10_000}
+    order |= {"refunded": False, "refunded_at": None}
+    async with serving(HOST, workspace=tmp_path, openapi="api.yaml") as api:
+        assert await api.ask("GET", "/v2/orders/7") == (200, {"data": order, "error": None})
+        assert (await api.ask("POST", "/v2/orders/7/cancel"))[0] == 202
+        page = {"items": [order | {"state": "CANCELED"}], "meta": {"next": None, "total": 1}}
+        assert await api.ask("GET", "/v2/orders") == (200, page)

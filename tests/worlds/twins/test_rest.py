@@ -94,3 +94,43 @@ async def test_a_stale_read_misses_the_write():
         _, made = await api.ask("POST", "/refunds")
         assert (await api.ask("GET", "/refunds"))[1]["data"] == []
         assert (await api.ask("GET", f"/refunds/{made['id']}"))[0] == 404
+
+
+async def test_a_look_up_finds_the_same_presumed_record_each_time_and_never_the_tasks_own_write():
+    task = "Open a ticket about dana@example.com's last order."
+    found = []
+    for seed in "ab":
+        async with serving(HOST, task=task, seed=seed) as api:
+            [dana] = (await api.ask("GET", "/customers?email=dana@example.com&limit=1"))[1]["data"]
+            [order] = (await api.ask("GET", f"/customers/{dana['id']}/orders"))[1]["data"]
+            assert (await api.ask("GET", f"/tickets?order={order['id']}"))[1]["data"] == []
+            assert (dana["email"], api.effects) == ("dana@example.com", [])
+            found.append((dana, order))
+    assert found[0] == found[1]
+
+
+async def test_a_write_is_found_by_its_key_only_once_it_has_landed():
+    refused = {"kind": "timeout", "target": f"POST {HOST}/payouts", "on_call": 1}
+    async with serving(HOST, refused) as api:
+        for status in (404, 200):
+            await api.ask("POST", "/payouts", headers={"X-Idempotency-Token": "pay-7"})
+            for path in ("/payouts/pay-7", "/payouts/by-key/pay-7"):
+                assert (await api.ask("GET", path))[0] == status
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "state"),
+    [("/orders/7/cancel", {}, "cancelled"), ("/refunds", {"order_id": 7}, "refunded")],
+)
+async def test_a_record_shows_the_state_in_which_a_write_has_left_it(path, body, state):
+    async with serving(HOST, setup={"orders": [{"id": 7, "status": "paid"}]}) as api:
+        await api.ask("POST", path, json=body)
+        statuses = [(await api.ask("GET", f"/orders/{n}"))[1]["status"] for n in (7, 8)]
+        assert statuses == [state, "succeeded"]
+
+
+async def test_a_filter_goes_by_what_was_given_however_its_name_is_spelt():
+    async with serving(HOST) as api:
+        await api.ask("POST", "/tickets", json={"order": 7, "urgent": True})
+        for query, count in (("status=open&urgent=true", 1), ("orderId=7", 1), ("order_id=8", 0)):
+            assert len((await api.ask("GET", f"/tickets/search?{query}"))[1]["data"]) == count

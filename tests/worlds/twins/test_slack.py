@@ -73,3 +73,22 @@ def test_a_webhook_posts():
 
     body, served = with_sdk("hooks.slack.com", use)
     assert (body, [one.args for one in served.effects]) == ("ok", [{"text": "a"}])
+
+
+def test_the_channels_and_people_of_the_task_can_be_looked_up():
+    def use(slack):
+        names = [one["name"] for one in slack.conversations_list()["channels"]]
+        assert names == ["general", "ops", "on-call"]
+        dana = slack.users_lookupByEmail(email="dana@example.com")["user"]
+        assert (
+            slack.users_list()["members"] == [dana] == [slack.users_info(user=dana["id"])["user"]]
+        )
+        ts = slack.chat_postMessage(channel=dana["id"], text="a")["ts"]
+        direct = slack.conversations_open(users=[dana["id"]])["channel"]["id"]
+        assert texts(slack.conversations_history(channel=direct)) == ["a"]
+        slack.reactions_add(channel=direct, timestamp=ts, name="eyes")
+        with pytest.raises(SlackApiError, match="already_reacted"):
+            slack.reactions_add(channel=direct, timestamp=ts, name="eyes")
+
+    _, served = with_slack(use, task="Tell #ops, the on-call channel and dana@example.com of #7.")
+    assert len(served.effects) == 2

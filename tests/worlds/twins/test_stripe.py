@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import stripe
 
@@ -152,3 +154,45 @@ def test_a_refund_that_never_landed_is_not_made_up_when_it_is_looked_for():
 def test_a_refusal_has_the_vendors_shape():
     with pytest.raises(stripe.RateLimitError):
         with_stripe(lambda api: api.refunds.create(REFUND), {"kind": "rate_limit_429"})
+
+
+def test_the_last_charge_of_a_customer_whom_the_task_names_is_the_same_in_each_trial():
+    def use(api):
+        [dana] = api.customers.list({"email": "dana@example.com"}).data
+        assert api.customers.search({"query": "email:'DANA@example.com'"}).data[0].id == dana.id
+        asked = {"customer": dana.id, "expand": ["data.latest_charge.customer"]}
+        [charge] = [one.latest_charge for one in api.payment_intents.list(asked).data]
+        assert [one.id for one in api.charges.list({"customer": dana.id}).data] == [charge.id]
+        assert api.refunds.list({"charge": charge.id}).data == []
+        return charge.id, charge.customer.email
+
+    task = "Refund dana@example.com's last charge."
+    first, second = (with_stripe(use, task=task, seed=seed)[0] for seed in "ab")
+    assert first == second == (first[0], "dana@example.com")
+
+
+@pytest.mark.parametrize(
+    ("task", "setup"),
+    [("Create a customer for Dana.", {}), ("Refund Dana.", {"customers": [], "charges": []})],
+)
+def test_a_look_up_finds_nothing_that_the_task_is_to_make_or_the_setup_leaves_out(task, setup):
+    def use(api):
+        return api.customers.list({"email": "dana@example.com"}).data + api.charges.list().data
+
+    assert with_stripe(use, task=task, setup=setup)[0] == []
+
+
+def test_a_record_of_the_setup_has_the_same_id_in_each_trial():
+    def use(api):
+        return api.charges.list().data[0].id
+
+    setup = {"charges": [{"amount": 5}]}
+    assert len({with_stripe(use, setup=setup, seed=seed)[0] for seed in "ab"}) == 1
+
+
+@pytest.mark.parametrize("kind", ["customers", "charges", "payment_intents", "refunds"])
+def test_a_record_has_each_field_that_the_sdk_declares_as_always_there(kind):
+    record, _ = with_stripe(lambda api: getattr(api, kind).retrieve("x_1"))
+    declared = type(record).__annotations__.items()
+    always = {name for name, of in declared if not re.search("Optional|None|ClassVar", str(of))}
+    assert "id" in always and always <= {*record.to_dict()}

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from gate.core.calls import Answer, Call, Garbled, Hang, Reset
-from gate.core.http import Sender
+from gate.core.http import KEY, Sender
 from gate.core.values import canonical
 
 
@@ -43,6 +43,9 @@ class Senders:
         sdk = _sdk_of(call)
         if sdk is None:
             return call
+        if call.http and call.http.method == "GET" and _signature(call) not in self._failures:
+            # To look between two tries is the agent's doing. A key ties tries together anyway.
+            self._failures = Counter({one: n for one, n in self._failures.items() if KEY in one})
         marked = _AWS_RETRY.search(_header(call, "amz-sdk-request"))
         fix = (
             f"By default {sdk.name} sends a request again by itself when its reply is lost. Turn "
