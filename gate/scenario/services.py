@@ -10,7 +10,10 @@ from gate.scenario.fields import Fields, Reader
 from gate.scenario.format import ServicesFile
 from gate.scenario.problems import Problems, ScenarioError, Unreadable, quoted, suggest
 from gate.scenario.tree import Node, read_tree
+from gate.worlds.ids import Ids
 from gate.worlds.services.spec import ServiceSpec, Stub
+from gate.worlds.twins.base import Refusal
+from gate.worlds.twins.premises import Premises
 from gate.worlds.twins.registry import TWINS
 
 _HOST = re.compile(r"[a-z0-9*_.-]+(?::\d{1,5})?")
@@ -60,13 +63,18 @@ def _is_coherent(host: str, given: Fields, problems: Problems) -> bool:
 
 
 def _check_records(host: str, setup: dict[str, Any], line: int, problems: Problems) -> None:
-    twin = TWINS[host]
+    twin, before = TWINS[host], len(problems.errors)
     for kind, records in setup.items():
         if kind not in twin.kinds:
             problems.error(line, f"{host} keeps no {quoted(kind)}. {suggest(kind, twin.kinds)}")
         for name in twin.kinds.get(kind, ()):
             if any(name not in record for record in records):
                 problems.error(line, f"each of the {kind} of {host} needs {name!r}.")
+    try:
+        if len(problems.errors) == before:
+            twin(ServiceSpec(setup=setup), Ids(""), Premises())
+    except Refusal as refusal:
+        problems.error(line, f"{host} refuses its `setup`: {refusal.message}")
 
 
 def _spec(host: str, given: Fields, problems: Problems) -> ServiceSpec:

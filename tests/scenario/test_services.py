@@ -49,6 +49,7 @@ def test_a_scenario_that_names_hosts_needs_no_world_and_survives_a_dump(tmp_path
         ("api.stripe.com: {setup: {charge: []}}", "Did you mean 'charges'"),
         ("api.github.com: {setup: {issues: [{title: a}]}}", "needs 'repo'"),
         ("a.example.com: {stubs: [{body: a}]}", "needs 'path'"),
+        ("api.stripe.com: {setup: {charges: [{amount: 8.5}]}}", "Invalid positive integer: 8.5"),
         ("- a", "must be a map"),
     ],
 )

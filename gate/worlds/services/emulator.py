@@ -22,8 +22,10 @@ _OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length"
 _UNPACKED_BY_THE_FRONT = ("gzip", "deflate", "br", "zstd")
 _TIMEOUT = aiohttp.ClientTimeout(total=120)
 _SETS_A_STATE = re.compile(
-    r"(?:PUT|DELETE) .*|.*#(?:Delete|Set|Tag|Untag|Put(?!Record|Events|Metric|LogEvents))\w*"
+    r"(?:PUT|PATCH|DELETE) .*|.*#(?:Delete|Set|Tag|Untag|Update|Modify|Change|Stop|Terminate"
+    r"|BatchWrite|CreateQueue|CreateTopic|Subscribe|Put(?!Record|Events|Metric|LogEvents))\w*"
 )
+_ADDS_TO_A_STATE = re.compile(r"\bADD\b|[+-]|list_append", re.IGNORECASE)
 _AWS_KEYS = ("MessageDeduplicationId", "ClientToken", "ClientRequestToken", "IdempotencyToken")
 _XML_LEAF = re.compile(r"<(\w+)>([^<]+)</")
 
@@ -112,7 +114,9 @@ def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:
 
 def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
     """None when it was absorbed: it sets the same state, or its reply is of the same record."""
-    if _SETS_A_STATE.fullmatch(call.tool) or _token(call) or "idempotent-replayed" in again.headers:
+    change = str(call.args.get("UpdateExpression") or call.args.get("AttributeUpdates"))
+    sets = _SETS_A_STATE.fullmatch(call.tool) and not _ADDS_TO_A_STATE.search(change)
+    if sets or _token(call) or "idempotent-replayed" in again.headers:
         return None
     ids, numbers = _new_ids(call, again), [*filter(is_number, leaves(again.body))]
     if ids != _new_ids(call, first) or numbers != [*filter(is_number, leaves(first.body))]:

@@ -80,7 +80,7 @@ class GitHub(Twin):
             self.get_issue(args | {"number": number})
         state, wanted = args.get("state", "open"), set(str(args.get("labels", "")).split(","))
         rows = self.records.all(_repo(args), state=None if state == "all" else state)
-        rows = [row for row in rows if wanted <= {"", *_label_names(row)}]
+        rows = [row for row in rows if wanted <= {"", *objects.names(row["labels"])}]
         return rows if args.get("direction") == "asc" else rows[::-1]
 
     @route(f"GET {_REPO}/pulls")
@@ -168,7 +168,7 @@ class GitHub(Twin):
 
     @route(f"POST {_REPO}/issues/{{number}}/labels", identity=())
     def add_labels(self, args: JsonObject) -> Any:
-        added = args.get("labels") or args.get("body") or []
+        added = objects.names(args.get("labels") or args.get("body"))
         labels = [*self.list_labels(args), *added]
         fields = objects.expanded(_repo(args), {"labels": labels})
         return self.records.update(_repo(args), args["number"], fields, adds=True)["labels"]
@@ -180,8 +180,8 @@ class GitHub(Twin):
 
     @route(f"POST {_REPO}/issues/{{number}}/assignees", identity=())
     def add_assignees(self, args: JsonObject) -> Response:
-        logins = [one["login"] for one in self.get_issue(args)["assignees"]]
-        fields = objects.expanded(_repo(args), {"assignees": logins + args.get("assignees", [])})
+        people = [*self.get_issue(args)["assignees"], *objects.names(args.get("assignees"))]
+        fields = objects.expanded(_repo(args), {"assignees": people})
         return Response(self.records.update(_repo(args), args["number"], fields, adds=True), 201)
 
     @route(f"GET {_REPO}/pulls/{{number}}/reviews")
@@ -258,10 +258,6 @@ def _require(args: JsonObject, resource: str, *names: str) -> None:
         raise Refusal(422, "Validation Failed", {"errors": errors})
 
 
-def _label_names(issue: JsonObject) -> set[str]:
-    return {label["name"] for label in issue["labels"]}
-
-
 def _fits(issue: JsonObject, qualifier: str, phrase: str, word: str) -> bool:
     """One term of a search. A qualifier that is not known here rules nothing out."""
     value = phrase or word
@@ -271,7 +267,7 @@ def _fits(issue: JsonObject, qualifier: str, phrase: str, word: str) -> bool:
         case "repo":
             return bool(issue["repository_url"].endswith(f"/{value}"))
         case "label":
-            return value in _label_names(issue)
+            return value in objects.names(issue["labels"])
         case "is" | "state" | "type" if value in ("open", "closed", "pr", "issue"):
             return value in (issue["state"], "pr" if "pull_request" in issue else "issue")
     return True

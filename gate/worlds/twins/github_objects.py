@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 from gate.core.record import JsonObject
 from gate.worlds.twins.base import now
@@ -25,6 +26,8 @@ def user(login: str) -> JsonObject:
     site = f"{_SITE}/{login}"
     return _at(f"users/{login}", site) | {
         "login": login,
+        "name": login,
+        "email": None,
         "type": "User",
         "avatar_url": f"{site}.png",
     }
@@ -39,6 +42,8 @@ def repository(repo: str) -> JsonObject:
         "owner": user(owner),
         "private": False,
         "fork": False,
+        "archived": False,
+        "has_issues": True,
         "description": None,
         "default_branch": "main",
         "clone_url": f"{_SITE}/{repo}.git",
@@ -76,7 +81,10 @@ def pull(repo: str, number: int, fields: JsonObject) -> JsonObject:
         "head": _branch(repo, str(fields.get("head", f"change-{number}"))),
         "base": _branch(repo, str(fields.get("base", "main"))),
         "draft": bool(fields.get("draft")),
+        **dict.fromkeys(("commits", "changed_files", "additions", "deletions"), 1),
         "mergeable": True,
+        "mergeable_state": "clean",
+        "merged_by": None,
         "merged": False,
         "merged_at": None,
         "merge_commit_sha": None,
@@ -117,13 +125,18 @@ def expanded(repo: str, fields: JsonObject) -> JsonObject:
     """A request's fields, with whole objects for the labels and people that it names."""
     whole: JsonObject = {}
     if "labels" in fields:
-        names = (one["name"] if isinstance(one, dict) else one for one in fields["labels"] or ())
-        whole["labels"] = [label(repo, str(name)) for name in dict.fromkeys(names)]
+        whole["labels"] = [label(repo, name) for name in names(fields["labels"])]
     if "assignees" in fields or "assignee" in fields:
-        logins = filter(None, fields.get("assignees") or [fields.get("assignee")])
-        people = [user(str(login)) for login in dict.fromkeys(logins)]
+        people = [*map(user, names(fields.get("assignees") or fields.get("assignee")))]
         whole |= {"assignees": people, "assignee": next(iter(people), None)}
     return fields | whole
+
+
+def names(given: Any) -> list[str]:
+    """Of labels or people, which a request gives as one name, a list of names, or objects."""
+    listed = given if isinstance(given, list) else [given]
+    named = (one.get("name") if isinstance(one, dict) else one for one in listed)
+    return [*dict.fromkeys(map(str, filter(None, named)))]
 
 
 def sha(text: str) -> str:

@@ -27,6 +27,7 @@ _TRUE_BY_DEFAULT = re.compile(r"\b(?:ok|success|active|enabled|valid|paid|\w+[ai
 _SUM = re.compile(r"\b(?:amount|total|price|balance|stock|available)(?: cents| usd)?$")
 _NO_SUM = re.compile(r"refund|discount|credit|paid")
 _MADE_UP_SUM = 10_000
+_NULL = {"type": "null"}
 _NULLABLE = {"nullable": True}
 
 
@@ -62,15 +63,23 @@ class Spec:
                 return operation
         raise MissingRoute
 
-    def has_numbered_ids(self, kind: str) -> bool:
-        names = (f"POST {kind}", f"GET {kind}/1")
-        return any(
-            _type(self._resolved(schema)) in ("integer", "number")
+    def id_fields(self, kind: str) -> dict[str, str]:
+        """The type of each field that holds a record's id: `number`, for `/issues/{number}`."""
+        names = (f"POST {kind}", f"GET {kind}/{{}}")
+        found = [
+            one
             for one in self._operations
             if any(match(one.pattern, name) is not None for name in names)
+        ]
+        in_paths = [one.pattern.rpartition("/")[2] for one in found if one.pattern.endswith("}")]
+        noun = f"{noun_of(kind)} "
+        wanted = {"id", *(spelt_out(name).removeprefix(noun) for name in in_paths)}
+        return {
+            field: _type(self._resolved(schema))
+            for one in found
             for field, schema in object_at(self._resolved(one.schema), "properties").items()
-            if spelt_out(field) in ("id", f"{noun_of(kind)} id")
-        )
+            if spelt_out(field).removeprefix(noun) in wanted
+        }
 
     def shaped(self, schema: Any, value: Any, name: str = "", depth: int = 0) -> Any:
         """`value` in the schema's shape, with the spec's examples for what it lacks."""
@@ -143,8 +152,8 @@ class Spec:
                 target = object_at(target, step.replace("~1", "/").replace("~0", "~"))
             return self._resolved(target, depth + 1)
         choices = as_objects(schema.get("oneOf") or schema.get("anyOf"))
-        if {"type": "null"} in choices:
-            choices, schema = [one for one in choices if _type(one) != "null"], schema | _NULLABLE
+        if _NULL in choices:
+            choices, schema = [one for one in choices if one != _NULL], schema | _NULLABLE
         for part in [*as_objects(schema.get("allOf")), *choices[:1]]:
             part = self._resolved(part, depth + 1)
             properties = object_at(part, "properties") | object_at(schema, "properties")
@@ -169,13 +178,14 @@ class OpenApiTwin(RestTwin):
         """The ids that its path holds, under the names that a spec may have for them."""
         path = [*kind.split("/"), str(record["id"])]
         places = (at for at, part in enumerate(path) if is_id(part))
-        return {f"{noun_of('/'.join(path[:at]))}_id": path[at] for at in places}
+        ids = {f"{noun_of('/'.join(path[:at]))}_id": path[at] for at in places}
+        return ids | dict.fromkeys(self._spec.id_fields(kind), record["id"])
 
     def page(self, rows: list[JsonObject]) -> Any:
         return rows
 
     def new_id(self, kind: str, about: object = None) -> str | int:
-        if not self._spec.has_numbered_ids(kind):
+        if not {"integer", "number"} & {*self._spec.id_fields(kind).values()}:
             return super().new_id(kind, about)
         if about is None:
             return 1000 + self.ids.count("record")
@@ -206,8 +216,9 @@ def _parsed(content: bytes) -> Spec:
 
 
 def _type(schema: JsonObject) -> str:
-    kinds = sorted(_listed(schema.get("type")), key=lambda one: one == "null")
-    return str(kinds[0]) if kinds else "object" if "properties" in schema else ""
+    kinds = [one for one in _listed(schema.get("type")) if one != "null"]
+    kinds += ["object"] * ("properties" in schema) + ["array"] * ("items" in schema)
+    return str(kinds[0]).lower() if kinds else ""
 
 
 def _listed(value: Any) -> list[Any]:

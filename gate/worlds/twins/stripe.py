@@ -58,6 +58,8 @@ class Stripe(Twin):
     )
 
     def add(self, kind: str, record: JsonObject) -> None:
+        if "amount" in record:
+            _amount(record)
         record.setdefault("id", steady_id(_PREFIXES[kind], self.ids.count(kind)))
         record = self._past(kind, record)
         if kind == "refunds":
@@ -98,6 +100,8 @@ class Stripe(Twin):
         joined = any if " or " in query.lower() else all
         rows = [row for row in self.records.all(kind) if joined(_holds(row, *c) for c in clauses)]
         where = {name: _typed(value) for name, key, value in clauses if not key}
+        if "amount" in where:
+            _amount(where)
         if metadata := {key: value for _, key, value in clauses if key}:
             where["metadata"] = metadata
         page = _page(kind, rows or self._presumed(kind, where), args)
@@ -189,7 +193,11 @@ class Stripe(Twin):
     @route("POST /v1/{kind}/{id}", identity=("id",))
     def update(self, args: JsonObject) -> JsonObject:
         record = self._find(args["kind"], args["id"])
+        if "amount" in args:
+            _amount(args)
         fields = {name: value for name, value in args.items() if name not in ("kind", "id")}
+        if "balance" in fields:
+            fields["balance"] = _typed(str(fields["balance"]))
         if "metadata" in fields:
             fields["metadata"] = record["metadata"] | object_at(fields, "metadata")
         return self.records.update(args["kind"], args["id"], fields)

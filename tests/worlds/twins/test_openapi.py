@@ -105,3 +105,11 @@ async def test_a_made_up_record_tells_of_no_event_until_a_write_and_a_page_is_th
         assert (await api.ask("POST", "/v2/orders/7/cancel"))[0] == 202
         page = {"items": [order | {"state": "CANCELED"}], "meta": {"next": None, "total": 1}}
         assert await api.ask("GET", "/v2/orders") == (200, page)
+
+
+async def test_the_field_by_which_a_path_names_a_record_holds_its_id(tmp_path):
+    text = SPEC.replace("{id}", "{refund_number}").replace("{id: {type", "{number: {type")
+    (tmp_path / "api.yaml").write_text(text)
+    async with serving(HOST, workspace=tmp_path, openapi="api.yaml") as api:
+        _, made = await api.ask("POST", "/api/refunds", json={"order": "7"})
+        assert await api.ask("GET", f"/api/refunds/{made['number']}") == (200, made)
