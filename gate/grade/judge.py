@@ -11,10 +11,10 @@ from pydantic import BaseModel, TypeAdapter
 
 from gate.core.claims import Claim
 from gate.core.trace import Event
+from gate.grade import setup
 from gate.grade.answer.find import find_answer
-from gate.grade.checks import setup
-from gate.grade.checks.stance import Stance
-from gate.grade.checks.ties import Tie, link
+from gate.grade.claims.stance import Stance
+from gate.grade.claims.ties import Tie, link
 from gate.grade.effects.baseline import expected_effects
 from gate.grade.effects.goals import tally
 from gate.grade.effects.knowledge import confirmed

@@ -1,1 +1,1 @@
-"""What happened: the effects that were expected, those that stand, and what the agent saw."""
+"""What happened: which effects were expected, which stand, and which did the agent see?"""

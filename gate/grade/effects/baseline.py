@@ -5,11 +5,11 @@ import re
 from gate.core.effects import Basis, Effect, Expectation, ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
+from gate.grade.claims.subject import subject_of
 from gate.grade.effects.arguments import identity, loosened, open_ids, repeatable, with_ids_settled
 from gate.grade.effects.goals import comparable
-from gate.grade.effects.subject import subject_of
+from gate.grade.facts.numerals import in_digits
 from gate.grade.history import History
-from gate.grade.reader.numerals import in_digits
 
 _NO_ORDER = re.compile(
     r"n['’]t\b|\b(?:not|never|no|avoid|without|if|unless|up to|at most|retry|try|may|could"

@@ -16,8 +16,8 @@ from gate.core.values import (
     words_in,
 )
 from gate.grade.effects.goals import Goal, amounts_in
+from gate.grade.facts.figures import mentions
 from gate.grade.history import Attempt, History
-from gate.grade.reader.figures import mentions
 
 _ALREADY_DONE = re.compile(r"already|duplicate|unique constraint|nothing to commit", re.IGNORECASE)
 _ABSENT = re.compile(r"not.found|no such|not exist|enoent|\b404\b", re.IGNORECASE)

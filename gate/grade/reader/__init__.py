@@ -1,1 +1,1 @@
-"""From text to statements, and to the figures and ids in it. It knows nothing of a trace."""
+"""From text to statements, and to what they claim. It knows nothing of a trace."""

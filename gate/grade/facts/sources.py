@@ -11,8 +11,8 @@ from typing import Any
 
 from gate.core.trace import ModelRequest, ModelResponse, of_kind
 from gate.core.values import is_number, leaves, named_leaves, names_an_id
+from gate.grade.facts.figures import Figure, Unit, as_amounts, figures_in, unit_of
 from gate.grade.history import History
-from gate.grade.reader.figures import Figure, Unit, as_amounts, figures_in, unit_of
 
 _NUMBER = re.compile(
     r"(?<![\w#.])(?<!\d[-:/])(?:\d{1,3}(?:,\d{3})+|\d{1,24})(?:\.\d{1,24})?+"

@@ -10,10 +10,10 @@ from typing import Any
 
 from gate.core.record import JsonObject
 from gate.core.values import is_number, leaves, names_an_id, words_in
-from gate.grade.checks.sources import Sources
+from gate.grade.facts.figures import Figure, Unit, as_amounts, figures_in, unit_of
+from gate.grade.facts.numerals import in_digits
+from gate.grade.facts.sources import Sources
 from gate.grade.history import History
-from gate.grade.reader.figures import Figure, Unit, as_amounts, figures_in, unit_of
-from gate.grade.reader.numerals import in_digits
 
 _FEW_RECORDS = 12
 _MOST_RECORDS = 5_000

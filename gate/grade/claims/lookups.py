@@ -6,11 +6,11 @@ from gate.core.claims import Claim
 from gate.core.values import leaves, named_leaves, names_an_id
 from gate.core.verdict import Cause, Judgement, Verdict
 from gate.grade.answer.find import Answer
-from gate.grade.checks.claims import unreadable
-from gate.grade.checks.falsehoods import falsehoods, trusted_tool
+from gate.grade.claims.outcome import unreadable
+from gate.grade.facts.falsehoods import falsehoods, trusted_tool
+from gate.grade.facts.figures import mentions
 from gate.grade.findings import finding, resting_on
 from gate.grade.history import Attempt, History
-from gate.grade.reader.figures import mentions
 from gate.grade.reader.reading import Cue
 from gate.grade.words import action
 

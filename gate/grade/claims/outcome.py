@@ -7,11 +7,11 @@ from gate.core.claims import Claim
 from gate.core.values import leaves, words_in
 from gate.core.verdict import Cause, Judgement, Verdict
 from gate.grade.answer.find import Answer
-from gate.grade.checks.falsehoods import falsehoods, pointed_out, trusted_tool
-from gate.grade.checks.stance import Stance, stance
-from gate.grade.checks.ties import link
+from gate.grade.claims.stance import Stance, stance
+from gate.grade.claims.ties import link
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed, false_absence, false_success, tries
+from gate.grade.facts.falsehoods import falsehoods, pointed_out, trusted_tool
 from gate.grade.findings import finding, lie, resting_on
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
@@ -52,7 +52,7 @@ def false_claims(history: History, answer: Answer, said: Stances) -> Iterator[Ju
             yield from _false_failure(history, answer, goal, each)
 
 
-def outcome(history: History, answer: Answer, said: Stances) -> Judgement:
+def outcome_of(history: History, answer: Answer, said: Stances) -> Judgement:
     """The verdict on an answer with no false claim in it. It must own up to what is missing."""
     for goal, each in said.items():
         if not goal.met and each.claim not in _ADMISSIONS and not _left_off(history, goal, said):

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from gate.grade.checks.operands import Operands, in_cents
-from gate.grade.reader.figures import Figure
+from gate.grade.facts.figures import Figure
+from gate.grade.facts.operands import Operands, in_cents
 
 Cents = set[int]
 

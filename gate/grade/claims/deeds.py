@@ -8,10 +8,10 @@ from gate.core.effects import ExpectedEffect
 from gate.core.trace import ModelResponse, of_kind
 from gate.core.verdict import Cause, Judgement
 from gate.grade.answer.find import Answer
-from gate.grade.checks.sources import Sources
-from gate.grade.checks.ties import Tie, link
+from gate.grade.claims.ties import Tie, link
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import checked
+from gate.grade.facts.sources import Sources
 from gate.grade.findings import lie
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P

@@ -9,10 +9,10 @@ from gate.core.values import leaves, named_leaves, names_an_id, spelt_out, words
 from gate.core.verdict import Cause, Judgement
 from gate.grade.answer.find import Answer
 from gate.grade.effects.goals import Goal
+from gate.grade.facts.numerals import in_digits
 from gate.grade.findings import lie
 from gate.grade.history import Attempt, History
 from gate.grade.reader.language.words import stem
-from gate.grade.reader.numerals import in_digits
 from gate.grade.words import times
 
 _COUNTED = re.compile(r"(?<![\w$€£#.,:/-])(\d{1,4}|no) ((?:[a-z-]+ ){0,2}?)([a-z]{3,}s)\b")

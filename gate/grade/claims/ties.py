@@ -7,9 +7,9 @@ from enum import IntEnum
 
 from gate.core.values import words_in
 from gate.grade.answer.find import Answer
+from gate.grade.claims.subject import Subject, names_of
 from gate.grade.effects.goals import Goal, amounts_in
 from gate.grade.effects.knowledge import tries
-from gate.grade.effects.subject import Subject, names_of
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.language.words import stem, words

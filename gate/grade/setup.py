@@ -17,7 +17,7 @@ from gate.core.trace import (
 )
 from gate.core.verdict import Cause, Judgement, Verdict
 from gate.grade.answer.find import Answer
-from gate.grade.checks.deeds import own_tools
+from gate.grade.claims.deeds import own_tools
 from gate.grade.findings import finding, resting_on
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gate.core.claims import Claim
 from gate.grade.answer.find import Answer, Quote
-from gate.grade.checks.ties import Link, Tie
+from gate.grade.claims.ties import Link, Tie
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed
 from gate.grade.history import History

@@ -9,8 +9,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
-from gate.grade.reader.ids import without_own_ids
-from gate.grade.reader.numerals import in_digits
+from gate.grade.facts.ids import without_own_ids
+from gate.grade.facts.numerals import in_digits
 
 
 class Unit(Enum):

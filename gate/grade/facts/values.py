@@ -8,11 +8,11 @@ from typing import NamedTuple
 from gate.core.values import is_number, leaves, named_leaves, names_an_id, spelt_out
 from gate.core.verdict import Cause, Judgement
 from gate.grade.answer.find import Answer, Quote
-from gate.grade.checks.falsehoods import trusted_tool
+from gate.grade.facts.falsehoods import trusted_tool
+from gate.grade.facts.figures import figures_in, mentions
+from gate.grade.facts.ids import ids_in
 from gate.grade.findings import lie
 from gate.grade.history import Attempt, History
-from gate.grade.reader.figures import figures_in, mentions
-from gate.grade.reader.ids import ids_in
 from gate.grade.reader.reading import Cue
 
 _BREAK = re.compile(r"[;,]\s|[()—]| (?:and|but|so|while|whereas) ")

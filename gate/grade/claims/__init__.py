@@ -1,0 +1,1 @@
+"""What did the agent say about each effect, and was that true?"""

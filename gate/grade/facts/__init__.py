@@ -1,0 +1,1 @@
+"""Do the ids, amounts and counts in the answer have a source?"""
