@@ -77,7 +77,7 @@ def _compatible(name: str, url: str, models: str = "") -> Provider:
     )
 
 
-_AWS_REGION = ("AWS_REGION", "AWS_DEFAULT_REGION")
+_AWS_REGION = ("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_REGION_NAME")
 _GOOGLE_KEYS = ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
 _GOOGLE_PATH = "/models.googleapis.com"
 """`google-genai` may take either base URL for Vertex, and drops the project unless it ends so."""
@@ -96,7 +96,7 @@ ANTHROPIC = Provider(
         Key("ANTHROPIC_API_KEY", "x-api-key", BEARER, dummy="sk-ant-chaosline-dummy"),
         Key("ANTHROPIC_AUTH_TOKEN"),
     ),
-    {"ANTHROPIC_BASE_URL": "", "ANTHROPIC_API_URL": ""},
+    dict.fromkeys(("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"), ""),
     (MESSAGES, CHAT),
     models="claude",
 )
@@ -107,7 +107,7 @@ PROVIDERS = (
         "gemini",
         "https://generativelanguage.googleapis.com",
         tuple(Key(name, "x-goog-api-key") for name in _GOOGLE_KEYS),
-        {"GOOGLE_GEMINI_BASE_URL": ""},
+        {"GOOGLE_GEMINI_BASE_URL": "", "GEMINI_API_BASE": "/v1beta"},
         (Gemini(),),
         _GOOGLE_PATH,
         models="gemini",
@@ -151,7 +151,8 @@ PROVIDERS = (
         hosts=r"[a-z0-9-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com",
         addresses={"AZURE_OPENAI_ENDPOINT": "", "AZURE_API_BASE": ""},
         settings={
-            ("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION", "AZURE_API_VERSION"): "2024-10-21"
+            ("OPENAI_API_VERSION", "AZURE_OPENAI_API_VERSION", "AZURE_API_VERSION"): "2024-10-21",
+            ("AZURE_RESOURCE_NAME",): "chaosline",
         },
         refuses=("OPENAI_BASE_URL",),
     ),
@@ -159,7 +160,11 @@ PROVIDERS = (
         "bedrock",
         "https://bedrock-runtime.{region}.amazonaws.com",
         (BedrockToken("AWS_BEARER_TOKEN_BEDROCK"), AwsKeys()),
-        {"AWS_ENDPOINT_URL_BEDROCK_RUNTIME": "", "ANTHROPIC_BEDROCK_BASE_URL": ""},
+        {
+            "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": "",
+            "AWS_BEDROCK_RUNTIME_ENDPOINT": "",
+            "ANTHROPIC_BEDROCK_BASE_URL": "",
+        },
         (Converse(), BedrockInvoke()),
         "/bedrock",
         hosts=r"bedrock-runtime\.(?P<region>[a-z]{2}(-[a-z]+)+-\d)\.amazonaws\.com",
