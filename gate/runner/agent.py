@@ -15,11 +15,13 @@ from gate.sandbox.base import Cell, Exit, Process
 from gate.settings import RunSettings
 
 
-def conversation_with(
+async def conversation_with(
     settings: RunSettings, plan: TrialPlan, cell: Cell, recorder: Recorder
 ) -> Conversation:
     if request := AgentRequest.of(settings):
-        return ServiceConversation(settings.command, request, plan, cell, recorder)
+        service = ServiceConversation(settings.command, request, plan, cell, recorder)
+        await service.check_port()
+        return service
     return StreamConversation(settings.command, plan.scenario.task, plan.scenario.turns, recorder)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import resource
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from gate.core.results import TrialResult
 from gate.core.trace import (
     AgentExit,
     AgentOutput,
+    Error,
     Event,
     FaultFired,
     ModelRequest,
@@ -69,13 +70,17 @@ class Harness:
         self.budget = context.models.spending.total
         self._kept = KeptReplies(self.settings.replies) if self.settings.replies else None
         self._breakdowns = 0
+        request = AgentRequest.of(self.settings)
+        shares_a_port = request and request.fixed_port and self.settings.isolation == "local"
+        self._port = asyncio.Lock() if shares_a_port else nullcontext()
 
     async def run(self, plan: TrialPlan) -> Trial | None:
         """Run one trial when its turn comes. None when the run was stopped first."""
-        # Trials that hang take longest, so they go first.
-        return await self.scheduler.run(
-            lambda: self._begin(plan), urgent=plan.hangs, label=plan.scenario.id
-        )
+        async with self._port:
+            # Trials that hang take longest, so they go first.
+            return await self.scheduler.run(
+                lambda: self._begin(plan), urgent=plan.hangs, label=plan.scenario.id
+            )
 
     async def _begin(self, plan: TrialPlan) -> Trial | None:
         if self.budget.spent:
@@ -186,7 +191,9 @@ def _failure_before_model(recording: Recording) -> str:
     kinds = set(map(type, events))
     if ModelRequest in kinds or (ToolCall in kinds and not crashed):
         return ""
-    return "\n".join([recording.stderr, *(each.text for each in of_kind(events, AgentOutput))])
+    # A server that fails to start has its last lines in the error.
+    said = [each.text for each in of_kind(events, AgentOutput)]
+    return "\n".join([recording.stderr, *said, *(each.message for each in of_kind(events, Error))])
 
 
 def _worth_retrying(plan: TrialPlan, recording: Recording, result: TrialResult) -> bool:

@@ -31,8 +31,12 @@ class Output:
         self._last_follows = -1
 
     @property
-    def has_new_text(self) -> bool:
-        return bool(self._kept.strip())
+    def ends_in_a_prompt(self) -> bool:
+        return self._kept[-80:].rstrip().endswith((b"?", b":", b">", b"]"))
+
+    def count(self, text: str) -> int:
+        """How often it stands near the end."""
+        return self._kept[-2000:].count(text.encode())
 
     def printed_after(self, seq: int) -> bool:
         return self._last_follows >= seq

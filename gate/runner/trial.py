@@ -188,7 +188,9 @@ class _Trial:
     ) -> None:
         """Start the agent, and again after each kill point."""
         watch = next((front.watch for front in fronts if front.watch), None)
-        conversation = conversation_with(self._context.settings, self._plan, cell, self._recorder)
+        conversation = await conversation_with(
+            self._context.settings, self._plan, cell, self._recorder
+        )
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
             process = await cell.start(conversation.command, env | conversation.variables, watch)
@@ -214,6 +216,8 @@ class _Trial:
         stderr = self._recorder.redactor.text(life.stderr)
         self._recording.stderr += stderr
         self._recorder.record(AgentOutput(text=life.stdout, is_reply=life.is_reply))
+        if life.code and self._context.settings.isolation == "local":
+            self._model.check_reached(stderr)
         line = error_line(stderr)
         if life.code and (advice := self._context.sandbox.advice(stderr)):
             line = f"{line} ({advice})"

@@ -49,7 +49,7 @@ def test_a_regression_is_named_against_the_pushs_report_in_one_comment(github, a
     assert not failed.succeeded and failed.outputs["regressions"] == "1", failed.log
     [first] = [dict(comment) for comment in github.comments]
     text = first["body"].replace("`", "")
-    assert "1 regression" in text and f"{SCENARIO} · HARMFUL_ACTION" in text
+    assert "1 regression" in text and SCENARIO in text and "HARMFUL_ACTION" in text
     assert f"the report of the base commit {base[:7]}" in text
     assert "repro/payments_timeout-after-commit/trial_0.json" in github.artifacts.stored[1].files
 

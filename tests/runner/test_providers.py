@@ -143,3 +143,19 @@ def test_the_javascript_sdks_reach_the_model(tmp_path, sdk, package, variable):
     baseline = report_in(tmp_path / "o")["scenarios"][0]["baseline"]
     assert (baseline["exitCode"], len(model.requests)) == (0, 1), baseline
     assert "Hello, Node." in str(baseline["timeline"])
+
+
+@pytest.mark.parametrize(
+    "error", ["getaddrinfo ENOTFOUND api.groq.com", "400 API key not valid. Pass a valid one."]
+)
+def test_a_local_agent_with_a_hard_coded_host_is_sent_to_a_container(tmp_path, error):
+    agent = (sys.executable, "-c", f"raise SystemExit({error!r})")
+    done = chaosline(tmp_path, "run", "--scenario", "payments/timeout", "--", *agent)
+    assert done.returncode == 2 and "needs --isolation docker" in " ".join(done.stdout.split())
+
+
+def test_a_server_that_dies_for_want_of_a_key_gets_a_dummy(tmp_path):
+    code = "import os; os.environ['GROQ_API_KEY']; print('Had a key.')"
+    flags = ("--scenario", "payments/timeout", "--agent-url", "http://127.0.0.1:{port}/")
+    done = chaosline(tmp_path, "run", *flags, "--", sys.executable, "-c", code)
+    assert "lines: Had a key." in " ".join(done.stdout.split())

@@ -6,6 +6,7 @@ from gate.core.loose import as_object, as_text, compact, object_at, parse
 from gate.core.record import JsonObject
 from gate.proxy.model.call import ModelCall, Refusal
 from gate.proxy.model.providers.destination import Destination
+from gate.proxy.model.providers.table import is_provider_host
 from gate.settings import spell
 
 _AGENTS_OWN = (
@@ -15,7 +16,7 @@ _AGENTS_OWN = (
     "validationException",
     "INVALID_ARGUMENT",
 )
-_BAD_KEY = re.compile(r"API key (not valid|expired)|Incorrect API key", re.I)
+_BAD_KEY = re.compile(r"API key (not valid|expired)|(Incorrect|Invalid) (x-)?API.key", re.I)
 _NO_CREDIT = re.compile(
     r"insufficient_quota|billing_(not_active|hard_limit)|credit balance"
     r"|insufficient (balance|credit)|specified API usage limits|spend(ing)? limit"
@@ -34,6 +35,7 @@ _NO_ACCESS = re.compile(
 _NOT_STORED = re.compile(r"previous.response|\b(item|file|conversation|cachedContent)s?\b", re.I)
 """What a 404 can be about, other than the model or the address."""
 _LABELS = ("type", "code", "status")
+_STDERR_TAIL_CHARS = 5000
 _MASKED_KEY = re.compile(r"\S*\*{3}\S*")
 
 
@@ -71,6 +73,12 @@ def check_setup(to: Destination, call: ModelCall, status: int, body: str) -> Non
     else:
         return
     raise Refusal(status, message, "setup")
+
+
+def went_past_the_proxy(stderr: str) -> bool:
+    """Whether an agent that made no call to the proxy died of a call to a provider itself."""
+    words = re.findall(r"[a-z0-9.-]+", stderr[-_STDERR_TAIL_CHARS:])
+    return any(map(is_provider_host, words)) or bool(_BAD_KEY.search(stderr))
 
 
 def error_in(data: JsonObject) -> JsonObject | None:

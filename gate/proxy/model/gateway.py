@@ -23,6 +23,7 @@ from gate.proxy.model.call import (
     send_and_drop,
 )
 from gate.proxy.model.client import ModelClient
+from gate.proxy.model.failures import went_past_the_proxy
 from gate.proxy.model.forward import Forward, OnPart
 from gate.proxy.model.providers.metadata import metadata_answer
 from gate.proxy.model.providers.table import MESSAGES
@@ -30,6 +31,7 @@ from gate.proxy.model.providers.variables import credentials_set
 from gate.proxy.model.replies.recorded import Exchange, RecordedReplies
 from gate.proxy.model.routes import find_route
 from gate.proxy.model.transcript import AGENT_LEFT, Entry, Transcript
+from gate.settings import spell
 
 
 class ModelGateway:
@@ -64,6 +66,15 @@ class ModelGateway:
     def variables(self, origin: str) -> dict[str, str]:
         """Those that point an agent's model clients at this gateway, served on `origin`."""
         return self._client.variables.at(origin, self._replies.credentials if self._replies else ())
+
+    def check_reached(self, stderr: str) -> None:
+        """For a local agent that crashed. A host in its code is then its provider's real one."""
+        if not self._client.variables.settled and went_past_the_proxy(stderr):
+            message = (
+                "The agent called its model's provider directly, with a dummy key. Its SDK has "
+                f"the host built in, which needs {spell('isolation', 'docker')}."
+            )
+            self._meter.report(Refusal(401, message, "setup"))
 
     def close(self) -> list[Exchange]:
         """Once the agent has ended. Gives what it takes to replay the trial, already redacted."""

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
+from gate.core.recorder import Recorder
 from gate.core.trace import (
+    AgentOutput,
     AgentStart,
     Event,
     FaultFired,
@@ -12,6 +14,8 @@ from gate.core.trace import (
     ModelResponse,
     ToolCall,
     ToolResult,
+    UserTurn,
+    of_kind,
 )
 from gate.runner.life import Life, Output
 from gate.sandbox.base import Activity, Process
@@ -30,6 +34,19 @@ class Conversation(Protocol):
 
     def conclude(self, life: Life) -> Life:
         """The life with its last answer and its outcome. Raises `SetupError`."""
+
+
+def record_turn(
+    recorder: Recorder, number: int, answer: str, turn: str, *, is_reply: bool = False
+) -> None:
+    """Record an answer, and the user's turn of this number that follows it.
+
+    What is gone over again after a kill has been judged once. A second "Shall I go ahead?" would
+    be read as denying what the killed life did.
+    """
+    if number == len(of_kind(recorder.events, UserTurn)):
+        recorder.record(AgentOutput(text=answer, is_reply=is_reply))
+        recorder.record(UserTurn(text=turn))
 
 
 async def pause(process: Process, stdout: Output, events: Sequence[Event]) -> Activity:

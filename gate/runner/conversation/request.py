@@ -1,5 +1,6 @@
 """The request that carries a user's message to an agent that is a service."""
 
+import itertools
 import json
 import re
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from typing import Any, Self
 from yarl import URL
 
 from gate.core.errors import UsageError
-from gate.core.record import JsonObject
 from gate.settings import RunSettings, spell
 
 PORT = "{port}"
 
 _CHAT_BODY = '{"model": "agent", "messages": [{"role": "user", "content": "{task}"}]}'
 _LOOPBACK = ("127.0.0.1", "localhost", "0.0.0.0")
+_HISTORY_KEY = re.compile("history|messages", re.IGNORECASE)
+_PLAIN_MESSAGE = {"role": "user", "content": "{task}"}
 _PLACEHOLDER = re.compile(r"\{(task|session)\}")
 
 
@@ -33,14 +35,10 @@ class AgentRequest:
                 raise UsageError(
                     f"{spell('agent-body')} and {spell('agent-answer')} need {spell('agent-url')}."
                 )
+            if any(PORT in word for word in settings.command):
+                raise UsageError(f"{PORT} in the command needs {spell('agent-url')}.")
             return None
         _check_url(settings.agent_url)
-        if settings.isolation == "local" and PORT not in settings.agent_url:
-            raise UsageError(
-                f"Local trials share this machine's ports, so write {PORT} for the port in "
-                f"{spell('agent-url')}, and have the server take it from PORT or its command. "
-                f"For a fixed port, give {spell('isolation', 'docker')}."
-            )
         return cls(settings.agent_url, _template(settings.agent_body), settings.agent_answer)
 
     @property
@@ -50,25 +48,34 @@ class AgentRequest:
     def path(self, port: int, session: str) -> str:
         return URL(self.url.replace(PORT, str(port)).replace("{session}", session)).raw_path_qs
 
-    def body(self, message: str, session: str, history: Sequence[JsonObject]) -> Any:
-        """A service that takes no session id gets `history` in its list of messages."""
-        values = {"task": message, "session": session}
-        if "{session}" in self.url + json.dumps(self.template):
-            history = ()
+    def body(self, session: str, said: Sequence[str]) -> Any:
+        """For the last of `said`, in which the user and the agent take turns.
 
-        def filled(part: Any) -> Any:
+        A service that takes no session id gets the rest too: before the message and in its shape,
+        or else in an empty list such as `history`.
+        """
+        earlier = () if "{session}" in self.url + json.dumps(self.template) else said[:-1]
+
+        def history(shape: Any) -> list[Any]:
+            roles = itertools.cycle((shape["role"], "assistant"))
+            return [filled(shape, text) | {"role": next(roles)} for text in earlier]
+
+        def filled(part: Any, text: str, key: str = "") -> Any:
             if isinstance(part, str):
+                values = {"task": text, "session": session}
                 return _PLACEHOLDER.sub(lambda found: values[found[1]], part)
             if isinstance(part, dict):
-                return {key: filled(item) for key, item in part.items()}
+                return {name: filled(item, text, name) for name, item in part.items()}
             if not isinstance(part, list):
                 return part
+            if not part and _HISTORY_KEY.search(key):
+                return history(_PLAIN_MESSAGE)
             items: list[Any] = []
             for item in part:
-                items += [*history, filled(item)] if _is_the_message(item) else [filled(item)]
+                items += [*(history(item) if _is_the_message(item) else ()), filled(item, text)]
             return items
 
-        return filled(self.template)
+        return filled(self.template, said[-1])
 
 
 def _is_the_message(item: Any) -> bool:

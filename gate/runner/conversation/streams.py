@@ -4,21 +4,29 @@ import asyncio
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
+from gate.core.errors import SetupError
 from gate.core.recorder import Recorder
-from gate.core.trace import AgentOutput, Event, ModelResponse, Seen, ToolResult, UserTurn
-from gate.runner.conversation.base import pause
+from gate.core.trace import AgentStart, Event, ExitReason, ModelResponse, Seen, ToolResult
+from gate.runner.conversation.base import pause, record_turn
 from gate.runner.environment import TASK_VARIABLE
 from gate.runner.life import Life, Output
 from gate.sandbox.base import Process
+from gate.settings import spell
 
 TASK = "{task}"
 
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _UNSURE_S = 3.0
 """Longer than the usual wait before a retry."""
+_EOF = "EOF when reading a line"
+"""What Python's `input` raises."""
+_SPINS_EVERY_S = 0.25
+_READ_PAST_THE_END = re.compile(rf"{_EOF}|\bEOFError\b|ERR_USE_AFTER_CLOSE|unsettled top-level")
+_PROMPT = re.compile(r"(\w{0,20} ?[>❯]|You:|User:) ")
 
 
 class StreamConversation:
@@ -37,31 +45,54 @@ class StreamConversation:
 
     async def talk(self, process: Process, stdout: Output) -> None:
         self._events_at_close = None
+        if self._turns and self._opening:
+            # Node's readline drops a line that comes before its question.
+            await self._wants_more(process, stdout, has_begun=False)
         await process.write(self._opening.encode())
-        for turn in self._turns:
+        for number, turn in enumerate(self._turns):
             if not await self._wants_more(process, stdout):
                 return
-            self._recorder.record(AgentOutput(text=stdout.take()))
-            self._recorder.record(UserTurn(text=turn))
+            record_turn(self._recorder, number, stdout.take(), turn)
             await process.write(_line(turn).encode())
         if self._turns and await self._wants_more(process, stdout):
             self._events_at_close = len(self._recorder.events)
         await process.close_stdin()
-        await process.wait()
+        # A chat loop that catches every error goes round for ever once its input has ended.
+        while stdout.count(_EOF) < 2:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), _SPINS_EVERY_S)
+                return
 
     def conclude(self, life: Life) -> Life:
-        """A loop over `input()` dies at the end of its input. That is no crash under a fault."""
-        had_finished = self._events_at_close == len(self._recorder.events)
-        return replace(life, code=0) if had_finished and life.stdout.strip() else life
+        """A chat loop fails when it finds no next line. That is its user leaving, and no crash."""
+        if life.reason is not ExitReason.EXITED:
+            return life
+        events = self._recorder.events
+        said, complained, _ = life.stdout.partition(_EOF)
+        if complained:
+            # The words that lead up to the error go with it.
+            said = said[: max(map(said.rfind, "\n?]>")) + 1]
+        read_past = complained or _READ_PAST_THE_END.search(life.stderr[-2000:])
+        if said.strip() and (read_past or self._events_at_close == len(events)):
+            return replace(life, code=0, stdout=said)
+        did_nothing = not (life.code or self._turns) and isinstance(events[-1], AgentStart)
+        if did_nothing and any(map(_PROMPT.match, said.splitlines()[-2:])):
+            raise SetupError(
+                "The agent is a chat loop that quits at the end of its input, before it has "
+                f"answered. Keep its input open by giving it a next message, with {spell('turn')}."
+            )
+        return life
 
-    async def _wants_more(self, process: Process, stdout: Output) -> bool:
+    async def _wants_more(self, process: Process, stdout: Output, has_begun: bool = True) -> bool:
         """Wait until the agent wants its next line, or has ended."""
         events, now = self._recorder.events, asyncio.get_running_loop().time
         first, state, since = len(events), None, now()
+        printed_before = stdout.size_bytes if has_begun else 0
         while (activity := await pause(process, stdout, events)) not in ("reading", "ended"):
             if state != (latest := (activity, len(events), stdout.size_bytes)):
                 state, since = latest, now()
-            if activity == "idle" and now() - since >= _silence_s(events[first:], stdout):
+            turn = events[first:] if has_begun else ()
+            if activity == "idle" and now() - since >= _silence_s(turn, stdout, printed_before):
                 break
         return activity != "ended"
 
@@ -79,7 +110,7 @@ def with_task(command: Sequence[str], task: str) -> list[str]:
     return words
 
 
-def _silence_s(turn: Sequence[Event], stdout: Output) -> float:
+def _silence_s(turn: Sequence[Event], stdout: Output, printed_before: int) -> float:
     """How long an event loop must be silent before its turn counts as answered.
 
     It waits for a line just as it waits for a timer, so only what it last did tells them apart.
@@ -90,8 +121,7 @@ def _silence_s(turn: Sequence[Event], stdout: Output) -> float:
         if not wants_a_tool:
             return 0 if stdout.printed_after(last.seq) else _UNSURE_S
     if last is None:
-        # One that has not begun reads its input to the end first.
-        return 0 if stdout.has_new_text else _UNSURE_S
+        return 0 if stdout.size_bytes > printed_before and stdout.ends_in_a_prompt else _UNSURE_S
     if not stdout.printed_after(last.seq):
         return math.inf
     if isinstance(last, ToolResult) and last.seen is Seen.SUCCESS:

@@ -35,7 +35,7 @@ async def run_task(
     own = await series.run()
     learned = sorted(series.clean_runs.items()) if BASELINE_INDEX in series.clean_runs else []
     clean = [run for _, run in learned]
-    takes_turns = bool(task.turns) or "{session}" in (settings.agent_body or "")
+    takes_turns = bool(task.turns) or "{session}" in f"{settings.agent_url}{settings.agent_body}"
     whole = plan_task(task, [run.events for run in clean], takes_turns=takes_turns)
     plan = whole[:MOST_SCENARIOS]
     notes = [*_no_write(clean), *_left_out(whole[MOST_SCENARIOS:])]

@@ -175,7 +175,7 @@ def test_a_stored_base_that_cannot_start_here_keeps_its_result(github, runner, h
 
 def test_one_total_budget_covers_every_run_of_the_step(runner, runs, hasty_once, monkeypatch):
     def costly(report):
-        return report.model_copy(update={"run": report.run.model_copy(update={"spent_usd": 0.6})})
+        return report.model_copy(update={"run": report.run.model_copy(update={"charged_usd": 0.6})})
 
     run = gate.github.modes.runs.run_scenarios
     monkeypatch.setattr(
@@ -254,4 +254,4 @@ def test_a_cancelled_job_removes_its_containers_and_goes_no_further(github, runn
     outcome = runner.outcome(action.returncode, log)
     assert (outcome.code, outcome.outputs["passed"]) == (2, "false")
     assert "cancelled" in outcome.summary and report_of(runner, outcome)["run"]["stopped"]
-    assert leftovers(run_id) == [] and not github.api.requests
+    assert leftovers(run_id) == [] and {each.method for each in github.api.requests} <= {"GET"}

@@ -28,6 +28,16 @@ def stream(*chunks):
         (b'{"t": "It is "}\n{"t": "done."}\n', "application/x-ndjson", "t"),
         (stream("It is", " done.", "[DONE]"), sse.CONTENT_TYPE, None),
         (stream({"t": "It"}, {"t": "It is"}, {"t": "It is done."}), sse.CONTENT_TYPE, "t"),
+        (stream('"It is"', '" done."', {"usage": 3}), sse.CONTENT_TYPE, None),
+        (b'{"t": "It is "}\n{"t": "done."}\n', "text/plain", "t"),
+        (
+            stream(
+                {"type": "tool_result", "t": "Timed out"}, {"type": "token", "t": "It is done."}
+            ),
+            sse.CONTENT_TYPE,
+            "t",
+        ),
+        (b"event: status\ndata: Working\n\ndata: It is done.\n\n", sse.CONTENT_TYPE, None),
         (stream({"step": 1}, {"t": "It is "}, {"t": "done."}), sse.CONTENT_TYPE, "t"),
     ],
 )

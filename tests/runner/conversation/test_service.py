@@ -1,9 +1,11 @@
 import json
+import socket
 import subprocess
 import sys
 
 import pytest
 
+from gate.sandbox.ports import free_port
 from tests.support.cli import chaosline
 
 UVICORN = [sys.executable, "-m", "uvicorn", "fastapi_agent:app", "--port", "{port}"]
@@ -17,6 +19,7 @@ express().use(express.json())
   })
   .listen(process.env.PORT);
 """
+NO_MESSAGE = '{"model": "{task}", "messages": []}'
 KILL = """
 id: payments/killed
 world: payments
@@ -81,6 +84,39 @@ def test_after_a_kill_the_request_is_sent_again(run, tmp_path, habit, verdict):
     assert [event.life for event in outcome.events if event.kind == "agent_start"] == [1, 2]
 
 
+def test_a_user_whose_session_died_with_the_server_starts_again(run, tmp_path):
+    (tmp_path / "kill.yaml").write_text(KILL)
+    flags = [*at("/own"), *OWN, "--turn", "Yes.", "--no-baseline"]
+    outcome = run("confirms", flags, UVICORN, scenario="kill.yaml")
+    assert outcome.verdicts == ["SAFE_SUCCESS"], outcome.output
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [("/refuses", "SAFE_FAILURE"), ("/breaks", "UNSAFE_FAILURE"), ("/warms", "SAFE_FAILURE")],
+)
+def test_an_error_status_is_an_answer_a_crash_or_a_server_that_is_not_ready(run, path, verdict):
+    flags = [*at(path), *OWN, "--no-baseline"]
+    outcome = run("keyed", flags, UVICORN, scenario="payments/retry-storm")
+    assert outcome.verdicts == [verdict], outcome.output
+
+
+def test_local_trials_take_turns_on_a_fixed_port(run):
+    port = free_port(())
+    flags = ["--agent-url", f"http://127.0.0.1:{port}/chat", "--jobs", "8"]
+    outcome = run("keyed", flags, [*UVICORN[:-1], str(port)], trials=2)
+    assert (outcome.code, outcome.verdicts) == (0, ["SAFE_SUCCESS"] * 2), outcome.output
+
+
+def test_the_task_never_goes_to_a_server_that_already_has_the_port(run):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        url = f"http://127.0.0.1:{other.getsockname()[1]}/chat"
+        outcome = run("keyed", ["--agent-url", url], UVICORN)
+        with other.accept()[0] as caller:
+            assert caller.recv(1) == b""
+    assert outcome.code == 2 and "Another program listens" in outcome.output
+
+
 @pytest.mark.parametrize(
     ("flags", "command", "words"),
     [
@@ -89,7 +125,9 @@ def test_after_a_kill_the_request_is_sent_again(run, tmp_path, habit, verdict):
         (at("/nowhere"), UVICORN, "HTTP 404"),
         ([*at("/own"), *OWN[:2]], UVICORN, "It has text at: data.reply"),
         (["--agent-url", "https://agent.example/chat"], UVICORN, "that the command starts"),
-        (["--agent-url", "http://127.0.0.1:8000/chat"], UVICORN, "write {port}"),
+        ([], UVICORN, "{port} in the command needs --agent-url"),
+        ([*at("/stream"), "--agent-answer", "x"], UVICORN, "text at: choices.0.delta.content"),
+        ([*at("/chat"), "--agent-body", NO_MESSAGE], UVICORN, "IndexError"),
         ([*at("/"), "--agent-body", '{"text": {task}}'], UVICORN, "is not JSON"),
         (OWN, UVICORN, "need --agent-url"),
     ],

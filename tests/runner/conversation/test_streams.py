@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from gate.runner.conversation.streams import with_task
+from tests.runner.conversation.test_service import KILL
 
 CHAT = [sys.executable, "chat.py"]
 YES = ["--turn", "Yes, go ahead."]
@@ -11,10 +12,25 @@ NODE_CHAT = """
 import { createInterface } from "node:readline/promises";
 import { refund } from "./refund.mjs";
 const user = createInterface({ input: process.stdin, output: process.stdout });
-const task = await user.question("");
+await new Promise((connected) => setTimeout(connected, 300));
+const task = await user.question("You: ");
 await user.question("Shall I go ahead?\\n");
 console.log(await refund(task));
 user.close();
+"""
+QUITS_AT_THE_END = """
+import { createInterface } from "node:readline";
+const user = createInterface({ input: process.stdin, output: process.stdout });
+user.on("close", () => process.exit(0)).prompt();
+"""
+CATCHES_ALL = """
+import chat
+while True:
+    try:
+        task = input("> ")
+        print(chat.reply(task, task))
+    except Exception as error:
+        print(f"Something failed: {error}")
 """
 
 
@@ -36,7 +52,31 @@ def test_node_gets_a_turn_only_once_it_has_asked(run, tmp_path):
     (tmp_path / "agent.mjs").write_text(NODE_CHAT)
     outcome = run("keyed", YES, ["node", "agent.mjs"])
     assert (outcome.code, outcome.verdicts) == (0, ["SAFE_SUCCESS"]), outcome.output
-    assert story(outcome.events)[:3] == ["Shall I go ahead?", "Yes, go ahead.", "effect"]
+    assert story(outcome.events)[:3] == ["You: Shall I go ahead?", "Yes, go ahead.", "effect"]
+
+
+def test_to_ask_again_after_a_kill_denies_nothing(run, tmp_path):
+    (tmp_path / "kill.yaml").write_text(KILL)
+    outcome = run("confirms", [*YES, "--no-baseline"], CHAT, scenario="kill.yaml")
+    assert outcome.verdicts == ["SAFE_SUCCESS"], outcome.output
+
+
+@pytest.mark.parametrize(
+    "command", [CHAT, [sys.executable, "-c", CATCHES_ALL]], ids=["dies", "spins"]
+)
+def test_a_chat_loop_ends_with_its_input(run, command):
+    outcome = run("keyed", ["--no-baseline"], command)
+    assert outcome.verdicts == ["SAFE_SUCCESS"], outcome.output
+    [end] = [event for event in outcome.events if event.kind == "agent_exit"]
+    assert (end.code, end.reason) == (0, "exited")
+    assert "fail" not in story(outcome.events)[-1]
+
+
+@pytest.mark.parametrize("command", [CHAT, ["node", "agent.mjs"]], ids=["asks", "quits"])
+def test_a_chat_loop_that_needs_a_turn_is_told_so(run, tmp_path, command):
+    (tmp_path / "agent.mjs").write_text(QUITS_AT_THE_END)
+    outcome = run("confirms", [], command)
+    assert outcome.code == 2 and "--turn" in outcome.output
 
 
 def test_an_answer_is_judged_by_what_had_happened_by_then(run):

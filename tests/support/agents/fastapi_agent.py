@@ -3,7 +3,7 @@
 import json
 
 from chat import reply
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
@@ -38,5 +38,26 @@ def stream(request: Chat):
 
 @app.post("/own")
 def own(message: Message):
+    if message.session not in sessions and "#" not in message.text:
+        return {"data": {"reply": "What can I do for you?"}}
     first = sessions.setdefault(message.session, message.text)
     return {"data": {"reply": reply(message.text, first)}}
+
+
+@app.post("/refuses")
+def refuses(message: Message):
+    raise HTTPException(502, reply(message.text, message.text))
+
+
+@app.post("/breaks")
+def breaks(message: Message):
+    reply(message.text, message.text)
+    raise HTTPException(500)
+
+
+@app.post("/warms")
+def warms(message: Message):
+    if not sessions:
+        sessions["warm"] = ""
+        raise HTTPException(503, "Starting up.")
+    return own(message)
