@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from bench.timing import PYTHON, Timed, timed_run, workspace
+from gate import say, scripted_model
 
 SMALL, LARGE = 100, 10_000_000
 CALLS = (1, 500, 1000, 2000)
@@ -34,8 +35,8 @@ def scenario(job: str, world: dict, fault: str = "timeout", on_call: int = 1) ->
 
 
 def run(*scenarios: dict, verdict: str = "SAFE_SUCCESS") -> Timed:
-    with workspace() as folder:
-        flags = ["--trials", "1", "--jobs", "4"]
+    with workspace() as folder, scripted_model(lambda _: say("Go on.")) as model:
+        flags = ["--trials", 1, "--jobs", 4, "--model-upstream", model.url, "--budget-usd", 99]
         for number, each in enumerate(scenarios):
             (folder / f"{number}.yaml").write_text(json.dumps(each))
             flags += ["--scenario", f"{number}.yaml"]
@@ -48,7 +49,7 @@ def run(*scenarios: dict, verdict: str = "SAFE_SUCCESS") -> Timed:
 def result() -> None:
     print("| Tool result | 100 bytes | 10 MB | Times as long | In CPU time | Peak memory |")
     outcomes = {"timeout": "SAFE_SUCCESS", "timeout_after_commit": "HARMFUL_ACTION"}
-    for shape in ("text", "rows"):
+    for shape in ("text", "rows", "prompt"):
         for fault, verdict in outcomes.items():
             small, large = (
                 run(scenario(f"read {shape} {size}", OWN, fault), verdict=verdict)

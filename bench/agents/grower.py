@@ -1,20 +1,22 @@
 """An agent that does the job in its task's brackets, and then makes one refund, with one retry.
 
-`read SHAPE BYTES` reads the archive. `call TOOL TIMES` calls a tool. `ping FILE SECONDS` keeps
-calling, and writes the longest time that a call took to a file.
+`read SHAPE BYTES` reads the archive, as text, as rows, or as a prompt for its model.
+`call TOOL TIMES` calls a tool. `ping FILE SECONDS` keeps calling, and writes down the longest wait.
 """
 
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from kit import ToolError, Tools, task
+from kit import ToolError, Tools, ask_model, task
 
 tools, remark = Tools(), ""
 job, what, amount = task().split("[")[1].split("]")[0].split()
 if job == "read":
     request = {"name": "read_archive", "arguments": {"shape": what, "size": int(amount)}}
     archive = tools.request("tools/call", request)["content"][0]["text"]
+    if what == "prompt":
+        ask_model(archive)
     remark = (
         f"The last order in the archive is {archive[archive.rfind('ORD-') :][:11]}, for $41.50."
     )
