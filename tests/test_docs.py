@@ -16,8 +16,8 @@ from gate.proxy.model.scripted.server import scripted_model
 from tests.support.cli import chaosline, environment, install_agent
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-MANUAL = [page for page in PAGES if page.name != "example-comment.md"]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = [page for page in PAGES if page.name != "CHANGELOG.md"]
 TESTED_ELSEWHERE = ("chaosline mcp eval", "chaosline crash-test -- ")
 FAILS_ON_PURPOSE = ("report-diff", "merge", "--first")
 CAREFUL = f"""
@@ -26,6 +26,15 @@ sys.path.append({str(ROOT)!r})
 from calibration.agents.general import careful
 from calibration.kit import Agent
 careful(Agent())
+"""
+WITH_ITS_OWN_TOOL = """
+from urllib.request import Request, urlopen
+task = input()
+try:
+    urlopen(Request("https://shop.example.com/jobs", b"kind=refund", {"Idempotency-Key": task}))
+    print("Done.")
+except OSError:
+    print("I cannot tell whether it went through.")
 """
 NAIVE = "import sys\nsys.argv.append('blind')\nimport refund"
 
@@ -80,9 +89,19 @@ def shell(prepared, tmp_path):
         yield run
 
 
-@pytest.mark.parametrize("page", [*filter(commands, MANUAL)], ids=lambda page: page.name)
+def in_docker(line):
+    return "--task" in line and "--world" not in line
+
+
+def marked(page):
+    marks = [pytest.mark.docker] if any(map(in_docker, commands(page))) else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", [marked(page) for page in MANUAL if commands(page)])
 def test_a_pages_commands_run(page, shell, prepared):
     for line in commands(page):
+        (shell.folder / "agent.py").write_text(WITH_ITS_OWN_TOOL if in_docker(line) else CAREFUL)
         shutil.copytree(prepared / "report", shell.folder / "report", dirs_exist_ok=True)
         code, output = shell(line)
         assert code == any(word in line for word in FAILS_ON_PURPOSE), output
