@@ -70,9 +70,14 @@ async def test_each_package_manager_builds_and_runs_offline(tmp_path, kind):
     files, expected = WORKSPACES[kind]
     write_tree(tmp_path, {**PYTHON_AGENT, **NODE_AGENT, **files})
     commands = tuple(tuple(line.split()) for line in expected)
-    async with in_docker(tmp_path, commands=commands) as sandbox, sandbox.cell() as cell:
-        printed = {" ".join(c): (await output(cell, c)).splitlines()[-1] for c in commands}
-    assert printed == expected
+    async with (
+        in_docker(tmp_path, commands=commands) as sandbox,
+        sandbox.sharing_workspace() as shared,
+    ):
+        for each in (sandbox, shared):
+            async with each.cell() as cell:
+                printed = {" ".join(c): (await output(cell, c)).splitlines()[-1] for c in commands}
+            assert printed == expected
 
 
 async def test_a_bare_base_needs_no_network_and_a_second_run_installs_nothing(
