@@ -14,6 +14,8 @@ export SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 PDM_BUILD_SCM_VERSION=0.0.0 HUSKY=0
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
+enter() { mkdir -p "$1" && cd "$1"; }
+
 # system_install DEBIAN_NAMES ALPINE_NAMES FEDORA_NAMES
 # shellcheck disable=SC2086
 system_install() {
@@ -105,6 +107,9 @@ fetch_npx() {
     shift
     npm exec --yes --cache "$AGENT_HOME/.npm" "$@" -- true
 }
+
+# build_missing FILE...
+build_missing() { ls "$@" >/dev/null 2>&1 || npm run build; }
 
 # Runs an install, and once more with a compiler or git if that is what it lacked.
 install_packages() {

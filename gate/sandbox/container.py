@@ -41,13 +41,14 @@ class ContainerCell:
     scratch = SCRATCH
 
     def __init__(
-        self, container: Attached, relay: Relay, image: CellImage, source: Path, workspace: str
+        self, container: Attached, relay: Relay, image: CellImage, source: Path, top: str
     ) -> None:
-        self.workspace = workspace
+        self.workspace = image.workspace(top)
+        self._top = top
         self._container = container
         self._relay = relay
         self._image = image
-        self._origins = {*spellings(source), image.workspace}
+        self._source = source
         self._ports = (port for port in CELL_PORTS if port not in relay.ports)
         self._processes: list[KeptProcess] = []
         # An agent cut off from its tools would fail, and be blamed for it.
@@ -57,7 +58,8 @@ class ContainerCell:
         return [*self._image.bridge, str(port)]
 
     def locate(self, text: str) -> str:
-        return relocate(text, self._origins, self.workspace, keep=SCRATCH)
+        text = relocate(text, spellings(self._source), self.workspace, keep=SCRATCH)
+        return relocate(text, {str(self._image.source), self._image.top}, self._top, keep=SCRATCH)
 
     async def write_files(self, contents: Mapping[str, bytes]) -> None:
         paths = {within(name, SCRATCH, self.workspace): data for name, data in contents.items()}
@@ -77,7 +79,7 @@ class ContainerCell:
     async def fill_workspace(self) -> None:
         """Copy the image's workspace to the shared one, with links to what is large."""
         image = self._image
-        await self._ask(tunnel.COPY_WORKSPACE, [image.workspace, self.workspace, *image.large])
+        await self._ask(tunnel.COPY_WORKSPACE, [image.top, self._top, *image.large])
 
     async def start(
         self,
@@ -188,10 +190,10 @@ class DockerSandbox:
         self, ports: Sequence[int] = (), hosts: Hosts | None = None
     ) -> AsyncIterator[Cell]:
         settings, lease, image, volume = self.settings, self.lease, self.image, self._volume
-        workspace, mounts = image.workspace, image.mounts
+        top, mounts = image.top, image.mounts
         if volume:
-            workspace = SHARED_WORKSPACE
-            mounts = [*mounts, {"Type": "volume", "Source": volume.name, "Target": workspace}]
+            top = SHARED_WORKSPACE
+            mounts = [*mounts, {"Type": "volume", "Source": volume.name, "Target": top}]
         async with self.relays.borrow(ports, hosts) as relay:
             config = container_config(
                 lease.run_id,
@@ -202,7 +204,7 @@ class DockerSandbox:
             )
             config = confined(config, image.user, settings.memory_mb, settings.max_processes)
             container = Attached(lease.engine, lease.container_name("cell"))
-            cell = ContainerCell(container, relay, image, settings.workspace, workspace)
+            cell = ContainerCell(container, relay, image, settings.workspace, top)
             try:
                 await container.start(config)
                 if volume:

@@ -6,13 +6,14 @@ import shlex
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from gate.core.errors import SetupError
 from gate.sandbox import archive, dockerfile, runtime
 from gate.sandbox.base import SandboxSettings
-from gate.sandbox.detect import commands
+from gate.sandbox.detect.commands import Commands
+from gate.sandbox.detect.monorepo import in_project
 from gate.sandbox.detect.recipe import HOME, NODE_FOLDER, WORKSPACE, Recipe
 from gate.sandbox.detect.workspace import detect, detect_downloads
 from gate.sandbox.engine import Engine, in_thread
@@ -54,15 +55,24 @@ _TRUST_VARIABLES = (
 class CellImage:
     id: str
     user: str
-    workspace: str
+    source: Path
+    """The user's folder that it holds: the workspace, or the repository around that."""
+    top: str
+    """Where it holds `source`."""
+    place: str
+    """The workspace, from `top`."""
     env: dict[str, str]
     trust: dict[str, str]
     """Variables that name the run's authority. Nothing overrides them."""
     bridge: list[str]
     mounts: list[dict[str, Any]]
     large: list[str]
-    """Paths of the workspace that a copy of it links to."""
+    """Paths from `top` that a copy of it links to."""
     left_out: list[LeftOut]
+
+    def workspace(self, top: str | None = None) -> str:
+        """In the image, or in a copy of `top`."""
+        return str(PurePosixPath(top or self.top, self.place))
 
 
 @asynccontextmanager
@@ -77,13 +87,15 @@ async def prepare_image(
         named = await obtain(engine, settings.image, "check its name, or build it first", note)
     own = (each for each in settings.neighbours if not each.image)
     started = (*settings.commands, *(c for each in own for c in (each.command, each.setup) if c))
-    settings = replace(settings, commands=started)
-    recipe = Recipe() if file or named else await in_thread(lambda: detect(root, settings.commands))
+    commands, recipe = Commands(root, started), Recipe()
+    if not (file or named):
+        commands = await in_thread(lambda: in_project(root, started))
+        recipe = await in_thread(lambda: detect(commands))
     selection = await in_thread(
         lambda: select(
-            root,
-            dockerignore(root, file),
-            commands.files(root, settings.commands),
+            commands.root,
+            dockerignore(commands.root, file, commands.place),
+            commands.files,
             with_node_modules=not recipe.installs_node_modules,
         )
     )
@@ -95,7 +107,9 @@ async def prepare_image(
     base, *node = await asyncio.gather(*pulls)
     async with hold_lease(engine, base["Id"], note) as lease:
         mounted = await mountable(lease, base["Id"], selection)
-        builder = _Builder(Layers(lease, note), settings, base, selection, mounted)
+        builder = _Builder(
+            Layers(lease, note), commands, settings.authority, base, selection, mounted
+        )
         if file:
             built = await dockerfile.build(builder.layers, file, selection)
             yield lease, await builder.on_top_of(await engine.inspect_image(built), "keep")
@@ -113,13 +127,15 @@ class _Builder:
     def __init__(
         self,
         layers: Layers,
-        settings: SandboxSettings,
+        commands: Commands,
+        authority: bytes | None,
         base: dict[str, Any],
         selection: Selection,
         mounted: dict[str, str],
     ) -> None:
         self.layers = layers
-        self._settings = settings
+        self._commands = commands
+        self._authority = authority
         self._base = base
         self._selection = selection
         self._mounted = mounted
@@ -176,7 +192,7 @@ class _Builder:
         self, image_id: str, folder: str, env: dict[str, str]
     ) -> tuple[str, dict[str, str]]:
         """A failure is only noted, since the image may have been made with all that it needs."""
-        recipe = detect_downloads(self._selection.root, self._settings.commands, folder)
+        recipe = detect_downloads(self._commands, folder)
         if not recipe.cached:
             return image_id, env
         script = recipe.download_script(env["PATH"])
@@ -188,9 +204,8 @@ class _Builder:
         except SetupError as error:
             self.layers.note(str(error))
             return image_id, env
-        return fetched, env | recipe.download_environment(
-            env["PATH"]
-        ) | recipe.offline_environment()
+        added = recipe.download_environment(env["PATH"]) | recipe.offline_environment()
+        return fetched, env | added
 
     async def _with_runtime(self) -> str:
         pack = shlex.join(["python3", f"{runtime.SOURCES}/pack_runtime.py", runtime.ROOT])
@@ -211,11 +226,11 @@ class _Builder:
         return CellImage(
             id=name,
             user=f"{uid}:{gid}",
-            workspace=folder,
+            source=self._commands.root,
+            top=folder,
+            place=self._commands.place,
             env={**env, "HOME": home},
-            trust=dict.fromkeys(_TRUST_VARIABLES, runtime.AUTHORITY)
-            if self._settings.authority
-            else {},
+            trust=dict.fromkeys(_TRUST_VARIABLES, runtime.AUTHORITY) if self._authority else {},
             bridge=[*PERL, runtime.PERL_BRIDGE] if perl == "1" else runtime.program("bridge"),
             mounts=[read_only(path, f"{folder}/{name}") for name, path in self._mounted.items()],
             large=[*self._selection.large, ".git/objects/pack"],
@@ -224,10 +239,10 @@ class _Builder:
 
     def _this_runs_files(self, target: str) -> list[Upload]:
         """The workspace, as the folder `target`, and the authority's certificate."""
-        selection, authority = self._selection, self._settings.authority
+        selection, authority = self._selection, self._authority
 
         def pack() -> IO[bytes]:
-            with_git = commands.uses_git(selection.root, self._settings.commands)
+            with_git = self._commands.uses_git
             return archive.of_workspace(selection, target, skip=self._mounted, with_git=with_git)
 
         certificate = [files_upload({runtime.AUTHORITY: authority})] if authority else []

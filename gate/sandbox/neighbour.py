@@ -56,7 +56,7 @@ class _Container:
         self._relay = relay
         self._image = image
         self._workspace = workspace
-        self._folder = WORKSPACE if neighbour.image else image.workspace
+        self._folder = WORKSPACE if neighbour.image else image.workspace()
         self._port = neighbour.port or CELL_PORTS[0]
 
     async def start(self) -> Address:
@@ -98,7 +98,7 @@ class _Container:
             config |= {"Entrypoint": None, "Cmd": command or None, "WorkingDir": ""}
         else:
             host["Mounts"] = image.mounts
-            config |= {"User": image.user, "WorkingDir": image.workspace}
+            config |= {"User": image.user, "WorkingDir": image.workspace()}
             env = {**image.env, "PORT": str(self._port), "PYTHONUNBUFFERED": "1", **env}
         return config | {"Env": [f"{k}={v}" for k, v in env.items()], "HostConfig": host}
 

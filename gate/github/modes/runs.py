@@ -118,6 +118,7 @@ class Runs:
             tree = Path(tempfile.mkdtemp(dir=self._scratch), "base")
             self._step.client.retries.renew()
             fetch_tree(self._step.client, workspace, sha, tree)
+            (tree / ".git").mkdir(exist_ok=True)  # A project in a subfolder finds its top by this.
             settings = base_settings(self._head.settings, workspace, tree, sha, stored)
             scenarios = base_scenarios(settings, head, stored)
             self._bases[sha] = _Side(scenarios, settings, planned_for(head))

@@ -5,9 +5,8 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from gate.sandbox.detect.commands import Command, head, paths, scripts
+from gate.sandbox.detect.commands import Command, Commands, head
 from gate.sandbox.detect.recipe import Recipe
 
 _NPX_VALUES = ("--package", "-p", "--registry", "--call", "-c", "--prefix", "--loglevel")
@@ -23,17 +22,17 @@ _NEEDS_FILES = ("--with-requirements", "--constraints", "-c", "--overrides", "--
 Options = list[tuple[str, str]]
 
 
-def add_downloads(recipe: Recipe, root: Path, commands: Sequence[Command]) -> None:
-    for words in _simple_commands([*commands, *([line] for line in scripts(root, commands))]):
+def add_downloads(recipe: Recipe, commands: Commands) -> None:
+    for words in _simple_commands([*commands.each, *([line] for line in commands.scripts)]):
         for at, word in enumerate(words):
             match [posixpath.basename(word), *words[at + 1 :]]:
                 case ["npx", *arguments] | ["npm", "exec", *arguments]:
-                    _add_npx(recipe, *_parse(arguments, _NPX_VALUES))
+                    _add_npx(recipe, commands.place, *_parse(arguments, _NPX_VALUES))
                 case ["uvx", *arguments] | ["uv", "tool", "run", *arguments]:
-                    _add_uvx(recipe, *_parse(arguments, _UV_VALUES))
+                    _add_uvx(recipe, commands.place, *_parse(arguments, _UV_VALUES))
                 case ["uv", *arguments] if "run" in arguments:
                     arguments.remove("run")
-                    _add_uv_run(recipe, root, *_parse(arguments, _UV_VALUES))
+                    _add_uv_run(recipe, commands, *_parse(arguments, _UV_VALUES))
                 case _:
                     continue
             break
@@ -61,7 +60,7 @@ def _parse(arguments: Command, with_values: Sequence[str]) -> tuple[Options, str
     return options, ""
 
 
-def _add_npx(recipe: Recipe, options: Options, program: str) -> None:
+def _add_npx(recipe: Recipe, folder: str, options: Options, program: str) -> None:
     packages = [value for flag, value in options if flag in ("--package", "-p")] or [program]
     if packages[0][:1] not in ("", ".", "/", "$"):
         registry = [f"{flag}={value}" for flag, value in options if flag == "--registry"]
@@ -69,29 +68,31 @@ def _add_npx(recipe: Recipe, options: Options, program: str) -> None:
         late = any("npm install" in line for line in recipe.each_run)
         arguments = [*registry, *(f"--package={package}" for package in packages)]
         recipe.need("npm")
-        recipe.install("", ["fetch_npx", packages[0], *arguments], cached=not late)
+        recipe.install(folder, ["fetch_npx", packages[0], *arguments], cached=not late)
 
 
-def _add_uvx(recipe: Recipe, options: Options, program: str) -> None:
+def _add_uvx(recipe: Recipe, folder: str, options: Options, program: str) -> None:
     package = dict(options).get("--from", program).removesuffix("@latest")
     if package[:1] not in ("", "$"):
         source = re.sub(r"^([\w.,\[\]-]+)@(?=\d)", r"\1==", package)
-        _fetch_with_uv(recipe, ["uvx", "--from", source], options, local=source[0] in "./")
+        _fetch_with_uv(recipe, folder, ["uvx", "--from", source], options, local=source[0] in "./")
 
 
-def _add_uv_run(recipe: Recipe, root: Path, options: Options, program: str) -> None:
+def _add_uv_run(recipe: Recipe, commands: Commands, options: Options, program: str) -> None:
     if any(flag in _UV_CHOICES for flag, _ in options):
-        _fetch_with_uv(recipe, ["uv", "run", "--no-project"], options, local=False)
+        _fetch_with_uv(recipe, commands.place, ["uv", "run", "--no-project"], options, local=False)
     script = posixpath.join(dict(options).get("--directory", ""), program)
-    for path in paths(root, [[script]]):
-        if "# /// script" in head(path):
-            fetch = ["uv", "sync", "--script", path.relative_to(root).as_posix()]
+    for name in commands.existing([script]):
+        if "# /// script" in head(commands.root / name):
+            fetch = ["uv", "sync", "--script", name]
             recipe.need("uv")
             recipe.install("", ["env", "-u", "VIRTUAL_ENV", *fetch], cached=False)
 
 
-def _fetch_with_uv(recipe: Recipe, start: list[str], options: Options, *, local: bool) -> None:
+def _fetch_with_uv(
+    recipe: Recipe, folder: str, start: list[str], options: Options, *, local: bool
+) -> None:
     choices = [word for option in options if option[0] in _UV_CHOICES for word in option]
     local = local or any(flag in _NEEDS_FILES for flag, _ in options)
     recipe.need("uv")
-    recipe.install("", [*start, *choices, "python", "-c", ""], cached=not local)
+    recipe.install(folder, [*start, *choices, "python", "-c", ""], cached=not local)

@@ -56,18 +56,18 @@ def add_project(recipe: Recipe, root: Path, folder: str, programs: Collection[st
     return has_members
 
 
-def scripts(root: Path) -> dict[str, str]:
-    manifest = root / "package.json"
-    package = _read_package(manifest) if manifest.is_file() else {}
-    return {name: str(line) for name, line in object_at(package, "scripts").items()}
+def scripts(here: Path) -> dict[str, str]:
+    listed = object_at(_read_package(here / "package.json"), "scripts")
+    return {name: str(line) for name, line in listed.items()}
 
 
-def add_build(recipe: Recipe, root: Path, named: Collection[str]) -> None:
-    """A fresh checkout lacks the `dist/agent.js` that its command runs."""
-    built = (name for name in named if re.fullmatch(r"[\w./-]+\.[cm]?js", name))
-    if "build" in scripts(root) and not all((root / name).exists() for name in built):
+def add_build(recipe: Recipe, root: Path, folder: str, unbuilt: Collection[str]) -> None:
+    """Run the folder's `build` script for a program below it, unless an outer one has made that."""
+    missing = [name for name in unbuilt if Path(name).is_relative_to(folder)]
+    if missing and "build" in scripts(root / folder):
         recipe.need("npm")
-        recipe.install("", ["npm", "run", "build"], cached=False)
+        paths = [f"{recipe.workspace}/{name}" for name in missing]
+        recipe.install(folder, ["build_missing", *paths], cached=False)
 
 
 def version(here: Path) -> str:
@@ -75,8 +75,7 @@ def version(here: Path) -> str:
     for pin in (here / ".nvmrc", here / ".node-version"):
         if pin.is_file() and (pinned := re.match(r"\s*v?(\d+)", read_text(pin))):
             return pinned[1]
-    manifest = here / "package.json"
-    package = _read_package(manifest) if manifest.is_file() else {}
+    package = _read_package(here / "package.json")
     wanted = str(object_at(package, "engines").get("node", ""))
     majors = [int(major) for major in re.findall(r"(?<![\d.<])(?<!< )(\d+)", wanted)]
     open_ended = ">" in wanted and "<" not in wanted
@@ -98,7 +97,7 @@ def _pnpm_version(here: Path, package: dict[str, Any], programs: Collection[str]
 
 def _read_package(path: Path) -> dict[str, Any]:
     try:
-        package = json.loads(read_text(path))
+        package = json.loads(read_text(path)) if path.is_file() else {}
     except (ValueError, RecursionError) as error:
         raise SetupError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(package, dict):

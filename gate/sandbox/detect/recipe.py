@@ -56,7 +56,7 @@ class Recipe:
         lines.append(self.in_folder(folder, ["install_packages", *command]))
 
     def in_folder(self, folder: str, command: list[str]) -> str:
-        return f"(cd {shlex.quote(f'{self.workspace}/{folder}')} && {shlex.join(command)})"
+        return f"(enter {shlex.quote(f'{self.workspace}/{folder}')} && {shlex.join(command)})"
 
     def add_manifests(self, root: Path, names: Iterable[str]) -> None:
         self.manifests |= _read(root, names)

@@ -28,12 +28,16 @@ class Selection:
     left_out: list[LeftOut] = field(default_factory=list)
 
 
-def dockerignore(root: Path, dockerfile: Path | None) -> list[str]:
-    """The patterns that a build would use: the Dockerfile's own, or else the workspace's."""
+def dockerignore(root: Path, dockerfile: Path | None, place: str = "") -> list[str]:
+    """The Dockerfile's own patterns, or else the root's. Then those of the folder `place`."""
     own = [dockerfile.with_name(f"{dockerfile.name}.dockerignore")] if dockerfile else []
     path = next((path for path in (*own, root / ".dockerignore") if path.is_file()), None)
     lines = map(str.strip, read_text(path).splitlines() if path else ())
-    return [line for line in lines if line and not line.startswith("#")]
+    inner = dockerignore(root / place, None) if place else []
+    return [
+        *(line for line in lines if line and not line.startswith("#")),
+        *(f"{'!' * line.startswith('!')}{place}/{line.lstrip('!/')}" for line in inner),
+    ]
 
 
 def select(

@@ -1,8 +1,10 @@
 import json
+import shlex
 
 import pytest
 
 from gate.core.errors import SetupError
+from gate.sandbox.detect.commands import Commands
 from gate.sandbox.detect.workspace import detect
 from tests.support.cells import write_tree
 
@@ -14,7 +16,8 @@ PACKAGE = {"dependencies": {"ms": "2"}}
 def recipe(tmp_path):
     def of(files, *commands):
         files = {k: json.dumps(v) if isinstance(v, dict) else v for k, v in files.items()}
-        return detect(write_tree(tmp_path, files).resolve(), [line.split() for line in commands])
+        root = write_tree(tmp_path, files).resolve()
+        return detect(Commands(root, [shlex.split(line) for line in commands]))
 
     return of
 
@@ -113,7 +116,25 @@ def test_a_program_that_is_not_built_yet_is_built(recipe, built):
     found = recipe(
         {"package.json": package, **({"dist/agent.js": ""} if built else {})}, "npm start"
     )
-    assert any("npm run build" in line for line in found.each_run) != built
+    assert any("build_missing" in line for line in found.each_run) != built
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "node tools/shop/dist/index.js",
+        "npm --prefix tools/shop start",
+        "sh -c 'cd tools/shop && node dist/index.js'",
+    ],
+)
+def test_a_program_in_a_subfolder_is_installed_and_built_there(recipe, command):
+    package = {**PACKAGE, "scripts": {"build": "tsc", "start": "node dist/index.js"}}
+    found = recipe({"tools/shop/package.json": package}, command)
+    assert "/workspace/tools/shop && install_packages npm install" in found.cached[0]
+    assert found.each_run == [
+        "(enter /workspace/tools/shop && "
+        "install_packages build_missing /workspace/tools/shop/dist/index.js)"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from gate.sandbox.detect import commands
+from gate.sandbox.detect.commands import Commands
 from gate.sandbox.workspace.left_out import advice_for
 from gate.sandbox.workspace.selection import dockerignore, select
 from tests.support.cells import write_tree
@@ -33,7 +33,7 @@ HARMLESS = {
 
 
 def selected(root, *command):
-    named = commands.files(root, [command])
+    named = Commands(root, [command]).files
     selection = select(root, dockerignore(root, None), named, with_node_modules=True)
     names = {entry.name for entry in selection.entries if entry.is_file} | selection.replaced.keys()
     return selection, names - {".gitignore", ".dockerignore"}
