@@ -15,6 +15,7 @@ from gate.core.errors import UsageError
 from gate.core.redact import MARK, Redactor
 from gate.runner.bundle import Bundle
 from gate.runner.environment import base_environment, passed_variables
+from gate.scenario.find_config import config_files
 from gate.scenario.mcp_config import find_servers
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import lacks_secrets, with_secrets
@@ -77,7 +78,8 @@ def _programs(scenario: Scenario) -> str:
 
 def _scenarios_here(workspace: Path) -> Iterator[Scenario]:
     """The agent's own configuration counts as one."""
-    with suppress(UsageError):
-        yield Scenario(id="", world="", servers=find_servers(workspace))
+    for name in config_files(workspace):
+        with suppress(UsageError):
+            yield Scenario(id="", world="", servers=find_servers(workspace, Path(name)))
     with suppress(UsageError):
         yield from select_scenarios(cwd=workspace)

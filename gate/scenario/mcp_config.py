@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,9 @@ from gate.core.errors import UsageError
 from gate.core.files import read_text
 from gate.core.loose import as_object
 from gate.core.record import JsonObject
+from gate.scenario.find_config import USUAL_FILES, config_files
 from gate.scenario.model import Scenario
 from gate.worlds.servers.spec import ServerSpec
-
-CONFIG_FILES = (".mcp.json", "mcp.json", ".vscode/mcp.json", ".cursor/mcp.json")
 
 _SECTIONS = ("mcpServers", "servers")
 _LIMIT_BYTES = 2**20
@@ -39,18 +38,20 @@ class _Entry(BaseModel):
     enabled: bool = True
 
 
-def find_servers(workspace: Path, file: Path | None = None) -> tuple[ServerSpec, ...]:
-    """The servers in `file`, or else in the first of `CONFIG_FILES` that has any.
+def find_servers(
+    workspace: Path, file: Path | None = None, command: Sequence[str] = ()
+) -> tuple[ServerSpec, ...]:
+    """The servers in `file`, or else in the likeliest file that has any for the agent `command`.
 
-    Raises `UsageError` for a file that cannot be understood, and when `file` has no server.
+    Raises `UsageError` for a file that cannot be understood, and when `file` is no configuration.
     """
     if file is None:
-        found = (_servers_in(workspace, name) for name in _present(workspace, CONFIG_FILES))
+        found = (_servers_in(workspace, name) for name in config_files(workspace, command))
         return next(filter(None, found), ())
     name = os.path.relpath(workspace / file, workspace)
-    if servers := _servers_in(workspace, name):
-        return servers
-    raise UsageError(f'{name} lists no server under "mcpServers" or "servers".')
+    if not _sections(_read(workspace, name)):
+        raise UsageError(f'{name} lists no server under "mcpServers" or "servers".')
+    return _servers_in(workspace, name)
 
 
 def with_configured_servers(scenario: Scenario, workspace: Path) -> Scenario:
@@ -67,13 +68,13 @@ def rewritten_configs(
     `routes` has the proxy's stdio command and URL for each name. An entry keeps its transport.
     """
     named = [server.config_file for server in servers if server.config_file]
-    inside = [name for name in dict.fromkeys([*named, *CONFIG_FILES]) if not name.startswith("../")]
+    inside = [name for name in dict.fromkeys([*named, *USUAL_FILES]) if not name.startswith("../")]
     copies = {}
-    for name in _present(workspace, inside if servers else ()):
+    for name in inside if servers else ():
         try:
             document = _read(workspace, name)
         except UsageError:
-            continue  # Nor can the agent read it.
+            continue  # It is not there, or the agent cannot read it either.
         if any(routes.keys() & section.keys() for section in _sections(document)):
             for section in _sections(document):
                 _reroute(section, routes)
@@ -104,10 +105,6 @@ def _configured(server: ServerSpec, workspace: Path) -> ServerSpec:
     raise UsageError(
         f"A scenario names the server {server.name!r}, and {server.config_file} has none so named."
     )
-
-
-def _present(workspace: Path, names: Sequence[str]) -> Iterator[str]:
-    return (name for name in names if (workspace / name).is_file())
 
 
 def _read(workspace: Path, name: str) -> JsonObject:
@@ -143,7 +140,18 @@ def _servers_in(workspace: Path, file: str) -> tuple[ServerSpec, ...]:
     sections = _sections(_read(workspace, file))
     entries = {name: entry for section in reversed(sections) for name, entry in section.items()}
     specs = (_spec(name, entry, file) for name, entry in entries.items() if not _is_ours(entry))
-    return tuple(filter(None, specs))
+    return tuple(_placed(spec, workspace, Path(file).parent) for spec in specs if spec)
+
+
+def _placed(spec: ServerSpec, workspace: Path, folder: Path) -> ServerSpec:
+    """A server starts in its file's folder if the files that it names are found only from there."""
+
+    def found_from(start: Path) -> bool:
+        return any(os.path.isfile(start / word) for word in spec.command)  # noqa: PTH113
+
+    if spec.cwd or found_from(workspace) or not found_from(workspace / folder):
+        return spec
+    return spec.model_copy(update={"cwd": folder.as_posix()})
 
 
 def _spec(name: str, given: Any, file: str) -> ServerSpec | None:

@@ -35,7 +35,7 @@ def task_scenarios(settings: RunSettings, server: ServerSpec | None = None) -> l
         raise UsageError(f"Give {spell('world')} or servers of your own, not both.")
     servers: Sequence[ServerSpec] = [server] if server else []
     if not (worlds or server):
-        servers = find_servers(settings.workspace, settings.servers)
+        servers = find_servers(settings.workspace, settings.servers, settings.command)
     found = [task_scenario(task, servers=servers, worlds=worlds) for task in settings.tasks]
     if settings.services:
         path = settings.workspace / settings.services

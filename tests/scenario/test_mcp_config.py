@@ -68,8 +68,17 @@ def test_the_first_file_with_a_server_of_the_agents_is_taken_unless_one_is_named
     assert (
         find_servers(tmp_path, tmp_path / ".cursor/mcp.json")[0].config_file == ".cursor/mcp.json"
     )
-    with pytest.raises(UsageError, match=r"\.mcp\.json lists no server"):
-        find_servers(tmp_path, Path(".mcp.json"))
+    assert find_servers(tmp_path, Path(".mcp.json")) == ()
+    write_files(tmp_path, {"package.json": "{}"})
+    with pytest.raises(UsageError, match=r"package\.json lists no server"):
+        find_servers(tmp_path, Path("package.json"))
+
+
+@pytest.mark.parametrize(("script", "cwd"), [("bot/s.py", None), ("s.py", "bot"), ("no.py", None)])
+def test_a_server_starts_where_its_script_is_found(tmp_path, script, cwd):
+    files = {"bot/s.py": "", "bot/mcp.json": config(a={"command": f"python {script}"})}
+    write_files(tmp_path, files)
+    assert find_servers(tmp_path, Path("bot/mcp.json"))[0].cwd == cwd
 
 
 @pytest.mark.parametrize(

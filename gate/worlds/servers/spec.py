@@ -42,6 +42,7 @@ def refuse_real_servers(servers: Iterable[ServerSpec]) -> None:
     for server in servers:
         if server.url and not server.command and not server.allow_real_effects:
             where = f" in {server.config_file}" if server.config_file else ""
+            other = _another_file() if server.config_file else ""
             raise UsageError(
                 f"The server {server.name!r}{where} has only a url, so every call would really "
                 "happen there, and trials repeat writes on purpose. Nothing was sent to it.\n"
@@ -49,5 +50,12 @@ def refuse_real_servers(servers: Iterable[ServerSpec]) -> None:
                 '  {"command": "python server.py --port {port}", '
                 '"url": "http://127.0.0.1:{port}/mcp"}\n'
                 f"If its data is disposable, give {spell('allow-real-effects')}, or write "
-                "`allowRealEffects: true` in the scenario."
+                f"`allowRealEffects: true` in the scenario.{other}"
             )
+
+
+def _another_file() -> str:
+    return (
+        f"\nIf that file is only your editor's, name the agent's own with {spell('servers')}. "
+        'For an agent with no MCP server, name one that holds {"mcpServers": {}}.'
+    )
