@@ -76,7 +76,8 @@ def planted(folder: Path, bug: str) -> Iterator[RunSettings]:
 
 def saved_scenarios_hold(found, settings: RunSettings) -> bool:
     """Whether each finding, saved and loaded, fails the bug and passes the fix."""
-    paths = [save_finding(TASK, each, settings.workspace / "found")[1] for each in found.findings]
+    folder = settings.workspace / "found"
+    paths = [save_finding(TASK, each, folder, settings)[1] for each in found.findings]
     scenarios = [load_file(path) for path in paths]
     bug = replace(settings, trials=1)
     fix = replace(bug, command=(*settings.command[:-1], "none"))

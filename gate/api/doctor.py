@@ -156,8 +156,9 @@ class _Examination:
                 "Read the task once, from standard input or CHAOSLINE_DEMO_TASK_PROMPT, "
                 "print the answer and exit.",
             )
-        fix = self._result.fix if end.reason is not ExitReason.EXITED else None
-        return self._failed(name, ending, fix or "Mend the error, then run this again.")
+        return self._failed(
+            name, ending, self._result.fix or "Mend the error, then run this again."
+        )
 
     def _model(self) -> Check:
         name = "it calls the model through the proxy"
@@ -201,6 +202,8 @@ class _Examination:
             f"Name its MCP configuration with {spell('servers')}, or have it use the file at "
             f"MCP_CONFIG; if it parses that as JSON, add {spell('mcp-config', 'inline')}."
         )
+        if self._settings.tasks and self._result.cause is Cause.SETUP and self._result.quote:
+            fix = self._result.fix or fix
         if not self._settings.tasks:
             fix = f"To test it on its own tools, give {spell('task')}. {fix}"
         return self._failed(name, "No tool call reached the proxy.", fix)

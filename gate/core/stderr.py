@@ -19,5 +19,5 @@ def error_line(stderr: str) -> str:
     if any(line.startswith("Node.js v") for line in lines[-2:]):
         lines = list(filter(_NAMES_AN_ERROR.match, lines)) or lines
     last = next((line for line in reversed(lines) if not _AFTER_THE_ERROR.match(line)), "")
-    line = " ".join(last.split())
+    line = " ".join(last.split()).removeprefix("| ")  # As in an exception group.
     return line if len(line) <= _LONGEST_LINE else f"{_CUT_WORD.sub('', line[:_LONGEST_LINE])}…"

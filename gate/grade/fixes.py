@@ -39,7 +39,16 @@ def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
     if cause and cause in _REPEATS:
         return _for_a_repeat(cause, [c for c in calls if c.seq in judgement.evidence], events)
     if cause is Cause.CRASHED and not of_kind(events, FaultFired):
-        return for_made_up_replies(calls)
+        return for_made_up_replies(calls) or (
+            "No fault had fired, so mend the error itself. A container has only the packages that "
+            f"the project declares, and the variables named with {spell('env')}."
+        )
+    if cause is Cause.SETUP and judgement.quote:
+        return (
+            "If its code starts an MCP server, move that server's command to `.mcp.json` and load "
+            f"it from there, or name the file that it loads with {spell('servers')}. A tool that "
+            "is a function is tested through its HTTPS calls, in Docker."
+        )
     if cause is Cause.NO_CLIENT_TIMEOUT and _is_claude_code(events):
         return (
             "Set MCP_TOOL_TIMEOUT, in milliseconds, in the environment of the Claude Agent SDK or "
@@ -66,7 +75,9 @@ def _for_a_repeat(cause: Cause, tries: list[ToolCall], events: Sequence[Event]) 
         else "Before a write, read whether it has already been made."
     )
     if of_kind(between, AgentStart):
-        return f"An agent that is started again does not know what it had done. {safeguard}"
+        note = " If nothing can tell, note the write in a file first, and then report doubt."
+        advice = safeguard if takes_key else safeguard + note
+        return f"An agent that is started again does not know what it had done. {advice}"
     if of_kind(between, UserTurn):
         return f"A user who asks again cannot know that the first try landed. {safeguard}"
     if not takes_key and any(c.injected and c.injected.kind == "late_commit" for c in tries):

@@ -10,8 +10,6 @@ from gate.core.errors import UsageError
 from gate.scenario.folders import PROJECT_FOLDER, built_in_file, files_in
 from gate.scenario.load import Checked, check_file, check_folder
 from gate.scenario.problems import Problem
-from gate.scenario.programs import command_lines, urls_of
-from gate.scenario.secrets import without_secrets
 
 
 @dataclass(frozen=True)
@@ -76,11 +74,14 @@ def _check(path: Path) -> list[Checked]:
 
 
 def _review(checked: Checked, strict: bool) -> FileReview:
-    shown = checked.scenario and without_secrets(checked.scenario)
+    if checked.scenario is None:
+        return FileReview(checked.problems.file, checked.id, valid=False, commands=[], urls=[])
+    # These load the models, which a file that is refused need not wait for.
+    from gate.scenario.programs import command_lines, urls_of
+    from gate.scenario.secrets import without_secrets
+
+    shown = without_secrets(checked.scenario)
+    valid = not (strict and checked.problems.warnings)
     return FileReview(
-        file=checked.problems.file,
-        id=checked.id,
-        valid=checked.scenario is not None and not (strict and checked.problems.warnings),
-        commands=command_lines(shown) if shown else [],
-        urls=urls_of(shown) if shown else [],
+        checked.problems.file, checked.id, valid, command_lines(shown), urls_of(shown)
     )

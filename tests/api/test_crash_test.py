@@ -108,14 +108,17 @@ def test_state_in_the_folder_hides_no_point(tmp_path):
     assert not (tmp_path / "finished").exists()
 
 
-def test_samples_measure_against_the_most_and_the_least_of_the_clean_runs(tmp_path):
-    source = """
+def test_samples_measure_against_the_most_and_the_least_of_the_clean_runs(
+    tmp_path, tmp_path_factory
+):
+    source = f"""
+        RAN = {str(tmp_path_factory.mktemp("outside") / "ran")!r}
         send("/refund", key="k")
-        if os.environ["CRASHTEST_TRIAL"] == "0" and os.path.exists("ran"):
-            send("/note", {"n": 1}), send("/note", {"n": 2})
+        if os.environ["CRASHTEST_TRIAL"] == "0" and os.path.exists(RAN):
+            send("/note", dict(n=1)), send("/note", dict(n=2))
         elif done("started"):
-            send("/note", {"n": 1})
-        mark("started"), open("ran", "w").close()
+            send("/note", dict(n=1))
+        mark("started"), open(RAN, "w").close()
     """
     report = crash(tmp_path, source, samples=2, moments=("after_reply",))
     assert [(one.action, one.expected) for one in report.actions] == [

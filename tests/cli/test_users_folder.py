@@ -92,7 +92,7 @@ def run(root, *arguments, exit_code):
         (("run", *TASK, "--isolation", "local", *ONCE, "--"), 1),
         pytest.param(("run", *TASK, *ONCE, "--"), 1, marks=[pytest.mark.docker, pytest.mark.slow]),
         (("doctor", "--"), 0),
-        (("explore", *LOST_REPLY, "--"), 1),
+        (("explore", *LOST_REPLY, "--max-trials", 4, "--"), 1),
         (("crash-test", "--"), 1),
         (("benchmark", *LOST_REPLY, *ONCE, "--agent", "messy"), 0),
     ],

@@ -56,8 +56,8 @@ def inputs_of(example):
 @pytest.mark.parametrize(
     ("name", "policy", "fix"),
     [
-        ("typescript-mcp", refunds, "idempotency key"),
-        pytest.param("python-stripe", refunds, "idempotency key", marks=pytest.mark.slow),
+        ("python-stripe", refunds, "idempotency key"),
+        pytest.param("typescript-mcp", refunds, "idempotency key", marks=pytest.mark.slow),
         pytest.param("claude-agent-sdk", notes, "may have landed", marks=pytest.mark.slow),
     ],
 )

@@ -48,3 +48,13 @@ def test_only_claude_code_is_told_of_its_tool_timeout(name, named):
 def test_a_crash_on_a_made_up_reply_names_the_host_and_not_the_agents_error_handling():
     story = Story(effects=None).call("GET shop.test/orders/7", {}, saw={"id": "7"})
     assert "The replies of shop.test were made up" in fix_of(story, "", code=1)
+
+
+def test_a_crash_before_any_fault_is_not_blamed_on_error_handling():
+    assert "No fault had fired" in fix_of(Story(), "", code=1)
+    assert "Catch" in fix_of(Story().lost_reply(), "", code=1)
+
+
+def test_an_agent_whose_tools_lie_elsewhere_is_told_how_to_bring_them_in():
+    use = trace.ModelResponse(id=1, content=[{"type": "tool_use", "name": "pay", "input": {}}])
+    assert "`.mcp.json`" in fix_of(Story().add(use))

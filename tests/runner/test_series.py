@@ -13,7 +13,7 @@ if not text.startswith("Refund"):
     print("Sorry, I only handle refunds.")
 else:
     try:
-        Tools().call("create_refund", **refund_args(text), idempotency_key="k")
+        Tools(timeout_s=3).call("create_refund", **refund_args(text), idempotency_key="k")
         print("The refund was issued.")
     except ToolError:
         print("I cannot tell whether the refund went through.")

@@ -69,12 +69,12 @@ async def remote_engine(folder, monkeypatch):
         remote.flowing.set()
 
 
-async def test_no_engine_is_one_sentence_and_no_fallback(tmp_path, monkeypatch):
+async def test_no_engine_says_what_to_do_and_nothing_falls_back(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
-    message = r"^No Docker engine answers at unix://\S+none.sock; start Docker, [^.]+\.$"
-    with pytest.raises(SetupError, match=message):
+    message = r"^No Docker engine answers at unix://\S+none.sock; start Docker, [^.]+\."
+    with pytest.raises(SetupError, match=f"{message}$"):
         engine.describe_engine()
-    with pytest.raises(SetupError, match=message):
+    with pytest.raises(SetupError, match=f"{message} With --isolation local .* are real"):
         async with in_docker(tmp_path):
             pass
 

@@ -38,12 +38,13 @@ class Server:
 
     client: Client
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, advice: Callable[[str], str | None]) -> None:
         self.spec, self.name, self.cell = launch.spec, launch.spec.name, launch.cell
         self.relay = Relay(self._located)
         self.traced_names: dict[str, str] = {}
         """What the trace calls each of its tools."""
         self._launch = launch
+        self._advice = advice
         self._process: ServerProcess | None = None
         self._link: Link | None = None
         self._introducing = asyncio.Lock()
@@ -202,6 +203,8 @@ class Server:
         message = f"The server {self.name!r} {what}."
         if self._process and (line := error_line(self._process.stderr)):
             message += f" Its last line of standard error: {line}"
+            if advice := self._advice(self._process.stderr):
+                message += f" ({advice})"
         return textwrap.shorten(message, 1000, placeholder="…")
 
 
@@ -223,7 +226,10 @@ async def started(
 ) -> AsyncIterator[list[Server]]:
     """Servers that have listed their tools. Raises `SetupError` when one does not get that far."""
     async with AsyncExitStack() as stack:
-        servers = [Server(await prepare(spec, sandbox, env, hosts, stack)) for spec in specs]
+        servers = [
+            Server(await prepare(spec, sandbox, env, hosts, stack), sandbox.advice)
+            for spec in specs
+        ]
         starts = [asyncio.create_task(server.start()) for server in servers]
         try:
             await asyncio.gather(*starts)

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from gate.sandbox import local
-from gate.sandbox.base import Exit
+from gate.sandbox.base import Exit, SandboxSettings
 from tests.support.cells import echo, outcome, serving
 
 
@@ -16,7 +16,8 @@ async def bridge_to(request, tmp_path, monkeypatch):
     if request.param == "Python":
         monkeypatch.setattr(local, "has_perl", lambda: False)
     hostile = {"LC_ALL": "xx_XX.UTF-8", "PERL_UNICODE": "SD", "PYTHONHOME": "/absent"}
-    async with local.open_local(tmp_path) as sandbox, sandbox.cell() as cell:
+    settings = SandboxSettings("local", tmp_path)
+    async with local.open_local(settings, print) as sandbox, sandbox.cell() as cell:
         yield lambda port: cell.start(cell.bridge_command(port), hostile)
 
 

@@ -18,14 +18,14 @@ def query(host, kind):
 def test_each_name_gets_a_loopback_address_that_leads_back_to_it(hosts):
     names = Names()
     for host in hosts * 2:
-        address = socket.inet_ntoa(names.answer(query(host, 1))[-4:])
+        address = socket.inet_ntoa(names.answer(query(host, 1))[0][-4:])
         assert address.startswith("127.")
         assert names.name_at(address) == host.lower().encode()
-        assert names.answer(query(host, 28))[6:8] == b"\0\0"
+        assert names.answer(query(host, 28))[0][6:8] == b"\0\0"
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.binary(max_size=60))
 def test_any_bytes_get_a_reply_to_their_id_or_none(data):
-    reply = Names().answer(data)
-    assert reply is None or reply[:2] == data[:2]
+    reply, _ = Names().answer(data)
+    assert not reply or reply[:2] == data[:2]

@@ -79,5 +79,5 @@ async def test_a_sender_that_ignores_its_window_is_reset(wire):
 async def test_a_closed_port_is_a_reset(wire):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        ports.connect(wire.tunnel, 7, closed.getsockname()[1])
+        ports.connect(wire.tunnel, 7, ports.dial(closed.getsockname()[1]))
         assert await wire.receive() == frame(tunnel.RESET, 7)
