@@ -8,11 +8,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from gate.core.effects import Expectation
 from gate.core.record import Record
 from gate.core.results import TrialResult
 from gate.runner.environment import passed_variables
-from gate.sandbox.workspace.digest import packages_changed, workspace_digest
+from gate.sandbox.workspace.digest import changed_around, workspace_digest
 from gate.settings import RunSettings
 
 _NAMED_FILE_BYTES = 16 << 20
@@ -28,20 +27,20 @@ class Entry(Record):
     fingerprint: str
     """The scenario's, so that an edited scenario runs afresh."""
     result: TrialResult
-    expect: Expectation | None = None
-    """What a baseline taught."""
 
 
 class Journal:
     """Each run appends to a file of its own, in a folder named for the workspace and settings."""
 
-    def __init__(self, settings: RunSettings) -> None:
-        folder = settings.state_dir / "journal" / _digest(settings)
+    def __init__(self, settings: RunSettings, named_image: str = "") -> None:
+        """`named_image` is the id behind `settings.image`, whose name may have been given anew."""
+        folder = settings.state_dir / "journal" / _digest(settings, named_image)
         self._path = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.jsonl"
         self._entries: dict[tuple[str, int], Entry] = {}
         if settings.resume and (earlier := list(folder.glob("*-*.jsonl"))):
             latest = max(earlier, key=lambda path: path.stat().st_mtime_ns)
-            if not packages_changed(settings.workspace, int(latest.name.partition("-")[0])):
+            began_ns = int(latest.name.partition("-")[0])
+            if not changed_around(settings.workspace, _outputs(settings), began_ns):
                 self._path = latest
                 self._load()
 
@@ -70,12 +69,16 @@ class Journal:
                 self._entries[entry.fingerprint, entry.result.trial_index] = entry
 
 
-def _digest(settings: RunSettings) -> str:
+def _outputs(settings: RunSettings) -> list[Path]:
+    return [Path(each) for each in (settings.state_dir, settings.report_dir, settings.save) if each]
+
+
+def _digest(settings: RunSettings, named_image: str) -> str:
     """Changes with the workspace's contents, and with whatever else can change a trial."""
     shape = {name: value for name, value in vars(settings).items() if name not in _SHAPE_NO_TRIAL}
-    outputs = (settings.state_dir, settings.report_dir, settings.save)
-    workspace = workspace_digest(settings.workspace, [Path(each) for each in outputs if each])
-    digest = hashlib.sha256(repr((shape, passed_variables(settings.pass_env), workspace)).encode())
+    workspace = workspace_digest(settings.workspace, _outputs(settings))
+    facts = (shape, passed_variables(settings.pass_env), workspace, named_image)
+    digest = hashlib.sha256(repr(facts).encode())
     # These may lie outside the workspace.
     for named in (*settings.command[1:], settings.dockerfile, settings.servers, settings.services):
         with suppress(OSError, ValueError):

@@ -24,7 +24,7 @@ async def run_suite(
     harness: Harness, scenarios: Sequence[Scenario], only: Callable[[str], bool]
 ) -> Suite:
     """`only` picks, by id, among the scenarios that are planned from a task."""
-    journal = Journal(harness.settings)
+    journal = Journal(harness.settings, harness.context.sandbox.named_image)
     if harness.settings.resume:
         harness.observer.note(f"Resuming with {len(journal)} finished trials.")
     planned: list[Scenario] = []

@@ -169,6 +169,10 @@ class Sandbox(Protocol):
     @property
     def isolation(self) -> Isolation: ...
 
+    @property
+    def named_image(self) -> str:
+        """The id of the image that the settings name, or nothing."""
+
     def advice(self, stderr: str) -> str | None:
         """What to do, when a failed command seems to have missed a file that it did not get."""
 

@@ -169,6 +169,10 @@ class DockerSandbox:
     def run_id(self) -> str:
         return self.lease.run_id
 
+    @property
+    def named_image(self) -> str:
+        return self.image.named
+
     def advice(self, stderr: str) -> str | None:
         return advice_for(stderr, self.image.left_out)
 

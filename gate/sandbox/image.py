@@ -69,6 +69,8 @@ class CellImage:
     large: list[str]
     """Paths from `top` that a copy of it links to."""
     left_out: list[LeftOut]
+    named: str = ""
+    """The id of the user's image under it, if that was named."""
 
     def workspace(self, top: str | None = None) -> str:
         """In the image, or in a copy of `top`."""
@@ -114,7 +116,7 @@ async def prepare_image(
             built = await dockerfile.build(builder.layers, file, selection)
             yield lease, await builder.on_top_of(await engine.inspect_image(built), "keep")
         elif named:
-            yield lease, await builder.on_top_of(named, "replace")
+            yield lease, replace(await builder.on_top_of(named, "replace"), named=named["Id"])
         else:
             yield lease, await builder.from_recipe(recipe, node[0]["Id"] if node else None)
 

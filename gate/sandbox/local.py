@@ -54,7 +54,10 @@ class LocalCell:
             outside = self._source / text
             text = os.path.normpath(outside) if os.path.lexists(outside) else text
         root = str(Path(self.scratch).parents[1])
-        return relocate(text, spellings(self._source), self.workspace, keep=root)
+        text = relocate(text, spellings(self._source), self.workspace, keep=root)
+        for real, copy in self._place.copied.items():
+            text = relocate(text, [real], copy, keep=root)
+        return text
 
     async def write_files(self, contents: Mapping[str, bytes]) -> None:
         paths = [self._own(name) for name in contents]
@@ -134,6 +137,7 @@ class LocalCell:
 @dataclass(frozen=True)
 class LocalSandbox:
     isolation: ClassVar[Isolation] = "local"
+    named_image: ClassVar[str] = ""
 
     _keepers: Keepers
     _source: Path

@@ -74,3 +74,26 @@ def test_every_file_counts_but_for_outputs_and_caches(tmp_path, name, counts):
     time.sleep(0.02)  # Files are stamped by a coarser clock.
     write_tree(tmp_path, {name: "22"})
     assert len(Journal(settings)) == (0 if counts else 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "image", "counts"),
+    [
+        ("repo/lib/tools.py", "one", True),
+        ("sdk/client.py", "one", True),
+        ("prompt.txt", "one", True),
+        ("repo/out/report.json", "one", False),
+        ("repo/out/report.json", "rebuilt", True),
+    ],
+)
+def test_so_do_the_repository_what_links_lead_to_and_the_image(tmp_path, name, image, counts):
+    files = ("repo/.git/HEAD", "repo/bot/a.py", "repo/lib/tools.py", "sdk/client.py", "prompt.txt")
+    root = write_tree(tmp_path, dict.fromkeys(files, "1")) / "repo/bot"
+    for linked in ("sdk", "prompt.txt"):
+        (root / linked).symlink_to(tmp_path / linked)
+    out = tmp_path / "repo/out"
+    settings = RunSettings(("a.py",), root, root / ".chaosline", report_dir=out, resume=True)
+    Journal(settings, "one").add(Entry(fingerprint="a", result=trial()))
+    time.sleep(0.02)
+    write_tree(tmp_path, {name: "22"})
+    assert len(Journal(settings, image)) == (0 if counts else 1)

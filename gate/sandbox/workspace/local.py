@@ -8,9 +8,10 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from gate.sandbox.detect.monorepo import in_project
 from gate.sandbox.inside.files import copy_workspace
 from gate.sandbox.keepers import Keepers
 from gate.sandbox.tasks import finish
@@ -31,6 +32,8 @@ class Workspace:
     """The process whose mount namespace they join, if any."""
     editable: tuple[str, ...] = ()
     """Source folders that a virtual environment names by their paths in the user's folder."""
+    copied: Mapping[str, str] = field(default_factory=dict)
+    """The user's folder that was copied, which may lie around the workspace, and its copy."""
 
     def environment(self, env: Mapping[str, str]) -> Mapping[str, str]:
         """A copy's installed packages are the user's: they must not change, or lead out of it."""
@@ -54,6 +57,7 @@ class Workspaces:
     ) -> None:
         self._keepers = keepers
         self._source = source
+        self._copied = source
         self._store = store
         self._note = note
         self._repository = Repository(source)
@@ -70,8 +74,10 @@ class Workspaces:
                 async with self._layer(self._store / "probe"):
                     self._layered = True
                     return
+        self._copied = in_project(self._source, commands).root
         await finish(asyncio.to_thread(self._share_large_files))
-        self._editable = _editable_installs(self._source)
+        folders = dict.fromkeys([self._source, self._copied])
+        self._editable = tuple(path for each in folders for path in _editable(each, self._copied))
 
     @asynccontextmanager
     async def open(self, home: Path) -> AsyncIterator[Workspace]:
@@ -120,13 +126,13 @@ class Workspaces:
 
     def _share_large_files(self) -> None:
         """Trials link to one read-only copy of each, so that no write reaches the original."""
-        entries = list(listing.walk(self._source))
+        entries = list(listing.walk(self._copied))
         self._shared = dict.fromkeys([".git", listing.STATE_FOLDER])
         self._shared |= {f"{entry.name}/.git": None for entry in entries if entry.is_folder}
-        if self._store.is_relative_to(self._source):
-            self._shared[self._store.parent.relative_to(self._source).as_posix()] = None
+        if self._store.is_relative_to(self._copied):
+            self._shared[self._store.parent.relative_to(self._copied).as_posix()] = None
         room = SHARED_LIMIT_BYTES
-        large = listing.large(entries, self._repository.is_ignored)
+        large = listing.large(entries, Repository(self._copied).is_ignored)
         for name, size in sorted(large.items(), key=lambda item: item[1]):
             room -= size
             if room < 0 and sys.platform != "darwin":
@@ -136,23 +142,24 @@ class Workspaces:
                 continue
             copy = self._store / "large" / name
             copy.parent.mkdir(parents=True, exist_ok=True)
-            for command in ((*_CLONE, self._source / name, copy), ("chmod", "-R", "a-w", copy)):
+            for command in ((*_CLONE, self._copied / name, copy), ("chmod", "-R", "a-w", copy)):
                 subprocess.run(command, capture_output=True, check=False)
             self._shared[name] = str(copy)
 
     def _copy(self, home: Path) -> Workspace:
-        """In a larger repository, the copy has links to what lies around the workspace."""
+        """In a larger repository, the copy has links to what lies around that which was copied."""
         real, copy = self._repository.top, home / (self._repository.top.name or "workspace")
         copy.mkdir(parents=True)
         self._borrow_history(copy)
-        for step in self._repository.place.parts:
+        for step in self._copied.relative_to(real).parts:
             for neighbour in real.iterdir():
                 if neighbour.name not in (step, ".git"):
                     (copy / neighbour.name).symlink_to(neighbour)
             real, copy = real / step, copy / step
             copy.mkdir()
-        copy_workspace(str(self._source), str(copy), self._shared)
-        return Workspace(str(copy), editable=self._editable)
+        copy_workspace(str(self._copied), str(copy), self._shared)
+        path = copy / self._source.relative_to(self._copied)
+        return Workspace(str(path), editable=self._editable, copied={str(real): str(copy)})
 
     def _borrow_history(self, top: Path) -> None:
         if objects := self._repository.objects:
@@ -160,7 +167,8 @@ class Workspaces:
             (top / ".git/objects/info/alternates").write_bytes(bytes(objects) + b"\n")
 
 
-def _editable_installs(source: Path) -> tuple[str, ...]:
-    lists = source.glob("*/lib/python*/site-packages/*.pth")
+def _editable(folder: Path, copied: Path) -> list[str]:
+    """The source folders in `copied` that a virtual environment in `folder` imports from."""
+    lists = folder.glob("*/lib/python*/site-packages/*.pth")
     lines = (line for each in lists for line in os.fsdecode(each.read_bytes()).splitlines())
-    return tuple(line for line in lines if Path(line).is_relative_to(source))
+    return [line for line in lines if Path(line).is_relative_to(copied)]

@@ -173,3 +173,18 @@ async def test_a_folder_of_a_linked_work_tree_reads_around_it_and_commits_privat
     ):
         assert await output(cell, ["sh", "-ec", script]) == "hello second\n first"
     assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("layered", [True, False])
+async def test_a_server_beside_the_workspace_writes_to_no_real_file(tmp_path, monkeypatch, layered):
+    if not layered:
+        monkeypatch.setattr(Workspaces, "_may_layer", lambda _: False)
+    files = {"bot/agent.py": "", "shop/serve.sh": 'cd "${0%/*}" && echo sold >> sales && cat sales'}
+    git(write_tree(tmp_path, files), "init", "--quiet")
+    commands = (("sh", "../shop/serve.sh"), ("sh", f"{tmp_path}/shop/serve.sh"))
+    settings = SandboxSettings("local", tmp_path / "bot", commands=commands)
+    async with open_sandbox(settings, print) as sandbox:
+        for command in commands:
+            async with sandbox.cell() as cell:
+                assert await output(cell, command) == "sold"
+    assert not (tmp_path / "shop/sales").exists()
