@@ -228,3 +228,21 @@ def test_the_action_prints_stores_and_posts_no_secret(github, runner, monkeypatc
     for artifact in github.artifacts.stored:
         outputs |= {name: str(data).encode() for name, data in artifact.files.items()}
     assert leaks(outputs | files_under(runner.workspace / ".chaosline")) == []
+
+
+@pytest.mark.parametrize(("start", "file"), [("", "apps/bot/.env"), ("apps/bot", ".env")])
+def test_a_credential_file_that_a_local_agent_loads_is_covered(tmp_path, start, file):
+    write_files(tmp_path, {".git/HEAD": "", "apps/bot/a.py": "", file: "DB_PASS=mail-pass-55"})
+    agent = ["--", sys.executable, "-c", f"exit(open({str(tmp_path / file)!r}).read())"]
+    done = chaosline(tmp_path / start, "doctor", *agent)
+    assert "DB_PASS=[REDACTED DB_PASS]" in done.stdout
+
+
+def test_a_new_scenario_refers_to_its_servers_credentials(cli, tmp_path):
+    cli("init")
+    server = ["scenarios/custom/starter_server.py", "--api-key", IN_COMMAND, "db://u:Tr0ub4dor@db"]
+    done = cli("new", "--from-server", "--task", "Pay.", "--", sys.executable, *server)
+    assert "Set API_KEY and ARGUMENT_PASSWORD" in done.stderr
+    written = files_under(tmp_path / "scenarios/custom")
+    assert any(b"${API_KEY}" in text for text in written.values())
+    assert leaks(cli.printed | written) == []

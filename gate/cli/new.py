@@ -87,15 +87,19 @@ def _write_tasks(
 ) -> None:
     from gate.scenario.authoring import named_id, write_tasks
     from gate.scenario.model import CUSTOM_WORLD
+    from gate.scenario.secrets import with_references
     from gate.scenario.task import task_scenario
     from gate.worlds.servers.probe import list_server_tools
 
     group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
+    kept, variables = with_references(server)
     scenarios = [
         each.model_copy(update={"id": f"{group}/{each.id.partition('/')[0]}"})
-        for each in (task_scenario(task, servers=[server]) for task in tasks)
+        for each in (task_scenario(task, servers=[kept]) for task in tasks)
     ]
     if not list_server_tools(server, Path.cwd()):
         raise UsageError("The server lists no tools, so there is nothing to write a scenario for.")
     show_created(write_tasks(scenarios, beside), output)
+    if variables:
+        note(f"Its credentials are left out of the file. Set {' and '.join(variables)} for a run.")
     note("Next: chaosline run --world custom --isolation docker -- YOUR_AGENT")

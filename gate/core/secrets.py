@@ -10,6 +10,9 @@ from urllib.parse import parse_qsl, unquote
 SHORTEST_SECRET = 6
 """A shorter value, such as "x" or "true", would shred ordinary text."""
 
+PLACEHOLDER = "chaosline-placeholder"
+"""What a trial gets for a credential that it has no use for."""
+
 URL_USER = re.compile(r"://(?P<user>[^\s/:@\"'\\\[]*)(?::(?P<password>[^\s/\"'\\]+))?@")
 
 _URL = re.compile(r"://(?P<host>[^\s/?#]*)(?P<path>[^\s?#]*)\??(?P<query>[^\s#]*)")

@@ -13,6 +13,7 @@ from gate.core.errors import UsageError
 from gate.core.files import read_text
 from gate.core.loose import as_object
 from gate.core.record import JsonObject
+from gate.core.secrets import PLACEHOLDER, Secrets
 from gate.scenario.find_config import USUAL_FILES, config_files
 from gate.scenario.model import Scenario
 from gate.worlds.servers.spec import ServerSpec
@@ -55,9 +56,16 @@ def find_servers(
 
 
 def with_configured_servers(scenario: Scenario, workspace: Path) -> Scenario:
-    """Read afresh each server that a configuration file defines. Raises `UsageError`."""
-    servers = tuple(_configured(server, workspace) for server in scenario.servers)
-    return scenario.model_copy(update={"servers": servers})
+    """Read afresh each configuration file that it names, with any server that has been added there.
+
+    Raises `UsageError`.
+    """
+    servers = {server.name: _configured(server, workspace) for server in scenario.servers}
+    for file in dict.fromkeys(filter(None, (each.config_file for each in scenario.servers))):
+        servers |= {
+            one.name: one for one in _servers_in(workspace, file) if one.name not in servers
+        }
+    return scenario.model_copy(update={"servers": tuple(servers.values())})
 
 
 def rewritten_configs(
@@ -72,7 +80,7 @@ def rewritten_configs(
     copies = {}
     for name in inside if servers else ():
         try:
-            document = _read(workspace, name)
+            document = _without_credentials(_read(workspace, name))
         except UsageError:
             continue  # It is not there, or the agent cannot read it either.
         if any(routes.keys() & section.keys() for section in _sections(document)):
@@ -83,17 +91,31 @@ def rewritten_configs(
 
 
 def _reroute(section: JsonObject, routes: Mapping[str, tuple[list[str], str]]) -> None:
-    for name, entry in list(section.items()):
-        if name in routes:
-            (program, *arguments), url = routes[name]
-            given = as_object(entry)
-            way: JsonObject = {key: url for key in _URL_KEYS if given.get(key)}
-            way = way or {"command": program, "args": arguments}
-            if "env" in given:
-                way["env"] = {}
-            section[name] = {key: given[key] for key in given if key not in _HOW_TO_REACH} | way
-        elif _is_ours(entry):
-            del section[name]
+    """A server with no route is removed, since its calls would be real and unseen."""
+    for name in section.keys() - routes.keys():
+        del section[name]
+    for name, entry in section.items():
+        (program, *arguments), url = routes[name]
+        given = as_object(entry)
+        way: JsonObject = {key: url for key in _URL_KEYS if given.get(key)}
+        way = way or {"command": program, "args": arguments}
+        if "env" in given:
+            way["env"] = {}
+        section[name] = {key: given[key] for key in given if key not in _HOW_TO_REACH} | way
+
+
+def _without_credentials(value: Any, key: str = "") -> Any:
+    """The file may be one that git ignores, and that a container would otherwise not get."""
+    if isinstance(value, dict):
+        return {name: _without_credentials(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_without_credentials(each, key) for each in value]
+    secrets = Secrets()
+    if isinstance(value, str) and "${" not in value:
+        secrets.add_if_secret(key, value)
+    for secret in secrets.values():
+        value = value.replace(secret, PLACEHOLDER)
+    return value
 
 
 def _configured(server: ServerSpec, workspace: Path) -> ServerSpec:

@@ -10,6 +10,8 @@ from gate.core.secrets import Secrets, is_secret_name
 from gate.scenario.load import check_file
 from gate.scenario.model import Scenario
 from gate.scenario.services import load_services
+from gate.worlds.servers.spec import ServerSpec
+from gate.worlds.servers.variables import edited
 
 _REFERENCE = re.compile(r"\$\{(?:env:)?(?P<name>[^}:]*)(?::-?(?P<default>[^}]*))?\}")
 _ONLY_A_SCHEME = re.compile(r"\w+ +")
@@ -49,6 +51,17 @@ def with_secrets(scenario: Scenario, workspace: Path) -> Scenario:
     path = workspace / scenario.secrets_from
     origin = check_file(path).scenario or Scenario(id="", world="", services=load_services(path))
     return Redactor(secrets_of(origin)).restore(scenario)
+
+
+def with_references(server: ServerSpec) -> tuple[ServerSpec, list[str]]:
+    """With `${NAME}` for each credential in its command or URL, and those names."""
+    secrets = secrets_of(Scenario(id="", world="", servers=(server,)))
+    names = {text: re.sub(r"\W+", "_", name).strip("_").upper() for name, text in secrets.items()}
+    if not names:
+        return server, []
+    found = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+    server = edited(server, lambda text: found.sub(lambda each: f"${{{names[each[0]]}}}", text))
+    return server, [name for name in names.values() if f"${{{name}}}" in server.model_dump_json()]
 
 
 def lacks_secrets(scenario: Scenario) -> bool:

@@ -126,10 +126,21 @@ def test_each_copy_leads_through_the_proxy_and_holds_no_secret(tmp_path):
     copies = rewritten_configs(tmp_path, find_servers(tmp_path), routes)
     assert json.loads(copies["mcp.json"])["servers"] == {
         "shop": {"type": "stdio", "timeout": 5, "command": "bridge", "args": ["1"], "env": {}},
-        "old": {"command": "old", "disabled": True},
         "Our CRM": {"type": "http", "url": "http://p/1"},
     }
     assert json.loads(copies[".cursor/mcp.json"])["mcpServers"]["shop"]["command"] == "bridge"
+
+
+def test_a_copy_holds_no_other_server_and_no_credential(tmp_path):
+    shop = {"url": "https://shop.test", "oauth": {"clientSecret": "hush-hush"}}
+    other = {"url": "https://real.test", "headers": {"X-Tenant": "hush-hush"}}
+    given = {"model": "small", "apiKey": "hush-hush", "db": "postgres://u:hush-hush@db/x"}
+    text = json.dumps({**given, "mcpServers": {"shop": shop, "other": other}})
+    write_files(tmp_path, {"mcp.json": text})
+    routes = {"shop": (["bridge"], "http://p/0")}
+    copy = rewritten_configs(tmp_path, [ServerSpec(name="shop")], routes)["mcp.json"]
+    assert b"hush" not in copy and b".test" not in copy
+    assert json.loads(copy)["model"] == "small"
 
 
 def test_a_saved_scenario_points_at_the_file_and_reads_it_afresh(tmp_path):
@@ -139,6 +150,9 @@ def test_a_saved_scenario_points_at_the_file_and_reads_it_afresh(tmp_path):
     write_files(tmp_path, {"saved.yaml": saved, "mcp.json": AS_SAVED.replace("node", "bun")})
     (scenario,) = select_scenarios(ids=["saved.yaml"], cwd=tmp_path)
     assert scenario.servers == find_servers(tmp_path)
+    (tmp_path / "mcp.json").write_text(AS_SAVED.replace('"disabled": true', ""))
+    (scenario,) = select_scenarios(ids=["saved.yaml"], cwd=tmp_path)
+    assert [server.name for server in scenario.servers] == ["shop", "Our CRM", "old"]
     (tmp_path / "mcp.json").write_text(config(other={"command": "x"}))
     with pytest.raises(UsageError, match=r"'shop', and mcp\.json has none"):
         select_scenarios(ids=["saved.yaml"], cwd=tmp_path)

@@ -8,6 +8,7 @@ from gate.sandbox.workspace.git import Repository
 from gate.sandbox.workspace.listing import Entry, walk
 
 _SNIFFED_BYTES = 64 << 10
+_DEPTH = 4
 _ENV_FILE = re.compile(r"(^|/)(\.env([._-][\w.-]+)?|[\w.-]+\.env|\.envrc|\.dev\.vars)$")
 _TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)\b[^/]*$")
 _NAMED = re.compile(
@@ -60,7 +61,7 @@ def _is_credential(root: Path, entry: Entry) -> bool:
     if entry.is_folder:
         # A folder called `credentials` may as well be a package of code.
         return any(found[2].startswith(".") for found in _NAMED.finditer(name))
-    if is_env_file(name) or _NAMED.search(name):
+    if _is_named(name):
         return True
     is_setting = entry.is_file and entry.status.st_size <= _SNIFFED_BYTES and not _CODE.search(name)
     return is_setting and bool(_CONTENT.search(_head(root / name)))
@@ -73,14 +74,22 @@ def settings_in(path: Path) -> dict[str, str]:
 
 
 def private_settings(root: Path) -> list[tuple[str, str]]:
-    """The names and values in the credential files in a workspace's top two levels."""
-    repository = Repository(root)
-    found: list[tuple[str, str]] = []
-    for entry in walk(root, lambda folder: "/" not in folder.name and not folder.installed):
-        named = is_env_file(entry.name) or _NAMED.search(entry.name)
-        if named and entry.is_file and not repository.is_tracked(entry.name):
-            found += settings_in(root / entry.name).items()
-    return found
+    """The names and values in a workspace's credential files, and in those that lie above it.
+
+    A library that loads `.env` looks upwards for one.
+    """
+    top = Repository(root).top
+    repository = Repository(top)
+    below = walk(root, lambda folder: folder.name.count("/") < _DEPTH and not folder.installed)
+    paths = [root / entry.name for entry in below if entry.is_file and _is_named(entry.name)]
+    for folder in (up for up in root.parents if up.is_relative_to(top)):
+        paths += [folder / e.name for e in walk(folder, lambda _: False) if _is_named(e.name)]
+    private = (path for path in paths if not repository.is_tracked(str(path.relative_to(top))))
+    return [pair for path in private for pair in settings_in(path).items()]
+
+
+def _is_named(name: str) -> bool:
+    return is_env_file(name) or bool(_NAMED.search(name))
 
 
 def without_logins(npmrc: bytes) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from gate.core.errors import SetupError
-from gate.core.secrets import Secrets
+from gate.core.secrets import PLACEHOLDER, Secrets
 from gate.worlds.servers.spec import ServerSpec
 
 _REFERENCE = re.compile(r"\$\{(?:(env|input):)?([A-Za-z_][\w-]*)(?::-([^}]*))?\}")
@@ -29,7 +29,7 @@ def withholding(spec: ServerSpec, is_ours: Callable[[str], bool]) -> ServerSpec:
     """With a placeholder for each reference to a credential of ours. The agent could read it."""
 
     def replace(found: re.Match[str]) -> str:
-        return "chaosline-placeholder" if is_ours(_variable(found)) else found[0]
+        return PLACEHOLDER if is_ours(_variable(found)) else found[0]
 
     return edited(spec, lambda text: _REFERENCE.sub(replace, text))
 
