@@ -13,6 +13,7 @@ from gate.core.errors import HarnessError
 from gate.core.http import KEY, HttpRequest
 from gate.core.loose import parse
 from gate.core.values import canonical, is_number, leaves, named_leaves, names_an_id
+from gate.worlds import aws
 from gate.worlds.actions import only_reads
 from gate.worlds.base import Delivery, Traits
 from gate.worlds.ids import Ids
@@ -21,12 +22,7 @@ from gate.worlds.twins.base import Refusal
 _OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect")
 _UNPACKED_BY_THE_FRONT = ("gzip", "deflate", "br", "zstd")
 _TIMEOUT = aiohttp.ClientTimeout(total=120)
-_SETS_A_STATE = re.compile(
-    r"(?:PUT|PATCH|DELETE) .*|.*#(?:Delete|Set|Tag|Untag|Update|Modify|Change|Stop|Terminate"
-    r"|BatchWrite|CreateQueue|CreateTopic|Subscribe|Put(?!Record|Events|Metric|LogEvents))\w*"
-)
-_ADDS_TO_A_STATE = re.compile(r"\bADD\b|[+-]|list_append", re.IGNORECASE)
-_AWS_KEYS = ("MessageDeduplicationId", "ClientToken", "ClientRequestToken", "IdempotencyToken")
+_SETS_A_STATE = ("PUT ", "PATCH ", "DELETE ")
 _XML_LEAF = re.compile(r"<(\w+)>([^<]+)</")
 
 
@@ -114,9 +110,8 @@ def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:
 
 def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
     """None when it was absorbed: it sets the same state, or its reply is of the same record."""
-    change = str(call.args.get("UpdateExpression") or call.args.get("AttributeUpdates"))
-    sets = _SETS_A_STATE.fullmatch(call.tool) and not _ADDS_TO_A_STATE.search(change)
-    if sets or _token(call) or "idempotent-replayed" in again.headers:
+    absorbed = call.tool.startswith(_SETS_A_STATE) or aws.absorbs_a_repeat(call)
+    if absorbed or "idempotent-replayed" in again.headers:
         return None
     ids, numbers = _new_ids(call, again), [*filter(is_number, leaves(again.body))]
     if ids != _new_ids(call, first) or numbers != [*filter(is_number, leaves(first.body))]:
@@ -126,14 +121,8 @@ def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
     return Basis.UNKNOWN if KEY in call.args else Basis.INFERRED
 
 
-def _token(call: Call) -> Any:
-    """A FIFO queue that is sent no token takes the message's body for one."""
-    by_content = "MessageGroupId" in call.args and call.args.get("MessageBody")
-    return next(filter(None, map(call.args.get, _AWS_KEYS)), by_content)
-
-
 def _signature(call: Call) -> str:
-    return canonical([call.tool, _token(call) or call.args])
+    return canonical([call.tool, aws.token(call) or call.args])
 
 
 def _new_ids(call: Call, reply: Result) -> list[str]:

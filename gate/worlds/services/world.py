@@ -12,6 +12,7 @@ from gate.core.http import KEY, METHODS, HttpRequest
 from gate.core.record import JsonObject
 from gate.sandbox.base import Address
 from gate.settings import spell
+from gate.worlds import aws
 from gate.worlds.base import Closing, Delivery, Traits, World
 from gate.worlds.ids import Ids
 from gate.worlds.services.emulator import Emulator
@@ -147,9 +148,16 @@ class WithServices:
 
 
 def _missing(request: HttpRequest) -> str:
+    where = f"in the scenario or in the file for {spell('services')}"
+    if aws.is_for(request):
+        return (
+            f"Nothing answers {request.name}. Add `moto[server]` to the project's packages, and "
+            f"name it {where}:\n"
+            f'services: {{"*.amazonaws.com": {{command: "moto_server -p {{port}}"}}}}'
+        )
     stub = f"{{method: {request.method}, path: {json.dumps(request.route)}, body: {{}}}}"
     return (
         f"Nothing answers {request.name}. Give it a stub with the body that the agent expects, "
-        f"in the scenario or in the file for {spell('services')}:\n"
+        f"{where}:\n"
         f"services: {{{json.dumps(request.host)}: {{stubs: [{stub}]}}}}"
     )

@@ -12,7 +12,10 @@ _NO_NOUN = frozenset(
     words("create add new make send submit list get find search query lookup all latest status")
 )
 _ID = re.compile(r"(?!v\d+(?:[a-z]+\d*)?$).*[\d@]")
-_PEOPLE = ("customer", "user", "contact", "account", "client", "employee", "patient")
+_PEOPLE = words(
+    "customer user contact account client profile person people guest member subscriber employee "
+    "patient passenger student tenant candidate lead buyer"
+)
 _MAKE = r"\b(?:create|add|open|file|make|place|book|send|issue|register|raise|start|submit|log)"
 _ADJECTIVES = r"(?:(?!(?:for|to|on|about|of|with|from|and) )[^\s,;]+ ){0,3}?"
 _OPENS_A_CLAUSE = r"(?:^|[.,;:!?] |\b(?:and|then|please|you) )"

@@ -6,7 +6,8 @@ from typing import Any
 from gate.core.calls import Call
 from gate.core.http import KEY, HttpRequest
 from gate.core.record import JsonObject
-from gate.core.values import leaves, words
+from gate.core.values import canonical, leaves, words
+from gate.worlds import aws
 from gate.worlds.actions import idempotency_key, only_reads
 from gate.worlds.base import Traits
 from gate.worlds.ids import steady_id
@@ -46,6 +47,8 @@ class RestTwin(Twin):
         return self.traits_for(None if reads else ())
 
     def key_slot(self, call: Call, request: HttpRequest) -> str | None:
+        if aws.is_for(request) and aws.absorbs_a_repeat(call):
+            return canonical([call.tool, aws.token(call) or call.args])
         key = next(filter(None, map(call.args.get, _KEY_ARGUMENTS)), None)
         if key is None:
             return None
@@ -56,7 +59,7 @@ class RestTwin(Twin):
         return request.path.startswith("/v1/")
 
     def answer(self, request: HttpRequest, args: JsonObject) -> Any:
-        if request.operation and "graphql" in request.path:
+        if self._cannot_shape(request):
             raise MissingRoute
         path = request.path.rstrip("/")
         kind, _, key = path.rpartition("/")
@@ -97,6 +100,13 @@ class RestTwin(Twin):
         """Whether the last part of its path is an id, and no collection's name."""
         path = request.path.rstrip("/")
         return not self.records.all(path) and is_id(path.rpartition("/")[2])
+
+    def _cannot_shape(self, request: HttpRequest) -> bool:
+        """GraphQL; AWS's XML; or a read in which AWS would show an earlier write."""
+        if not aws.is_for(request):
+            return bool(request.operation) and "graphql" in request.path
+        looks_back = self.records.kinds and only_reads(request.method, request.route)
+        return "json" not in request.headers.get("content-type", "") or bool(looks_back)
 
     def _fetch(self, kind: str, key: str) -> JsonObject:
         """An agent may look for its write by a key of its own, or by what it was about."""

@@ -134,3 +134,11 @@ async def test_a_filter_goes_by_what_was_given_however_its_name_is_spelt():
         await api.ask("POST", "/tickets", json={"order": 7, "urgent": True})
         for query, count in (("status=open&urgent=true", 1), ("orderId=7", 1), ("order_id=8", 0)):
             assert len((await api.ask("GET", f"/tickets/search?{query}"))[1]["data"]) == count
+
+
+async def test_aws_absorbs_what_it_would_and_a_read_that_cannot_be_shaped_asks_for_an_emulator():
+    async with serving("dynamodb.us-east-1.amazonaws.com") as api:
+        for operation in ("GetItem", "PutItem", "PutItem", "SendMessage", "SendMessage", "GetItem"):
+            await api.ask("POST", "/", json={}, headers={"X-Amz-Target": f"Service.{operation}"})
+        [(source, message)] = api.errors
+        assert (len(api.effects), source, "moto_server" in message) == (3, "setup", True)
