@@ -12,13 +12,17 @@ _CHAT_PATHS = ("choices.0.message.content", "choices.0.delta.content")
 _LONGER_THAN_A_TOKEN = 12
 _NOT_SAID = re.compile(r"tool|function|reason|think|thought|status|progress|step|log|debug", re.I)
 """The kinds of event in a stream that show the agent's work, and are not its answer."""
-_ERROR_PATHS = ("detail", "message", "error.message", "error")
+_ERROR_PATHS = ("detail", "message", "errorText", "error.message", "error")
 
 
 def answer_in(body: bytes, content_type: str, path: str | None) -> str | None:
     """The text at the dotted `path`, by default in OpenAI's chat shape. None when there is none."""
     pieces = _pieces(body, content_type)
-    found = _joined((kind, _at(value, [path] if path else _CHAT_PATHS)) for kind, value in pieces)
+    paths = (path,) if path else _CHAT_PATHS
+    found = _joined(
+        (kind, _at(value, (*paths, *_ERROR_PATHS) if kind == "error" else paths))
+        for kind, value in pieces
+    )
     if found is not None or path:
         return found
     return _joined(piece for piece in pieces if isinstance(piece[1], str))

@@ -38,6 +38,7 @@ def stream(*chunks):
             "t",
         ),
         (b"event: status\ndata: Working\n\ndata: It is done.\n\n", sse.CONTENT_TYPE, None),
+        (stream({"type": "error", "errorText": "It is done."}), sse.CONTENT_TYPE, "delta"),
         (stream({"step": 1}, {"t": "It is "}, {"t": "done."}), sse.CONTENT_TYPE, "t"),
     ],
 )
