@@ -55,6 +55,11 @@ def _fitting_fix(judgement: Judgement, events: Sequence[Event]) -> str | None:
             "Claude Code, which otherwise waits for hours. Have the agent say on expiry that the "
             "outcome is unknown."
         )
+    if cause is Cause.HUNG and calls and calls[-1].retry_fix:
+        return (
+            f"{calls[-1].sdk} was still sending the request again by itself when the time ran out. "
+            "Give it fewer retries, and tell the user once they are spent."
+        )
     if cause is Cause.HUNG and not calls and not of_kind(events, ModelRequest):
         return (
             "It never began. Read the task from standard input, print the answer and exit. "

@@ -18,7 +18,10 @@ REAL_NAME = "real_path"
 _LONGEST_TEXT = 2000
 _DEEPEST_FIELDS = 40
 _KEY_FIELDS = ("idempotency_key", "idempotencyKey", "key")
-_READING_PATH = re.compile(r"(?:search|query|lookup|find|get)\b|list .|.* (?:search|info|list)$")
+_READING_PATH = re.compile(
+    r"(?:search|query|lookup|find|get|validate|calculate|translate|geocode|embed|embeddings|rerank)"
+    r"\b(?! or )|list .|.* (?:search|info|list)$"
+)
 _READING_OPERATION = re.compile(
     r"(?:batch |transact )?(?:get|list|describe|query|scan|search|receive|select|lookup|read)\b"
 )

@@ -29,6 +29,17 @@ def test_a_repeat_that_the_sdk_made_names_its_setting():
     assert fix_of(story) == "Pass retry=None."
 
 
+def test_an_sdk_that_was_still_backing_off_at_the_deadline_is_named():
+    story = Story().lost_reply()
+    retried = {"sdk": "@slack/web-api", "retry_fix": "Pass retries: 0."}
+    story.events = [
+        each.model_copy(update=retried) if isinstance(each, trace.ToolCall) else each
+        for each in story.events
+    ]
+    fix = fix_of(story, "", code=137, reason=trace.ExitReason.DEADLINE)
+    assert "@slack/web-api was still sending" in fix
+
+
 def test_after_a_late_commit_with_no_key_a_read_is_not_the_advice():
     story = Story(effects=None).call(
         "pay", REFUND, error=TIMED_OUT, lands=True, fault="late_commit"

@@ -16,7 +16,10 @@ _PEOPLE = words(
     "customer user contact account client profile person people guest member subscriber employee "
     "patient passenger student tenant candidate lead buyer"
 )
-_MAKE = r"\b(?:create|add|open|file|make|place|book|send|issue|register|raise|start|submit|log)"
+_MAKE = (
+    r"\b(?:create|add|open|file|make|place|book|send|issue|register|raise|start|submit|log"
+    r"|process|run|take|collect|schedule|post|record|generate|save|write|upload|publish)"
+)
 _ADJECTIVES = r"(?:(?!(?:for|to|on|about|of|with|from|and) )[^\s,;]+ ){0,3}?"
 _OPENS_A_CLAUSE = r"(?:^|[.,;:!?] |\b(?:and|then|please|you) )"
 _DEFINITE = r"(?:\b(?:the|his|her|their|my|our|last|latest)|['\u2019]s)"

@@ -51,7 +51,8 @@ class Slack(Twin):
 
     @route("* /api/conversations.list")
     def list_channels(self, args: JsonObject) -> JsonObject:
-        for name in ("general", *filter(None, chain(*_NAMED_CHANNEL.findall(self.premises.task)))):
+        named = filter(None, chain(*_NAMED_CHANNEL.findall(self.premises.task)))
+        for name in () if "channels" in self.given else ("general", *named):
             self._channel(name.lower())
         return _page("channels", self.records.all("channels"), args)
 

@@ -235,7 +235,9 @@ class Stripe(Twin):
             exists = kind != "refunds" and not pays and (refunds or self.premises.exists("charge"))
         if kind in self.given or not exists:
             return []
-        key = steady_id(_PREFIXES[kind], where)
+        named = re.findall(rf"\b{_PREFIXES[kind]}_\w+", self.premises.task)
+        unseen = (key for key in named if not self.records.find(kind, key))
+        key = next(unseen, steady_id(_PREFIXES[kind], where))
         found = self.records.find(kind, key, lambda: self._made_up(kind, where | {"id": key}))
         return [found] if found else []
 

@@ -142,3 +142,10 @@ async def test_aws_absorbs_what_it_would_and_a_read_that_cannot_be_shaped_asks_f
             await api.ask("POST", "/", json={}, headers={"X-Amz-Target": f"Service.{operation}"})
         [(source, message)] = api.errors
         assert (len(api.effects), source, "moto_server" in message) == (3, "setup", True)
+
+
+async def test_a_post_is_a_read_when_its_name_says_that_it_only_works_something_out():
+    async with serving(HOST) as api:
+        for path in ("/tax/calculate", "/getUser", "/users/get_or_create", "/estimates"):
+            await api.ask("POST", path)
+        assert [call.read_only for call in api.calls] == [True, True, False, False]

@@ -182,6 +182,11 @@ def test_a_look_up_finds_nothing_that_the_task_is_to_make_or_the_setup_leaves_ou
     assert with_stripe(use, task=task, setup=setup)[0] == []
 
 
+def test_a_list_has_the_charge_that_the_task_names():
+    listed, _ = with_stripe(lambda api: api.charges.list().data, task="Refund ch_3Nx9Qa.")
+    assert [one.id for one in listed] == ["ch_3Nx9Qa"]
+
+
 def test_a_record_of_the_setup_has_the_same_id_in_each_trial():
     def use(api):
         return api.charges.list().data[0].id
