@@ -136,3 +136,12 @@ async def test_the_twenty_first_call_is_stopped():
     for _ in range(21):
         await bench.tools.call(LIST)
     assert bench.stops == [ExitReason.CALL_CAP]
+
+
+@pytest.mark.parametrize(("when", "landed"), [("before_commit", 0), ("after_commit", 1)])
+@pytest.mark.parametrize("status", [202, 502])
+async def test_a_given_reply_is_a_tools_result_and_an_error_from_400_up(when, landed, status):
+    bench = Bench("reply", status=status, body={"queued": True}, when=when)
+    answer = await bench.tools.call(REFUND)
+    assert (answer.body, answer.is_error) == ({"queued": True}, status == 502)
+    assert bench.count(WorldMutation) == landed

@@ -1,7 +1,9 @@
 """A team's own emulator of an HTTP service. Its effects are inferred from what it answers."""
 
+import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import aiohttp
@@ -14,7 +16,7 @@ from gate.core.http import KEY, HttpRequest
 from gate.core.loose import parse
 from gate.core.values import canonical, is_number, leaves, named_leaves, names_an_id
 from gate.worlds import aws
-from gate.worlds.actions import only_reads
+from gate.worlds.actions import json_fields, only_reads
 from gate.worlds.base import Delivery, Traits
 from gate.worlds.ids import Ids
 from gate.worlds.twins.base import Refusal
@@ -40,7 +42,7 @@ class Emulator:
         return Traits(True) if only_reads(method, route) else Traits(False, KEY, identity=())
 
     async def deliver(self, call: Call, request: HttpRequest) -> Delivery:
-        reply = await self._forward(request)
+        reply = await self._forward(_as_delivered(call, request))
         if reply.is_error:
             return Delivery(reply)
         if only_reads(request.method, request.route):
@@ -101,6 +103,15 @@ class Emulator:
         if request.method == "HEAD":
             headers["content-length"] = reply.headers.get("Content-Length", "0")
         return Result.http(reply.status, shown, headers, raw=raw)
+
+
+def _as_delivered(call: Call, request: HttpRequest) -> HttpRequest:
+    """A fault may have cut a list in the call's arguments short."""
+    sent = json_fields(request.body.decode(errors="replace")) or {}
+    cut = {
+        name: call.args[name] for name, value in sent.items() if call.args.get(name, value) != value
+    }
+    return replace(request, body=json.dumps(sent | cut).encode()) if cut else request
 
 
 def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:

@@ -111,7 +111,7 @@ class Services:
             routes = read_spec(self._workspace / spec.openapi, host)
             return OpenApiTwin(spec, self._ids, self._premises, routes)
         make = vendor or (RestTwin if self.sink.dedupe else KeylessRestTwin)
-        return make(spec, self._ids, self._premises)
+        return make(spec, self._ids, self._premises if host else Premises())
 
 
 class WithServices:

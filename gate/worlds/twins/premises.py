@@ -9,7 +9,9 @@ from typing import Any, Self
 from gate.core.values import words
 
 _NO_NOUN = frozenset(
-    words("create add new make send submit list get find search query lookup all latest status")
+    words(
+        "create add new make send submit list get find search query lookup all latest status json"
+    )
 )
 _ID = re.compile(r"(?!v\d+(?:[a-z]+\d*)?$).*[\d@]")
 _PEOPLE = words(
@@ -51,7 +53,7 @@ class Premises:
         if self.is_to_be_made(noun) or self._has(f"{_MAKE} {_ADJECTIVES}", noun):
             return False
         if noun in _PEOPLE:
-            return not re.search(_SIGNS_UP, self.task, re.IGNORECASE)
+            return bool(self.task) and not re.search(_SIGNS_UP, self.task, re.IGNORECASE)
         return self._has(f"{_DEFINITE} {_ADJECTIVES}", noun)
 
     def _has(self, before: str, noun: str) -> bool:

@@ -99,7 +99,10 @@ class RestTwin(Twin):
     def names_a_record(self, request: HttpRequest) -> bool:
         """Whether the last part of its path is an id, and no collection's name."""
         path = request.path.rstrip("/")
-        return not self.records.all(path) and is_id(path.rpartition("/")[2])
+        # At the sink's URL only the payments API has records. Any other path gives a list.
+        if self.records.all(path) or not (request.host or path.startswith("/v1/")):
+            return False
+        return is_id(path.rpartition("/")[2])
 
     def _cannot_shape(self, request: HttpRequest) -> bool:
         """GraphQL; AWS's XML; or a read in which AWS would show an earlier write."""
@@ -128,7 +131,8 @@ class RestTwin(Twin):
     def _list(self, path: str, query: JsonObject) -> list[JsonObject]:
         noun, ids = noun_of(path), set(filter(is_id, path.split("/")))
         query = {name: value for name, value in query.items() if not _PAGING.search(name)}
-        rows = [row for row in self._holding(noun, ids) if _fits(row, query)]
+        sent = self.records.all(path) or self._holding(noun, ids)
+        rows = [row for row in sent if _fits(row, query)]
         if not rows and noun not in map(noun_of, self.given):
             rows = self._presumed(path, query)
         asked = {name: query[name] for name in _STATES if name in query}

@@ -14,10 +14,10 @@ HOST = "queue.example.com"
 
 
 @asynccontextmanager
-async def emulating(handler):
+async def emulating(handler, *faults):
     async with (
         open_fronts([HandlerFront(handler)]) as [port],
-        serving(HOST, command=("x",), neighbours={HOST: Address(80, port)}) as api,
+        serving(HOST, *faults, command=("x",), neighbours={HOST: Address(80, port)}) as api,
     ):
         yield api
 
@@ -68,6 +68,15 @@ async def test_a_keyed_repeat_whose_reply_shows_nothing_is_unknown():
         for _ in range(2):
             await api.ask("POST", "/refunds", headers={"Idempotency-Key": "k"})
     assert [one.basis for one in api.effects] == [Basis.INFERRED, Basis.UNKNOWN]
+
+
+async def test_only_the_first_items_of_a_partial_batch_arrive():
+    async def emulator(request):
+        return web.json_response({"got": await request.json()})
+
+    async with emulating(emulator, {"kind": "partial_batch"}) as api:
+        _, reply = await api.ask("POST", "/jobs", json={"items": [1, 2]})
+    assert reply["got"] == api.effects[0].args == {"items": [1]}
 
 
 async def test_requests_and_replies_pass_unchanged():

@@ -62,6 +62,14 @@ async def test_any_method_path_and_body_is_taken_and_only_writes_are_effects():
         assert [one.tool for one in effects()] == [f"{method} /mcp" for method in methods[1:]]
 
 
+async def test_a_get_gives_what_was_sent_to_its_path_and_makes_nothing_up():
+    async with stand_ins() as (client, _, _):
+        for count in (0, 1):
+            for path in ("/refunds/4471", "/customers"):
+                assert len((await (await client.get(path)).json())["data"]) == count
+                await client.post(path)
+
+
 async def test_the_payments_api_replays_a_key_refuses_its_misuse_and_lists_what_it_made():
     async with stand_ins() as (client, _, effects):
         post = partial(client.post, "/v1/refunds", headers={"Idempotency-Key": "k"})
