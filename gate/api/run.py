@@ -1,5 +1,6 @@
 """Run scenarios against an agent, and get the report."""
 
+import asyncio
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -22,6 +23,9 @@ from gate.runner.store import REPLIES_FILE
 from gate.runner.suite import run_suite
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
+
+_FIRST_RUSH_S = 1
+"""While the first agents start, every core is busy."""
 
 
 def run_scenarios(
@@ -48,7 +52,7 @@ def run_scenarios(
 
     async def planner(harness: Harness) -> RunResult:
         if report_dir is not None:
-            compile_ahead()
+            asyncio.get_running_loop().call_later(_FIRST_RUSH_S, compile_ahead)
         suite = await run_suite(harness, mine, lambda name: only(name) and name not in written)
         info = _describe(harness, scenarios, int((time.monotonic() - started) * 1000))
         planned = {"planned": tuple(sorted(scenario.id for scenario in suite.planned))}

@@ -10,6 +10,7 @@ import functools
 import html
 import itertools
 import json
+import marshal
 import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
@@ -210,12 +211,13 @@ def _mask_fragments(text: str, secret: str, mark: str) -> str:
 def _mapped(
     value: _T, change: Callable[[str | int], str | int], may_change: Callable[[str], bool]
 ) -> _T:
-    """One look by `may_change` at all the text of a large field spares a call for each leaf."""
+    """One look by `may_change` at all the text of a field spares a call for each leaf."""
 
     def visit_whole(item: Any) -> Any:
         leaves = _leaves(item) if isinstance(item, dict | list) else ()
-        untouched = len(leaves) >= _MANY_LEAVES and not may_change("\n".join(map(str, set(leaves))))
-        return item if untouched else visit(item)
+        if not leaves or may_change("\n".join(map(str, set(leaves)))):
+            return visit(item)
+        return item if len(leaves) >= _MANY_LEAVES else marshal.loads(marshal.dumps(item))
 
     def visit(item: Any) -> Any:
         if isinstance(item, Enum | bool):

@@ -39,6 +39,7 @@ class LocalCell:
         self.scratch = str(scratch)
         self.workspace = workspace.path
         self._keepers = keepers
+        self._root = str(scratch.parents[1])
         self._source = source
         self._place = workspace
         self._scanner = files.Scanner()
@@ -53,10 +54,9 @@ class LocalCell:
         if text.startswith("../") and not os.path.lexists(f"{self.workspace}/{text}"):
             outside = self._source / text
             text = os.path.normpath(outside) if os.path.lexists(outside) else text
-        root = str(Path(self.scratch).parents[1])
-        text = relocate(text, spellings(self._source), self.workspace, keep=root)
+        text = relocate(text, spellings(self._source), self.workspace, keep=self._root)
         for real, copy in self._place.copied.items():
-            text = relocate(text, [real], copy, keep=root)
+            text = relocate(text, [real], copy, keep=self._root)
         return text
 
     async def write_files(self, contents: Mapping[str, bytes]) -> None:

@@ -26,7 +26,7 @@ def relocate(text: str, sources: Collection[str], target: str, keep: str) -> str
     A path may follow an option's `=`, a scheme, or a separator of a list or a shell line.
     Paths into `keep`, where the cell's own folders are, stay as they are.
     """
-    folders = sorted({*sources} - {"/"}, key=len, reverse=True)
+    folders = sorted((each for each in sources if each != "/" and each in text), key=len)[::-1]
     if not folders:
         return text
     named = "|".join(map(re.escape, folders))
