@@ -106,6 +106,7 @@ def test_vertex_takes_its_default_credentials_from_the_proxy(tmp_path):
     ("url", "variable"),
     [
         ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+        pytest.param("https://llm.example/inference/v1", "OPENAI_API_KEY", marks=slow),
         pytest.param("https://shop.openai.azure.com/openai/v1", "AZURE_OPENAI_API_KEY", marks=slow),
     ],
 )

@@ -9,6 +9,7 @@ from gate.proxy.listen import Handler, Listeners, until_disconnected
 from gate.proxy.model.gateway import ModelGateway
 from gate.proxy.model.passthrough import PREFIX, Passthrough
 from gate.proxy.model.providers.table import is_provider_host
+from gate.proxy.model.routes import CHAT_PATH, Route, unlisted_route
 from gate.sandbox.base import Cell
 
 
@@ -27,12 +28,19 @@ class ModelFront(Front):
         origin = self._origin
         return self._model.variables(origin) | self._upstream.upstreams.variables(origin)
 
-    def handler_at(self, host: str) -> Handler | None:
-        """What answers an intercepted request, when its host is a model provider's."""
-        return self.handle if is_provider_host(host) else None
+    def handler_at(self, host: str, path: str) -> Handler | None:
+        """What answers an intercepted request, when it is for a model."""
+        if is_provider_host(host):
+            return self.handle
+        if path.endswith(CHAT_PATH):
+            return lambda request: self.handle(request, unlisted_route(request.url))
+        return None
 
-    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+    async def handle(
+        self, request: web.BaseRequest, route: Route | None = None
+    ) -> web.StreamResponse:
         if self._switch.before_action():
             await until_disconnected()
-        passes_through = request.path.startswith(PREFIX)
-        return await (self._upstream if passes_through else self._model).handle(request)
+        if request.path.startswith(PREFIX):
+            return await self._upstream.handle(request)
+        return await self._model.handle(request, route)

@@ -29,7 +29,7 @@ from gate.proxy.model.providers.metadata import metadata_answer
 from gate.proxy.model.providers.table import MESSAGES
 from gate.proxy.model.providers.variables import credentials_set
 from gate.proxy.model.replies.recorded import Exchange, RecordedReplies
-from gate.proxy.model.routes import find_route
+from gate.proxy.model.routes import Route, find_route
 from gate.proxy.model.transcript import AGENT_LEFT, Entry, Transcript
 from gate.settings import spell
 
@@ -82,9 +82,11 @@ class ModelGateway:
             self._meter.report(self._given_up)
         return self._transcript.exchanges
 
-    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+    async def handle(
+        self, request: web.BaseRequest, route: Route | None = None
+    ) -> web.StreamResponse:
         """Answer any request: a path of no model API gets 404. Cancel it if the agent leaves."""
-        route = find_route(request.method, request.rel_url.raw_path, request.headers)
+        route = route or find_route(request.method, request.rel_url.raw_path, request.headers)
         if route is None:
             where = f"{request.method} {request.rel_url.raw_path[:100]}"
             refusal = Refusal(404, f"Chaosline forwards only model API paths, not {where}.", None)

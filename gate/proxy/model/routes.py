@@ -8,9 +8,10 @@ from urllib.parse import unquote
 from yarl import URL
 
 from gate.proxy.model.apis.base import Api
-from gate.proxy.model.providers.table import ANTHROPIC, PROVIDERS, Provider
+from gate.proxy.model.providers.table import ANTHROPIC, CHAT, OPENAI, PROVIDERS, Provider
 
 _VERSIONS = re.compile(r"^(/v1(?=/))+")
+CHAT_PATH = "/chat/completions"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Route:
     billed: bool
     parts: Mapping[str, str]
     """What its host and path name: any of `host`, `region`, `model` and `stream`."""
+    unlisted_base: str = ""
+    """The base URL that the agent called, if that is of no provider in the table."""
+
+
+def unlisted_route(url: URL) -> Route:
+    """For a chat with any other host that speaks OpenAI's API."""
+    base = str(url.with_query(None)).removesuffix(CHAT_PATH)
+    return Route(OPENAI, CHAT, "POST", f"/v1{CHAT_PATH}", True, True, {}, base)
 
 
 def find_route(method: str, raw_path: str, headers: Mapping[str, str]) -> Route | None:

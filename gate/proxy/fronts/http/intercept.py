@@ -29,8 +29,8 @@ class Network:
     """What the containers of one trial share."""
 
     authority: Authority
-    model_handler: Callable[[str], Handler | None]
-    """For a model provider's host."""
+    model_handler: Callable[[str, str], Handler | None]
+    """For a host and path that are a model's."""
     problems: dict[str, str] = field(default_factory=dict)
     """For each host with a connection that no service could take, the set-up error."""
 
@@ -125,7 +125,7 @@ class InterceptFront(Front):
     ) -> web.StreamResponse:
         self._heard[host] = True
         if entry_for(host, self._services.specs) is None:
-            if model := self._network.model_handler(host):
+            if model := self._network.model_handler(host, request.path):
                 return await model(request)
             if hosts.is_telemetry(host, request.path):
                 return web.json_response({})

@@ -23,6 +23,7 @@ _NOT_FORWARDED = frozenset(
     x-http-method-override x-http-method x-method-override x-original-url
     x-rewrite-url""".split()  # noqa: SIM905
 )
+_BASE_URL = re.compile(r"(https?://)(?:[^/]*@)?(?P<host>[^/:?]+)([^?]*)")
 _AWS_REGION = r"[a-z]{2}(?:-[a-z]+)+-\d"
 _SIGNED_FOR = re.compile(rf"/({_AWS_REGION})/bedrock/aws4_request")
 
@@ -89,6 +90,13 @@ class Destinations:
         """Raises `Refusal` when its provider's credential or address is not set."""
         provider, environ = call.route.provider, self._environ
         real = credentials_set(provider, environ)
+        if not self.upstream and (base := call.route.unlisted_base or self._gateway(provider)):
+            message = (
+                f"The agent's model is at {base}, and a key goes there only when you say so: give "
+                f"{spell('model-upstream', base)}, with the key in "
+                f"{provider.credentials[0].variable}."
+            )
+            raise Refusal(401, message, "setup")
         if not (real or self.upstream or provider.free):
             first, *others = (each.variable for each in provider.credentials)
             either = " or ".join(["it", *others])
@@ -113,6 +121,14 @@ class Destinations:
             else {credential.variable: "chaosline-dummy", **credential.dummies()},
             proxy=_forward_proxy(url, environ),
         )
+
+    def _gateway(self, provider: Provider) -> str | None:
+        """Where the user's own base URL leads, if elsewhere. The key is then for that."""
+        for name in provider.base_urls:
+            found = _BASE_URL.match(self._environ.get(name, ""))
+            if found and not provider.has_host(found["host"]):
+                return "".join(found.groups())
+        return None
 
     def _url(self, call: ModelCall, region: str) -> URL:
         provider, path = call.route.provider, call.route.path

@@ -60,7 +60,7 @@ class Cell:
 @asynccontextmanager
 async def intercepting():
     recorder, services = Recorder(), Services({}, "0")
-    network = Network(AUTHORITY, {"model.example.com": model}.get)
+    network = Network(AUTHORITY, lambda host, _: {"model.example.com": model}.get(host))
     front = InterceptFront(network, services, gateway(services, recorder).call)
     async with open_fronts([front]):
         yield Cell(front.hosts.route, recorder.events, network.problems)

@@ -2,12 +2,13 @@
 
 import pytest
 from multidict import CIMultiDict
+from yarl import URL
 
 from gate.core.errors import UsageError
 from gate.proxy.model.call import ModelCall, Refusal
 from gate.proxy.model.providers.destination import Destinations
 from gate.proxy.model.providers.variables import CREDENTIAL_VARIABLES
-from gate.proxy.model.routes import find_route
+from gate.proxy.model.routes import find_route, unlisted_route
 
 EVERY_KEY = {name: f"real-{name}" for name in CREDENTIAL_VARIABLES}
 SIGNED = {"authorization": "AWS4-HMAC-SHA256 Credential=D/20260101/eu-west-1/bedrock/aws4_request"}
@@ -177,3 +178,19 @@ def test_a_password_in_an_upstream_is_refused_and_not_printed():
 async def test_anthropics_key_goes_in_the_header_that_takes_it(variable, given, wanted):
     _, out = await sent("/v1/messages", given, {variable: "real", "OPENAI_API_KEY": "other"})
     assert {name: out[name] for name in out.keys() & {"x-api-key", "authorization"}} == wanted
+
+
+async def test_a_key_for_the_users_own_gateway_never_goes_to_the_provider():
+    environ = {"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": "https://me:secret@llm.example:8/v1?a=b"}
+    with pytest.raises(Refusal, match=r"--model-upstream https://llm\.example:8/v1, with"):
+        await sent(f"/v1{CHAT}", environ=environ)
+    usual = environ | {"OPENAI_BASE_URL": "https://api.openai.com/v1"}
+    assert (await sent(f"/v1{CHAT}", environ=usual))[0] == f"https://api.openai.com/v1{CHAT}"
+    named = await sent(f"/v1{CHAT}", environ=environ, upstream="https://llm.example:8/v1")
+    assert named[0] == f"https://llm.example:8/v1{CHAT}"
+
+
+def test_a_chat_with_an_unlisted_host_goes_nowhere_until_it_is_the_upstream():
+    route = unlisted_route(URL(f"https://llm.example/api/v1{CHAT}"))
+    with pytest.raises(Refusal, match=r"--model-upstream https://llm\.example/api/v1, with"):
+        Destinations(None, EVERY_KEY).of(ModelCall(route, "", {}, b"{}", {}))
