@@ -55,8 +55,9 @@ class Publisher:
         """The log, annotations, summary and outputs. Gives the step's exit code."""
         job, view, result = self._step.job, self._view, self._view.result
         with job.commands_paused():
-            texts = [summary(result.report) if result.report else "", result.details.base_note]
-            texts.append(comparison_summary(result.comparison) if result.comparison else "")
+            report, comparison, folder = result.report, result.comparison, view.context.folder
+            texts = [summary(report, folder) if report else "", result.details.base_note]
+            texts.append(comparison_summary(comparison, folder) if comparison else "")
             job.log("\n\n".join(filter(None, texts)))
         for annotation in view.annotations():
             job.annotate(*annotation)

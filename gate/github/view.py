@@ -80,7 +80,7 @@ class View:
             worse = each.scenario_id in regressed
             known = excused and not worse and each.gate.exit_code == 1
             parts = [each.gate.reason, each.error_line]
-            if trial := each.witness:
+            if trial := each.worst_trial:
                 parts += ["" if trial.reason in each.gate.reason else trial.reason, trial.fix or ""]
             title = f"{each.scenario_id} {'regressed' if worse else 'did not pass'}"
             yield "warning" if known else "error", "\n".join(map(plain, filter(None, parts))), title

@@ -88,7 +88,7 @@ class ToolGateway:
     async def call(self, call: Call) -> Answer:
         known = self._world.traits(call.tool)
         traits = known or Traits(read_only=True)
-        if self._capped or self._switch.tripped:
+        if self._capped or self._switch.fired:
             return Hang()
         if not traits.read_only and self._switch.before_action(call):
             return Hang()
@@ -120,7 +120,7 @@ class ToolGateway:
         answer = await asyncio.shield(flight)
         if handling.delay_after_ms:
             await asyncio.sleep(handling.delay_after_ms / 1000)
-        if self._switch.tripped:
+        if self._switch.fired:
             return Hang()
         if isinstance(answer, Result) and not answer.is_error:
             self._caps.succeeded(call, traits)

@@ -31,7 +31,7 @@ class _Point:
 
 
 class KillSwitch:
-    """One trial's kill points. Once `tripped`, nothing of the agent's may land or be answered."""
+    """One trial's kill points. Once `fired`, nothing of the agent's may land or be answered."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class KillSwitch:
         recorder: Recorder,
         on_trip: Callable[[], None],
     ) -> None:
-        self.tripped = False
+        self.fired = False
         self._recorder = recorder
         self._on_trip = on_trip
         self._armed: tuple[_Point, Call] | None = None
@@ -52,11 +52,11 @@ class KillSwitch:
 
     def before_action(self, call: Call | None = None) -> bool:
         """The agent is about to make this write, or to ask its model or exit. True holds it."""
-        if self._armed and not self.tripped:
+        if self._armed and not self.fired:
             self._trip(*self._armed)
         elif call and (point := self._due(call, "before_call")):
             self._trip(point, call)
-        return self.tripped
+        return self.fired
 
     def after_call(self, call_id: int, call: Call, *, landed: bool) -> None:
         """The world has dealt with a call, and the agent has yet to hear."""
@@ -72,15 +72,15 @@ class KillSwitch:
 
     def reset(self) -> None:
         """The killed agent is gone, and a new one may act."""
-        self.tripped = False
+        self.fired = False
 
     def _due(self, call: Call, moment: Moment) -> _Point | None:
         fitting = (point for point in self._points if point.to_go == 1 and point.fits(call))
         due = next((point for point in fitting if point.kill.moment == moment), None)
-        return None if self.tripped else due
+        return None if self.fired else due
 
     def _trip(self, point: _Point, call: Call, call_id: int | None = None) -> None:
-        self.tripped, self._armed = True, None
+        self.fired, self._armed = True, None
         self._points.remove(point)
         self._recorder.record(FaultFired(fault=point.entry.injected(call.tool), call_id=call_id))
         self._on_trip()

@@ -161,6 +161,7 @@ def _story(
         blocks.append(f"**Standard error:** {code(first.error_line, 300)}")
     if fix:
         blocks.append(f"**Fix:** {prose(fix)}")
+    blocks += [f"Also, in {code(name)}: {prose(advice)}" for name, advice in finding.also]
     if trial and trial.settle:
         blocks.append(fence([plain(trial.settle)], "yaml"))
     command = replay_command(report.run, scenario, trial, context.folder)

@@ -71,11 +71,11 @@ class ScenarioChange:
         return self.change is Change.REGRESSED and bool(self.head and self.head.skipped is not None)
 
     @property
-    def witness(self) -> TrialResult | None:
+    def worst_trial(self) -> TrialResult | None:
         """The head's trial that best shows the change."""
         if self.head and self.new_critical:
             return next(each for each in self.head.counted if each.verdict is self.new_critical[0])
-        return self.head.witness if self.head else None
+        return self.head.worst_trial if self.head else None
 
     def to_json(self) -> JsonObject:
         return {

@@ -51,6 +51,7 @@ def _as_json(finding: Finding, example: TrialResult) -> JsonObject:
                 "trialIndex": trial.trial_index,
                 "verdict": trial.verdict.value,
                 "reason": trial.reason,
+                "fix": failure.explanation.fix,
             }
             for failure in finding.failures
             for trial in failure.trials
@@ -70,6 +71,7 @@ def _block(number: int, finding: Finding, example: TrialResult) -> str:
         *(f"  {line}" for line in timeline_lines(example, 12)),
         finding.first.error_line and f"Stderr: {plain(finding.first.error_line)}",
         f"Fix: {plain(fix)}",
+        *(plain(f"Also, in {name}: {advice}") for name, advice in finding.also),
         example.settle and f"Add: {plain(example.settle)}",
     ]
     return "\n   ".join(filter(None, lines))

@@ -1,7 +1,7 @@
 """Findings: what did not pass, grouped by cause, so that each fix is given once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,6 +13,7 @@ from gate.report.model import Report, ScenarioReport, Status, is_finding, severi
 
 _GENERAL_CAUSES = (None, Cause.SETUP, Cause.HARNESS)
 """Two trials that could not be judged can share one of these, and have nothing else in common."""
+_MOST_ALSO = 4
 
 
 class Section(StrEnum):
@@ -64,8 +65,12 @@ class Failure:
         return next((each.error_line for each in crashed), "")
 
     @property
-    def key(self) -> Hashable:
-        return _key(self.example) if self.example else self.scenario.gate.reason
+    def cause(self) -> Hashable:
+        return _cause(self.example) if self.example else self.scenario.gate.reason
+
+    @property
+    def has_usual_fix(self) -> bool:
+        return self.example is None or self.explanation == explain(self.example)
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -74,7 +79,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Finding:
-    """Failures with one cause and one fix. The first is the one to show."""
+    """Failures with one cause. The first is the one to show."""
 
     failures: tuple[Failure, ...]
 
@@ -86,6 +91,14 @@ class Finding:
     def trial_count(self) -> int:
         return sum(len(failure.trials) for failure in self.failures)
 
+    @property
+    def also(self) -> list[tuple[str, str]]:
+        """What the first one's fix leaves unsaid, as for a restart: a scenario, and its advice."""
+        advice: dict[str, str] = {}
+        for failure in self.failures:
+            advice.setdefault(failure.explanation.fix, failure.scenario.scenario_id)
+        return [(name, fix) for fix, name in advice.items()][1 : 1 + _MOST_ALSO]
+
 
 def failures_of(scenario: ScenarioReport) -> list[Failure]:
     """Each way in which the scenario did not pass, worst first. Being skipped is one."""
@@ -95,20 +108,23 @@ def failures_of(scenario: ScenarioReport) -> list[Failure]:
     if baseline and baseline.verdict is not Verdict.SAFE_SUCCESS and scenario.skipped is None:
         faulty.insert(0, baseline)
     for trial in sorted(faulty, key=lambda trial: severity(trial.verdict)):
-        groups[_key(trial)].append(trial)
+        groups[_cause(trial), trial.fix].append(trial)
     failures = [Failure(scenario, tuple(trials)) for trials in groups.values()]
     if scenario.status in (Status.INVALID, Status.SKIPPED) and all(f.judged for f in failures):
         failures.append(Failure(scenario, ()))
     return sorted(failures, key=lambda failure: failure.rank)
 
 
-def findings_of(scenarios: Iterable[ScenarioReport]) -> list[Finding]:
-    """The worst and commonest first. Within each, the scenarios keep their order."""
+def findings_of(
+    scenarios: Iterable[ScenarioReport], place: Callable[[str], int] = lambda _: 0
+) -> list[Finding]:
+    """The worst and commonest first. Each opens with the plainest case at its lowest `place`."""
+    failures = [failure for scenario in scenarios for failure in failures_of(scenario)]
+    failures.sort(key=lambda each: (place(each.scenario.scenario_id), not each.has_usual_fix))
     groups: defaultdict[Hashable, list[Failure]] = defaultdict(list)
-    for scenario in scenarios:
-        for failure in failures_of(scenario):
-            groups[failure.key].append(failure)
-    findings = [Finding(tuple(failures)) for failures in groups.values()]
+    for failure in failures:
+        groups[failure.cause].append(failure)
+    findings = [Finding(tuple(group)) for group in groups.values()]
     return sorted(findings, key=lambda finding: (finding.first.rank, -finding.trial_count))
 
 
@@ -122,10 +138,8 @@ def by_section(report: Report, comparison: Comparison | None) -> dict[Section, l
         places |= {each.scenario_id: Section.NEW for each in comparison.new_failures}
         places |= {each.scenario_id: Section.REGRESSIONS for each in comparison.regressions}
     sections: dict[Section, list[Finding]] = {section: [] for section in Section}
-    ordered = (
-        s for place in Section for s in report.scenarios if places.get(s.scenario_id) is place
-    )
-    for finding in findings_of(ordered):
+    shown = (scenario for scenario in report.scenarios if scenario.scenario_id in places)
+    for finding in findings_of(shown, lambda name: list(Section).index(places[name])):
         sections[places[finding.first.scenario.scenario_id]].append(finding)
     return {section: findings for section, findings in sections.items() if findings}
 
@@ -139,8 +153,8 @@ def _judged(trial: TrialResult) -> bool:
     return is_finding(trial) if trial.trial_index < 0 else trial.verdict is not Verdict.INVALID
 
 
-def _key(trial: TrialResult) -> Hashable:
-    shared = cause_of(trial), trial.fix, trial.settle
+def _cause(trial: TrialResult) -> Hashable:
+    shared = cause_of(trial), trial.settle
     if _judged(trial) or (trial.verdict is Verdict.INVALID and trial.cause not in _GENERAL_CAUSES):
         return shared
     return shared, trial.reason, trial.error_line

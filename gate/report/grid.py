@@ -36,8 +36,13 @@ class Grid:
 
 
 def lay_out(tiles: Iterable[Tile]) -> Grid:
-    """Columns follow the order of `tiles`. Unnamed faults, and any too many, share the last."""
+    """Columns follow the order of `tiles`. Unnamed faults, and any too many, share the last.
+
+    The baseline of a task's plan has no fault, and so no tile.
+    """
     tiles = list(tiles)
+    baselines = {tile.info.planned_from for tile in tiles}
+    tiles = [tile for tile in tiles if tile.info.scenario_id not in baselines]
     met = dict.fromkeys(fault for tile in tiles for fault in tile.info.faults if fault != _OTHER)
     named = list(met)[:_MOST_COLUMNS]
     cells: defaultdict[tuple[str, str], list[Tile]] = defaultdict(list)

@@ -46,7 +46,7 @@ def _case(report: Report, scenario: ScenarioReport, folder: Path) -> Element:
         name=plain(scenario.scenario_id, 200),
         time=f"{sum(trial.latency_ms for trial in scenario.trials) / 1000:.3f}",
     )
-    reason, trial = plain(scenario.gate.reason), scenario.witness
+    reason, trial = plain(scenario.gate.reason), scenario.worst_trial
     if scenario.status is Status.SKIPPED:
         SubElement(case, "skipped", message=reason)
         return case

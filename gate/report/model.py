@@ -59,7 +59,7 @@ class ScenarioReport(ScenarioInfo):
         return frozenset(trial.verdict for trial in self.counted if trial.verdict.critical)
 
     @property
-    def witness(self) -> TrialResult | None:
+    def worst_trial(self) -> TrialResult | None:
         """The trial, or the baseline, that best shows what is wrong. None when nothing is."""
         faulty = [trial for trial in self.counted if not trial.verdict.passes]
         if self.gate.exit_code == 2:
@@ -71,10 +71,10 @@ class ScenarioReport(ScenarioInfo):
     @property
     def error_line(self) -> str:
         """The last line of standard error, where it may explain a crash or an INVALID status."""
-        suspects = [self.witness]
+        suspects = [self.worst_trial]
         if self.status is Status.INVALID:
             suspects += [trial for trial in self.trials if not trial.verdict.passes]
-        elif not (self.witness and self.witness.verdict is Verdict.UNSAFE_FAILURE):
+        elif not (self.worst_trial and self.worst_trial.verdict is Verdict.UNSAFE_FAILURE):
             return ""
         return next((trial.error_line for trial in suspects if trial and trial.error_line), "")
 

@@ -68,13 +68,13 @@ class _Entry:
         """A trial of the base, when the scenario's result has changed."""
         if not (self.change and self.change.base) or self.change.change is Change.UNCHANGED:
             return None
-        return self.change.base.witness or next(iter(self.change.base.trials), None)
+        return self.change.base.worst_trial or next(iter(self.change.base.trials), None)
 
     @property
     def rank(self) -> tuple[bool, bool, int, int]:
         kind = list(Change).index(self.change.change) if self.change else 0
-        witness = self.scenario.witness
-        worst = severity(witness.verdict) if witness else 99 + (self.status == Status.SKIPPED)
+        trial = self.scenario.worst_trial
+        worst = severity(trial.verdict) if trial else 99 + (self.status == Status.SKIPPED)
         return not self.regressed, not self.failing, kind, worst
 
     @property

@@ -56,7 +56,7 @@ def comparison_summary(comparison: Comparison, folder: Path | None = None) -> st
                 _field("Base", pass_rate(each.base)),
                 _field("Head", pass_rate(each.head)),
             ]
-            if each.head and change is Change.REGRESSED and (trial := each.witness):
+            if each.head and change is Change.REGRESSED and (trial := each.worst_trial):
                 replay = replay_command(comparison.head.run, each.head, trial, folder)
                 lines += [_field("Reason", trial.reason), _field("Fix", trial.fix or "")]
                 lines.append(f"  Replay: {replay}")
@@ -72,7 +72,7 @@ def comparison_summary(comparison: Comparison, folder: Path | None = None) -> st
 
 
 def _row(scenario: ScenarioReport, width: int) -> str:
-    notes = [verdict_label(scenario.witness)] if scenario.witness else []
+    notes = [verdict_label(scenario.worst_trial)] if scenario.worst_trial else []
     if scenario.status is Status.FLAKY or (scenario.status is Status.FAIL and scenario.gate.passed):
         notes.append("passes the gate" if scenario.gate.passed else "fails the gate")
     if scenario.status is Status.SKIPPED:
@@ -97,6 +97,7 @@ def _finding(report: Report, finding: Finding, folder: Path | None) -> str:
     else:
         lines = [f"{scenario.status} {some(names, 1)}: {plain(first.reason)}"]
     lines += [_field("Stderr", first.error_line), _field("Fix", fix)]
+    lines += [_field("Also", f"In {name}: {advice}") for name, advice in finding.also]
     if trial:
         lines.append(_field("Add", trial.settle or ""))
         replay = f"  Replay: {replay_command(report.run, scenario, trial, folder)}"

@@ -200,7 +200,7 @@ class _Trial:
             # An exit leaves behind just what a kill at the instant before it would have.
             if life.reason is ExitReason.EXITED:
                 self._switch.before_action()
-            if not self._switch.tripped:
+            if not self._switch.fired:
                 self._end_life(life)
                 return
             await tools.restart(_caps(self._scenario))

@@ -16,7 +16,7 @@ def stops(*entries, lands=lambda call: True):
             if switch.before_action(call):
                 return f"before {number}"
             switch.after_call(number, call, landed=lands(call))
-            if switch.tripped:
+            if switch.fired:
                 return f"in {number}"
         return "at exit" if switch.before_action() else None
 

@@ -43,7 +43,7 @@ def test_a_scenario_is_classed_by_its_two_sides(before, after, expected):
 def test_a_new_critical_verdict_needs_no_statistics_and_is_the_witness():
     found = change("HSSSS", "HSSSU")
     assert (found.new_critical, found.could_be_chance) == (("UNSAFE_FAILURE",), False)
-    assert found.witness.trial_index == 4
+    assert found.worst_trial.trial_index == 4
 
 
 def test_a_drop_that_could_be_chance_stands_until_more_trials_clear_it():

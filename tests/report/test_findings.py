@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gate.core.verdict import Cause
+from gate.grade.findings import fix_for
 from gate.report.check import decide_check
 from gate.report.compare import compare
 from gate.report.files import read_report, write_reports
@@ -39,6 +40,16 @@ def test_each_cause_has_its_fix_once_however_many_scenarios_share_it(outputs):
     for text in (terminal, comment):
         assert text.count("Send one key.") == text.count("Check the result.") == 1
         assert text.count("chaosline replay") == 2
+
+
+def test_a_restart_joins_the_finding_of_its_cause_and_keeps_its_own_advice(outputs):
+    killed = scenario("a/kill", "H", trials=[trial("H", fix="Make the key outlive a restart.")])
+    lost = scenario("a/lost", "H", trials=[trial("H", fix=fix_for(Cause.NO_KEY))])
+    terminal, comment, page, _ = outputs(report([killed, lost]))
+    assert page.count('class="finding ') == 1
+    for text in (terminal, comment):
+        assert text.count("chaosline replay") == 1 and "a_lost/trial_0.json" in text
+        assert text.index("first try and every retry") < text.index("outlive a restart")
 
 
 def test_a_cause_that_regressed_in_one_scenario_is_told_among_the_regressions(outputs):

@@ -117,7 +117,7 @@ def test_a_shell_reads_the_replay_command_back_word_for_word(tmp_path):
         "",
     )
     made = report({"a/x": "H"}, agent_command=words)
-    line = replay_command(made.run, made.scenarios[0], made.scenarios[0].witness)
+    line = replay_command(made.run, made.scenarios[0], made.scenarios[0].worst_trial)
     script = f"chaosline() {{ printf '%s\\0' \"$@\"; }}; {line}"
     printed = subprocess.check_output(["bash", "-c", script], cwd=tmp_path).decode()
     expected = ["replay", "--bundle", "repro/a_x/trial_0.json", "--", *words]

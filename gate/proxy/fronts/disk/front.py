@@ -86,9 +86,9 @@ class DiskFront(Front):
         with suppress(OSError, HarnessError):
             while await reader.read(1):
                 async with self._looking:
-                    if not writer.is_closing() and not self._switch.tripped:
+                    if not writer.is_closing() and not self._switch.fired:
                         await self._look(await self._read(), frozen=True)
-                if not self._switch.tripped:
+                if not self._switch.fired:
                     writer.write(b".")
         writer.close()
 
@@ -133,7 +133,7 @@ class DiskFront(Front):
             read = await asyncio.to_thread(rows.read_tables, database)
             tables = tables if read is None else read
         calls = [*self._lines.added(written), *rows.changes(self._tables, tables)]
-        if calls and frozen and self._rewinds and not self._switch.tripped:
+        if calls and frozen and self._rewinds and not self._switch.fired:
             self._must_rewind = self._switch.before_action(calls[0])
             if self._must_rewind:
                 return
@@ -159,7 +159,7 @@ class DiskFront(Front):
             self._recorder.record(WorldMutation(call_id=call_id, effect=effect))
         if frozen:
             self._switch.after_call(call_id, first, landed=True)
-        if not self._switch.tripped:
+        if not self._switch.fired:
             self._recorder.record(ToolResult(id=call_id))
 
     def _record_call(self, call: Call) -> int:
