@@ -27,6 +27,10 @@ async def run_suite(
     journal = Journal(harness.settings, harness.context.sandbox.named_image)
     if harness.settings.resume:
         harness.observer.note(f"Resuming with {len(journal)} finished trials.")
+    configured = {one.name: one.config_file for each in scenarios for one in each.servers}
+    for file in dict.fromkeys(filter(None, configured.values())):
+        names = [name for name in configured if configured[name] == file]
+        harness.observer.note(f"Servers from {file}: {', '.join(names)}")
     planned: list[Scenario] = []
 
     async def run(scenario: Scenario) -> list[ScenarioRun]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from gate.core.errors import HarnessError
+from gate.core.errors import HarnessError, SetupError
 from gate.sandbox.attached import Attached, confined, container_config
 from gate.sandbox.base import (
     Address,
@@ -87,6 +87,20 @@ class ContainerCell:
         env: Mapping[str, str],
         watch: Watch | None = None,
         cwd: str | None = None,
+    ) -> Process:
+        """A program in a `bin` folder that only the user's machine has is looked for on PATH."""
+        try:
+            return await self._start(command, env, watch, cwd)
+        except SetupError:
+            folder, _, name = "".join(command[:1]).rpartition("/bin/")
+            if not folder:
+                raise
+            with suppress(SetupError):
+                return await self._start([name, *command[1:]], env, watch, cwd)
+            raise
+
+    async def _start(
+        self, command: Sequence[str], env: Mapping[str, str], watch: Watch | None, cwd: str | None
     ) -> Process:
         process = KeptProcess(self._container.lost, self._look)
         self._processes.append(process)

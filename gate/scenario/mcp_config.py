@@ -210,7 +210,9 @@ def _spec(name: str, given: Any, file: str) -> ServerSpec | None:
 
 
 def _command(entry: _Entry) -> tuple[str, ...]:
-    return (entry.command, *entry.args) if entry.args else tuple(shlex.split(entry.command))
+    if entry.command and entry.args:
+        return (entry.command, *entry.args)
+    return tuple(shlex.split(entry.command))
 
 
 def _is_ours(entry: Any) -> bool:

@@ -182,3 +182,11 @@ async def test_a_missing_dockerfile_is_named(tmp_path):
     with pytest.raises(SetupError, match=r"The Dockerfile \S+Absent does not exist"):
         async with in_docker(tmp_path, dockerfile=tmp_path / "Absent"):
             pass
+
+
+async def test_a_program_at_a_path_of_the_users_machine_is_found_by_its_name(tmp_path):
+    async with in_docker(tmp_path) as sandbox, sandbox.cell() as cell:
+        for program in ("/Users/dana/shop/.venv/bin/python", "venv/bin/python3"):
+            assert await output(cell, [program, "-c", "print(1)"]) == "1"
+        with pytest.raises(SetupError, match="'/opt/bin/absent'"):
+            await output(cell, ["/opt/bin/absent"])

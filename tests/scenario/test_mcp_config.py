@@ -88,7 +88,7 @@ def test_a_server_starts_where_its_script_is_found(tmp_path, script, cwd):
         ("[]", "must hold an object"),
         ('{"servers": []}', '"servers" must be an object'),
         (config(a=1), "the server 'a' must be an object"),
-        (config(a={}), 'needs a "command" or a "url"'),
+        (config(a={"args": ["a.py"]}), 'needs a "command" or a "url"'),
         (
             config(a={"command": "a", "args": "b"}),
             "has a wrong 'args': input should be a valid list",

@@ -31,8 +31,6 @@ async def run_task(
 ) -> tuple[list[ScenarioRun], list[Scenario]]:
     """The runs that fall to this shard and that `only` picks, and the whole plan."""
     settings = harness.settings
-    if names := [server.name for server in task.servers if server.config_file]:
-        harness.observer.note(f"Servers from {task.servers[0].config_file}: {', '.join(names)}")
     series = TaskSeries(harness, journal, task)
     own = await series.run()
     learned = sorted(series.clean_runs.items()) if BASELINE_INDEX in series.clean_runs else []
