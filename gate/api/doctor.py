@@ -230,7 +230,7 @@ def _key(upstream: str | None) -> Check | None:
 
 
 def _engine(needed: bool) -> Check:
-    from gate.sandbox.engine import describe_engine
+    from gate.sandbox.docker.engine import describe_engine
 
     name = "a Docker engine answers"
     try:

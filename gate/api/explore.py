@@ -8,10 +8,10 @@ from gate.core.files import write_whole
 from gate.core.recorder import read_trace
 from gate.runner.explore import Exploration, Explorer, Finding, with_faults
 from gate.runner.harness import Harness
-from gate.runner.network import with_called_hosts
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
 from gate.runner.secrets import run_redactor
+from gate.runner.trial.network import with_called_hosts
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import without_secrets

@@ -17,16 +17,16 @@ from gate.core.trace import Event, TrialStart, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.grade.judge import quoted_claims
 from gate.proxy.model.replies.recorded import RecordedReplies
-from gate.runner.bundle import Bundle
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, as_run
-from gate.runner.restore import (
+from gate.runner.secrets import graded, run_redactor, with_scenarios
+from gate.runner.stored.bundle import Bundle
+from gate.runner.stored.restore import (
     from_variables,
     with_own_programs,
     with_secrets_at_hand,
     with_variables,
 )
-from gate.runner.secrets import graded, run_redactor, with_scenarios
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
 from gate.scenario.mcp_config import with_configured_servers

@@ -19,7 +19,7 @@ from gate.report.model import Report, RunReport
 from gate.runner.harness import Harness
 from gate.runner.observer import Observer
 from gate.runner.plan import as_run
-from gate.runner.store import REPLIES_FILE
+from gate.runner.stored.store import REPLIES_FILE
 from gate.runner.suite import run_suite
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings

@@ -35,7 +35,7 @@ def _bundle_report(path: Path) -> "Report":
     from gate.api.replay import regrade
     from gate.core.results import RunInfo, RunResult, ScenarioInfo, ScenarioRun
     from gate.report.build import build_report
-    from gate.runner.bundle import read_bundle
+    from gate.runner.stored.bundle import read_bundle
 
     bundle, _ = read_bundle(path, Path(".chaosline"))
     info = ScenarioInfo(scenario_id=bundle.scenario_id, world=bundle.world)

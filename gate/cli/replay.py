@@ -52,8 +52,8 @@ def replay(
     from gate.api.replay import check_consent, commands_in, regrade, rerun, settings_for
     from gate.cli.progress import Notes
     from gate.core.verdict import Verdict
-    from gate.runner.bundle import read_bundle
-    from gate.runner.environment import passed_variables
+    from gate.runner.stored.bundle import read_bundle
+    from gate.runner.trial.environment import passed_variables
 
     recorded, made_here = read_bundle(_located(bundle), RunSettings.state_dir)
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))

@@ -27,18 +27,18 @@ from gate.grade.verdict import Quoted
 from gate.proxy.model.budget.meter import total_spent
 from gate.proxy.model.client import open_models
 from gate.proxy.model.prompt import prompter
-from gate.runner import store
-from gate.runner.context import RunContext
 from gate.runner.conversation.request import AgentRequest
-from gate.runner.environment import base_environment, passed_variables
-from gate.runner.network import neighbours_of, prepare_interception
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 from gate.runner.replies import KeptReplies
 from gate.runner.scheduler import Scheduler
 from gate.runner.secrets import graded, redacting_errors, run_redactor, with_scenarios
-from gate.runner.servers import check_real_effects, server_commands
-from gate.runner.trial import Recording, run_trial
+from gate.runner.stored import store
+from gate.runner.trial.context import RunContext
+from gate.runner.trial.environment import base_environment, passed_variables
+from gate.runner.trial.network import neighbours_of, prepare_interception
+from gate.runner.trial.run import Recording, run_trial
+from gate.runner.trial.servers import check_real_effects, server_commands
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.open import open_sandbox
 from gate.scenario.model import Scenario

@@ -10,7 +10,7 @@ from gate.core.secrets import Secrets
 from gate.core.trace import Event
 from gate.grade.result import judged, summed_up
 from gate.grade.verdict import Quoted
-from gate.runner.environment import base_environment, passed_variables
+from gate.runner.trial.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of

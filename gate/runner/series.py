@@ -18,9 +18,9 @@ from gate.grade.verdict import expectation_after
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
 from gate.runner.head_start import HeadStart
-from gate.runner.journal import Entry, Journal
 from gate.runner.plan import TrialPlan, plan_trial, trial_count
 from gate.runner.points import kill_points
+from gate.runner.stored.journal import Entry, Journal
 from gate.scenario.model import Scenario
 
 

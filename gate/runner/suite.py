@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from gate.core.results import ScenarioRun
 from gate.core.verdict import Cause
 from gate.runner.harness import Harness
-from gate.runner.journal import Journal
 from gate.runner.series import Series
+from gate.runner.stored.journal import Journal
 from gate.runner.task.run import run_task
 from gate.scenario.model import Scenario
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from gate.sandbox.watch import Watch
-
 Isolation = Literal["local", "docker"]
 Activity = Literal["busy", "reading", "sleeping", "idle", "ended"]
 """`reading` is blocked on standard input, `sleeping` on a timer, and `idle` on anything else."""
@@ -62,6 +60,16 @@ class Hosts:
     """The gate's loopback port for a connection to this host and port. None resets it."""
     ports: tuple[int, ...] = ()
     """Ports to take besides the usual ones. `localhost` leads to `route` on these too."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A request to freeze a command at each of its writes. `inside/watch.py` has the protocol."""
+
+    port: int
+    """One of the cell's ports, on which the gate is told of each change."""
+    folders: tuple[str, ...]
+    """As the cell's processes see them."""
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,22 @@ from typing import ClassVar, NoReturn, TypeVar
 
 from gate.core.errors import HarnessError, SetupError
 from gate.sandbox import ports
-from gate.sandbox.base import Cell, Hosts, Isolation, Neighbour, Process, Sandbox, SandboxSettings
+from gate.sandbox.base import (
+    Cell,
+    Hosts,
+    Isolation,
+    Neighbour,
+    Process,
+    Sandbox,
+    SandboxSettings,
+    Watch,
+)
 from gate.sandbox.inside import files
 from gate.sandbox.inside.activity import activity
 from gate.sandbox.inside.launch import PERL, has_perl
 from gate.sandbox.keepers import PYTHON, Keepers
 from gate.sandbox.process import KeptProcess
 from gate.sandbox.tasks import finish
-from gate.sandbox.watch import Watch
 from gate.sandbox.workspace.local import Workspace, Workspaces
 from gate.sandbox.workspace.paths import relocate, spellings, within
 from gate.settings import spell

@@ -20,6 +20,6 @@ def open_sandbox(
         from gate.sandbox.local import open_local
 
         return open_local(settings, note)
-    from gate.sandbox.container import open_docker
+    from gate.sandbox.docker.container import open_docker
 
     return open_docker(settings, note)

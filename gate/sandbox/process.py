@@ -10,9 +10,8 @@ from contextlib import suppress
 from typing import Self, cast
 
 from gate.core.errors import HarnessError, SetupError
-from gate.sandbox.base import Activity, Cell, Exit
+from gate.sandbox.base import Activity, Cell, Exit, Watch
 from gate.sandbox.inside.launch import encode_request
-from gate.sandbox.watch import Watch
 from gate.settings import spell
 
 HandOver = Callable[[bytes, list[int]], Awaitable[None]]

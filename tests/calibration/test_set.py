@@ -6,7 +6,7 @@ from calibration.run import JOBS, run_cases, scenarios, serving, settings_for
 from calibration.table import confusion_table, misses
 from gate.api.replay import rerun
 from gate.core.results import TrialResult
-from gate.runner.bundle import read_bundle
+from gate.runner.stored.bundle import read_bundle
 
 
 def replayed(results, settings):

@@ -93,5 +93,7 @@ async def test_leaving_ends_hung_calls_and_leaves_no_task_or_socket(caplog):
 
 
 def test_the_proxy_does_not_import_the_mcp_package():
-    code = "import sys, gate.runner.trial, gate.worlds.servers.world; print('mcp' in sys.modules)"
+    code = (
+        "import sys, gate.runner.trial.run, gate.worlds.servers.world; print('mcp' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"

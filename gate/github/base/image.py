@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from gate.sandbox.engine import open_engine
+from gate.sandbox.docker.engine import open_engine
 from gate.settings import RunSettings
 
 _READ_THE_FOLDER = {"npm": "package.json", "pnpm": "package.json", "yarn": "package.json"}

@@ -10,8 +10,8 @@ from gate.github.inputs import BASE_KINDS, Inputs
 from gate.proxy.model.providers.destination import UPSTREAM_VARIABLE
 from gate.proxy.model.providers.variables import credential_names, model_environ
 from gate.report.files import report_file
-from gate.runner.environment import passed_variables
 from gate.runner.replies import KeptReplies
+from gate.runner.trial.environment import passed_variables
 from gate.settings import RunSettings
 
 

@@ -7,9 +7,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from gate.proxy.listen import Listeners
-from gate.sandbox.base import Cell, Hosts
+from gate.sandbox.base import Cell, Hosts, Watch
 from gate.sandbox.tasks import finish
-from gate.sandbox.watch import Watch
 
 
 class Front:

@@ -17,7 +17,7 @@ from gate.core.trace import (
     UserTurn,
     of_kind,
 )
-from gate.runner.life import Life, Output
+from gate.runner.trial.life import Life, Output
 from gate.sandbox.base import Activity, Process
 
 LOOK_EVERY_S = 0.025

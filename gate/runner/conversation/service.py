@@ -16,8 +16,8 @@ from gate.core.trace import ExitReason, FaultFired, ModelRequest, ToolCall
 from gate.runner.conversation.base import LOOK_EVERY_S, pause, record_turn
 from gate.runner.conversation.reply import answer_in, error_in, text_paths
 from gate.runner.conversation.request import PORT, AgentRequest
-from gate.runner.life import OUTPUT_LIMIT_BYTES, Life, Output
 from gate.runner.plan import TrialPlan
+from gate.runner.trial.life import OUTPUT_LIMIT_BYTES, Life, Output
 from gate.sandbox.base import Cell, Process
 from gate.settings import spell
 

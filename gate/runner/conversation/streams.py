@@ -12,8 +12,8 @@ from gate.core.errors import SetupError
 from gate.core.recorder import Recorder
 from gate.core.trace import AgentStart, Event, ExitReason, ModelResponse, Seen, ToolResult
 from gate.runner.conversation.base import pause, record_turn
-from gate.runner.environment import TASK_VARIABLE
-from gate.runner.life import Life, Output
+from gate.runner.trial.environment import TASK_VARIABLE
+from gate.runner.trial.life import Life, Output
 from gate.sandbox.base import Process
 from gate.settings import spell
 

@@ -9,8 +9,8 @@ from gate.core.trace import ToolCall, mutations_of, of_kind
 from gate.grade.fixes import for_made_up_replies
 from gate.grade.words import action, clip
 from gate.runner.harness import Harness
-from gate.runner.journal import Journal
 from gate.runner.series import CleanRun
+from gate.runner.stored.journal import Journal
 from gate.runner.task.expectation import common_expectation
 from gate.runner.task.plan import Planned, plan_task
 from gate.runner.task.save import save_plan

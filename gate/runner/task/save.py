@@ -5,9 +5,9 @@ from pathlib import Path
 
 from gate.core.effects import ExpectedEffect
 from gate.core.redact import Redactor
-from gate.runner.network import with_called_hosts
 from gate.runner.series import CleanRun
 from gate.runner.task.expectation import common_expectation
+from gate.runner.trial.network import with_called_hosts
 from gate.scenario.authoring import create
 from gate.scenario.dump import dump_scenario
 from gate.scenario.model import Scenario

@@ -5,9 +5,9 @@ from gate.core.results import ScenarioRun, TrialResult
 from gate.core.verdict import Cause, Verdict
 from gate.grade.findings import fix_for
 from gate.runner.harness import Harness
-from gate.runner.journal import Journal
 from gate.runner.plan import as_run
 from gate.runner.series import Series
+from gate.runner.stored.journal import Journal
 from gate.runner.task.plan import Planned
 
 _MOST_CLEAN_RUNS = 5

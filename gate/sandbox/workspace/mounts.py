@@ -5,8 +5,8 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from gate.sandbox.host import HostFiles, path_on_host
-from gate.sandbox.lease import Lease
+from gate.sandbox.docker.host import HostFiles, path_on_host
+from gate.sandbox.docker.lease import Lease
 from gate.sandbox.workspace.selection import Selection
 
 _SQLITE = b"SQLite format 3\0"

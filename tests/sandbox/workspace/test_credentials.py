@@ -10,7 +10,7 @@ from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gate.sandbox import layers
+from gate.sandbox.docker import layers
 from gate.sandbox.workspace.credentials import settings_in
 from tests.support import engine
 from tests.support.cells import in_docker, output, write_tree

@@ -19,8 +19,7 @@ from gate.proxy.fronts.base import Front
 from gate.proxy.fronts.disk import lines, rows
 from gate.proxy.killswitch import KillSwitch
 from gate.proxy.listen import Listeners
-from gate.sandbox.base import Cell
-from gate.sandbox.watch import Watch
+from gate.sandbox.base import Cell, Watch
 from gate.worlds.base import Delivery
 from gate.worlds.sink import Sink
 

@@ -1,0 +1,1 @@
+"""What a run keeps in its state folder: traces, bundles and the journal."""

@@ -1,0 +1,1 @@
+"""One trial: its world, its network and its agent."""
