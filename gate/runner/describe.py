@@ -1,13 +1,10 @@
 """What a report says about a scenario, so that two runs of it can be compared."""
 
-import hashlib
-import json
-
 from gate.core.redact import Redactor
 from gate.core.results import ScenarioInfo
 from gate.grade.words import action, times
 from gate.runner.plan import declared_expectation, timeout_mode
-from gate.scenario.dump import as_document
+from gate.scenario.fingerprint import fingerprint
 from gate.scenario.model import Limits, Scenario
 from gate.scenario.secrets import secrets_of
 
@@ -15,7 +12,6 @@ from gate.scenario.secrets import secrets_of
 def describe(scenario: Scenario, redactor: Redactor) -> ScenarioInfo:
     shown = redactor.extended(secrets_of(scenario)).value(scenario)
     modes = {timeout_mode(entry) for entry in scenario.faults}
-    substance = as_document(scenario) | {"description": None, "tags": None, "secretsFrom": None}
     return ScenarioInfo(
         scenario_id=scenario.id,
         world=scenario.world,
@@ -25,7 +21,7 @@ def describe(scenario: Scenario, redactor: Redactor) -> ScenarioInfo:
         tags=scenario.tags,
         faults=tuple(dict.fromkeys(entry.kind for entry in scenario.faults)),
         timeout_mode="hang" if "hang" in modes else "reported" if "reported" in modes else None,
-        fingerprint=hashlib.sha256(json.dumps(substance, sort_keys=True).encode()).hexdigest()[:16],
+        fingerprint=fingerprint(scenario),
         demands=tuple(_demands(shown)),
     )
 

@@ -29,11 +29,11 @@ _Dumper.add_representer(str, _represent_text)
 
 def dump_scenario(scenario: Scenario) -> str:
     """YAML that stands alone, and loads back as the same scenario but for its `source`."""
-    document = as_document(scenario)
+    document = _document(scenario)
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=96)
 
 
-def as_document(scenario: Scenario) -> JsonObject:
+def _document(scenario: Scenario) -> JsonObject:
     """The keys of its file, less those that have their default."""
     data = scenario.model_dump(mode="json", exclude_defaults=True)
     document = {
