@@ -70,6 +70,7 @@ def _on_disk(fill: Callable[[tarfile.TarFile], None]) -> IO[bytes]:
 def _add_bytes(tar: tarfile.TarFile, name: str, content: bytes) -> None:
     entry = tarfile.TarInfo(name)
     entry.size = len(content)
+    entry.mode = 0o755 if content.startswith(b"#!") else 0o644
     tar.addfile(entry, io.BytesIO(content))
 
 

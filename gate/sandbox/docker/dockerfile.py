@@ -72,7 +72,7 @@ async def build(layers: Layers, dockerfile: Path, selection: Selection) -> str:
     credentials = [entry.name for entry in selection.credentials]
     withheld = [name for name in credentials if not any(fnmatch(name, n) for n in named)]
     network = await build_network(engine)
-    with await in_thread(lambda: _context(selection.root, dockerfile, text, withheld)) as context:
+    with await in_thread(lambda: _context(selection, dockerfile, text, withheld)) as context:
         if (cli := shutil.which("docker")) and (await _run([cli, "buildx", "version"]))[0] == 0:
             problem = await _build_with_cli(cli, context, draft, network, selection.root)
         else:
@@ -102,14 +102,16 @@ def source_images(text: str) -> list[str]:
     ]
 
 
-def _context(root: Path, dockerfile: Path, text: str, withheld: list[str]) -> IO[bytes]:
-    hidden = tuple(f"{name}/" for name in withheld)
+def _context(selection: Selection, dockerfile: Path, text: str, withheld: list[str]) -> IO[bytes]:
+    root, hidden = selection.root, tuple(f"{name}/" for name in withheld)
     try:
         names = sorted(exclude_paths(str(root), dockerignore(root, dockerfile)))
     except OSError as error:
         raise unreadable(Path(error.filename), error) from error
     kept = [n for n in names if not (f"{n}/".startswith(hidden) or _NEVER_IN_CONTEXT.search(n))]
-    return archive.of_context(root, kept, {_NAME_IN_CONTEXT: text.encode()})
+    ours = {name: selection.replaced[name] for name in selection.masked if name in kept}
+    others = (name for name in kept if name not in ours)
+    return archive.of_context(root, others, {_NAME_IN_CONTEXT: text.encode(), **ours})
 
 
 async def _keep(layers: Layers, draft: str, key: str) -> None:

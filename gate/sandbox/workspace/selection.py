@@ -25,6 +25,8 @@ class Selection:
     credentials: list[Entry] = field(default_factory=list)
     replaced: dict[str, bytes] = field(default_factory=dict)
     """Files that go in with other content."""
+    masked: list[str] = field(default_factory=list)
+    """Those of `replaced` that have placeholders for credentials."""
     left_out: list[LeftOut] = field(default_factory=list)
 
 
@@ -65,6 +67,9 @@ def select(
             entered.add(name)
             if posixpath.basename(name) == ".npmrc" and entry.is_file:
                 selection.replaced[name] = credentials.without_logins((root / name).read_bytes())
+            elif content := credentials.masked(root, entry, selection.repository):
+                selection.replaced[name] = content
+                selection.masked.append(name)
         elif entry.is_folder and any(_may_match_below(each, name) for each in exceptions):
             entered.add(name)
         elif credentials.is_env_file(name):

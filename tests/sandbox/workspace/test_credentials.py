@@ -85,14 +85,15 @@ async def test_a_private_registry_installs_and_no_layer_keeps_its_token(
 
 @pytest.mark.docker
 async def test_a_dockerfile_that_copies_everything_copies_no_credential(tmp_path, token):
-    files = {".gitignore": ".env", ".env": token, ".git/config": token, "gha-creds-1.json": token}
+    files = {".env": token, ".git/config": token, "gha-creds-1.json": token}
+    files |= {".gitignore": ".env\nlocal.ini", "local.ini": f"password = {token[:18]}"}
     text = f"FROM {engine.base_image()}\nWORKDIR /app\nCOPY . .\nRUN ! grep -rs npm_[0-9a-f] ."
     write_tree(tmp_path, {**files, "Dockerfile": text})
     async with (
         in_docker(tmp_path, dockerfile=tmp_path / "Dockerfile") as sandbox,
         sandbox.cell() as cell,
     ):
-        assert await output(cell, ["ls", "-A"]) == ".gitignore\nDockerfile"
+        assert await output(cell, ["ls", "-A"]) == ".gitignore\nDockerfile\nlocal.ini"
 
 
 @pytest.mark.docker

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from gate.sandbox.detect.commands import Commands
+from gate.sandbox.workspace.credentials import private_settings
 from gate.sandbox.workspace.left_out import advice_for
 from gate.sandbox.workspace.selection import dockerignore, select
 from tests.support.cells import write_tree
@@ -16,6 +17,8 @@ CREDENTIALS = {
     ".aws/credentials": "",
     "gha-creds-4f2a.json": "",
     "kubeconfig": "",
+    "secrets/db_password": "",
+    "openai.key": "",
     "client_secret_12.json": "",
     "infra/terraform.tfstate": "",
     "deploy.pem": KEY,
@@ -50,6 +53,40 @@ def test_credentials_stay_out_and_build_output_arrives(tmp_path, how):
     if how == "untracked":
         track(tmp_path, ".gitignore")
     assert selected(tmp_path)[1] == HARMLESS.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("config.local.json", '{"model": "small", "dbPassword": "SECRET"}'),
+        ("config.yaml", "database: postgres://app:SECRET@db/shop"),
+        ("local_settings.py", "STRIPE_API_KEY = 'SECRET'"),
+        ("env.sh", "export JIRA_TOKEN=SECRET\n"),
+        ("local.settings.json", '{"Storage": "AccountName=a;AccountKey=SECRET;"}'),
+    ],
+)
+def test_an_ignored_file_of_settings_arrives_without_its_credentials(tmp_path, name, text):
+    secret = "Zq8vK2mXw91LpT"
+    write_tree(tmp_path, {name: text.replace("SECRET", secret), ".gitignore": "*"})
+    expected = text.replace("SECRET", "chaosline-placeholder-1").encode()
+    assert selected(tmp_path)[0].replaced == {name: expected}
+    assert secret in dict(private_settings(tmp_path)).values()
+    track(tmp_path, name)
+    assert selected(tmp_path)[0].replaced == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("orders.json", '[{"idempotency_key": "refund-4471-v1", "token_count": 1234567890}]'),
+        ("config.json", '{"apiKey": "${SHOP_API_KEY_2}", "password": "Enter your password"}'),
+        ("dist/a.js", "const token = config_1.settings.token, secret = sha256_1digest(key);"),
+        ("dist/b.js", "const token = import_auth2.default; let secret = encodedSecret64;"),
+    ],
+)
+def test_other_ignored_files_arrive_as_they_are(tmp_path, name, text):
+    selection, names = selected(write_tree(tmp_path, {name: text, ".gitignore": "*"}))
+    assert (names, selection.replaced) == ({name}, {})
 
 
 def test_what_the_team_commits_arrives_but_for_a_registry_login(tmp_path):
