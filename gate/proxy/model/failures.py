@@ -76,9 +76,9 @@ def check_setup(to: Destination, call: ModelCall, status: int, body: str) -> Non
 
 
 def went_past_the_proxy(stderr: str) -> bool:
-    """Whether an agent that made no call to the proxy died of a call to a provider itself."""
-    words = re.findall(r"[a-z0-9.-]+", stderr[-_STDERR_TAIL_CHARS:])
-    return any(map(is_provider_host, words)) or bool(_BAD_KEY.search(stderr))
+    """Whether an agent that made no call to the proxy failed at a provider itself."""
+    tail = stderr[-_STDERR_TAIL_CHARS:]
+    return any(map(is_provider_host, re.findall(r"[\w.-]+", tail))) or bool(_BAD_KEY.search(tail))
 
 
 def error_in(data: JsonObject) -> JsonObject | None:

@@ -7,7 +7,7 @@ from typing import Literal
 from aiohttp import web
 
 from gate.core.recorder import Recorder
-from gate.core.trace import Error, ExitReason, FaultFired
+from gate.core.trace import Error, ExitReason, FaultFired, ToolCall, of_kind
 from gate.faults.schedule import MODEL_TARGET, FaultEntry, Schedule
 from gate.proxy.caps import ModelCaps
 from gate.proxy.model import faults
@@ -68,8 +68,9 @@ class ModelGateway:
         return self._client.variables.at(origin, self._replies.credentials if self._replies else ())
 
     def check_reached(self, stderr: str) -> None:
-        """For a local agent that crashed. A host in its code is then its provider's real one."""
-        if not self._client.variables.settled and went_past_the_proxy(stderr):
+        """For a local agent that has ended. A host in its code is its provider's real one."""
+        called = self._client.variables.settled or of_kind(self._recorder.events, ToolCall)
+        if not called and went_past_the_proxy(stderr):
             message = (
                 "The agent called its model's provider directly, with a dummy key. Its SDK has "
                 f"the host built in, which needs {spell('isolation', 'docker')}."

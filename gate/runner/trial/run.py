@@ -216,7 +216,7 @@ class _Trial:
         stderr = self._recorder.redactor.text(life.stderr)
         self._recording.stderr += stderr
         self._recorder.record(AgentOutput(text=life.stdout, is_reply=life.is_reply))
-        if life.code and self._context.settings.isolation == "local":
+        if self._context.settings.isolation == "local":
             self._model.check_reached(stderr)
         line = error_line(stderr)
         if life.code and (advice := self._context.sandbox.advice(stderr)):
