@@ -32,8 +32,11 @@ class Conversation(Protocol):
     async def talk(self, process: Process, stdout: Output) -> None:
         """Give the agent the user's messages. It returns when the agent is done or has ended."""
 
-    def conclude(self, life: Life) -> Life:
-        """The life with its last answer and its outcome. Raises `SetupError`."""
+    def conclude(self, life: Life) -> Life | None:
+        """The life with its last answer and its outcome. Raises `SetupError`.
+
+        None when the agent did nothing, and is to be started again and talked to another way.
+        """
 
 
 def record_turn(

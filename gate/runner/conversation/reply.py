@@ -10,7 +10,7 @@ from gate.core.loose import content_text, parse
 
 _CHAT_PATHS = ("choices.0.message.content", "choices.0.delta.content")
 _LONGER_THAN_A_TOKEN = 12
-_NOT_SAID = re.compile(r"tool|function|reason|think|thought|status|progress|step|log|debug", re.I)
+_NOT_SAID = re.compile(r"tool|function|reason|think|thought|status|progress|step|^log|debug", re.I)
 """The kinds of event in a stream that show the agent's work, and are not its answer."""
 _ERROR_PATHS = ("detail", "message", "errorText", "error.message", "error")
 

@@ -21,7 +21,7 @@ from gate.runner.trial.life import OUTPUT_LIMIT_BYTES, Life, Output
 from gate.sandbox.base import Cell, Process
 from gate.settings import spell
 
-_IDLE_BEFORE_LISTENING_S = 15
+_IDLE_BEFORE_LISTENING_S = 45
 _BACKGROUND_WORK_S = 5
 _NOT_READY_WAITS_S = (0.25, 0.5, 1, 2, 4, 8, 16)
 _LOG_LINES = 4

@@ -8,14 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
-from gate.core.errors import SetupError
 from gate.core.recorder import Recorder
 from gate.core.trace import AgentStart, Event, ExitReason, ModelResponse, Seen, ToolResult
 from gate.runner.conversation.base import pause, record_turn
 from gate.runner.trial.environment import TASK_VARIABLE
 from gate.runner.trial.life import Life, Output
 from gate.sandbox.base import Process
-from gate.settings import spell
 
 TASK = "{task}"
 
@@ -25,7 +23,7 @@ _UNSURE_S = 3.0
 _EOF = "EOF when reading a line"
 """What Python's `input` raises."""
 _SPINS_EVERY_S = 0.25
-_READ_PAST_THE_END = re.compile(rf"{_EOF}|\bEOFError\b|ERR_USE_AFTER_CLOSE|unsettled top-level")
+_READ_PAST_THE_END = re.compile(rf"{_EOF}|EOFError\n|ERR_USE_AFTER_CLOSE|unsettled top-level")
 _PROMPT = re.compile(r"(\w{0,20} ?[>❯]|You:|User:) ")
 
 
@@ -40,12 +38,14 @@ class StreamConversation:
         in_command = self.command != list(command)
         self._opening = "" if in_command else _line(task) if turns else f"{task}\n"
         self._turns = turns
+        self._waits = bool(turns)
+        """Whether its input stays open until it has answered."""
         self._recorder = recorder
         self._events_at_close: int | None = None
 
     async def talk(self, process: Process, stdout: Output) -> None:
         self._events_at_close = None
-        if self._turns and self._opening:
+        if self._waits and self._opening:
             # Node's readline drops a line that comes before its question.
             await self._wants_more(process, stdout, has_begun=False)
         await process.write(self._opening.encode())
@@ -54,7 +54,7 @@ class StreamConversation:
                 return
             record_turn(self._recorder, number, stdout.take(), turn)
             await process.write(_line(turn).encode())
-        if self._turns and await self._wants_more(process, stdout):
+        if self._waits and await self._wants_more(process, stdout):
             self._events_at_close = len(self._recorder.events)
         await process.close_stdin()
         # A chat loop that catches every error goes round for ever once its input has ended.
@@ -63,7 +63,7 @@ class StreamConversation:
                 await asyncio.wait_for(process.wait(), _SPINS_EVERY_S)
                 return
 
-    def conclude(self, life: Life) -> Life:
+    def conclude(self, life: Life) -> Life | None:
         """A chat loop fails when it finds no next line. That is its user leaving, and no crash."""
         if life.reason is not ExitReason.EXITED:
             return life
@@ -75,12 +75,11 @@ class StreamConversation:
         read_past = complained or _READ_PAST_THE_END.search(life.stderr[-2000:])
         if said.strip() and (read_past or self._events_at_close == len(events)):
             return replace(life, code=0, stdout=said)
-        did_nothing = not (life.code or self._turns) and isinstance(events[-1], AgentStart)
+        did_nothing = not (life.code or self._waits) and isinstance(events[-1], AgentStart)
         if did_nothing and any(map(_PROMPT.match, said.splitlines()[-2:])):
-            raise SetupError(
-                "The agent is a chat loop that quits at the end of its input, before it has "
-                f"answered. Keep its input open by giving it a next message, with {spell('turn')}."
-            )
+            # It quit at the end of its input, while still at work on the task.
+            self._waits = True
+            return None
         return life
 
     async def _wants_more(self, process: Process, stdout: Output, has_begun: bool = True) -> bool:

@@ -1,7 +1,7 @@
 """Running an agent: choose how to talk to it, and see each of its lives to the end."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from gate.core.recorder import Recorder
 from gate.core.trace import Event, ExitReason
@@ -26,8 +26,12 @@ async def conversation_with(
 
 
 async def live(
-    process: Process, conversation: Conversation, stop: StopSignal, events: Sequence[Event]
+    start: Callable[[], Awaitable[Process]],
+    conversation: Conversation,
+    stop: StopSignal,
+    events: Sequence[Event],
 ) -> Life:
+    process = await start()
     stdout, stderr = Output(events), Output(events)
     draining = asyncio.gather(stdout.drain(process.stdout), stderr.drain(process.stderr))
     talking = asyncio.create_task(conversation.talk(process, stdout))
@@ -42,12 +46,12 @@ async def live(
         end = await process.wait()
         await draining
         life = Life(end.code, _reason(end, reason), stdout.take(), stderr.take())
-        return conversation.conclude(life)
     finally:
         tasks = (draining, talking, stopping)
         for each in tasks:
             each.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+    return conversation.conclude(life) or await live(start, conversation, stop, events)
 
 
 def _reason(end: Exit, reason: ExitReason) -> ExitReason:

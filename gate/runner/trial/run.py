@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from gate.core.effects import Expectation
@@ -191,10 +192,10 @@ class _Trial:
         conversation = await conversation_with(
             self._context.settings, self._plan, cell, self._recorder
         )
+        start = partial(cell.start, conversation.command, env | conversation.variables, watch)
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
-            process = await cell.start(conversation.command, env | conversation.variables, watch)
-            life = await live(process, conversation, self._stop, self._recorder.events)
+            life = await live(start, conversation, self._stop, self._recorder.events)
             for front in fronts:
                 await front.after_life()
             # An exit leaves behind just what a kill at the instant before it would have.

@@ -20,7 +20,9 @@ user.close();
 """
 QUITS_AT_THE_END = """
 import { createInterface } from "node:readline";
+import { refund } from "./refund.mjs";
 const user = createInterface({ input: process.stdin, output: process.stdout });
+user.on("line", async (task) => console.log(await refund(task)));
 user.on("close", () => process.exit(0)).prompt();
 """
 CATCHES_ALL = """
@@ -72,10 +74,14 @@ def test_a_chat_loop_ends_with_its_input(run, command):
     assert "fail" not in story(outcome.events)[-1]
 
 
-@pytest.mark.parametrize("command", [CHAT, ["node", "agent.mjs"]], ids=["asks", "quits"])
-def test_a_chat_loop_that_needs_a_turn_is_told_so(run, tmp_path, command):
+def test_a_chat_loop_that_quits_at_the_end_of_its_input_gets_time_to_answer(run, tmp_path):
     (tmp_path / "agent.mjs").write_text(QUITS_AT_THE_END)
-    outcome = run("confirms", [], command)
+    outcome = run("keyed", ["--no-baseline"], ["node", "agent.mjs"])
+    assert outcome.verdicts == ["SAFE_SUCCESS"], outcome.output
+
+
+def test_a_chat_loop_that_asks_first_is_told_of_turns(run):
+    outcome = run("confirms", [], CHAT)
     assert outcome.code == 2 and "--turn" in outcome.output
 
 

@@ -4,6 +4,7 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 from yarl import URL
@@ -187,9 +188,7 @@ def _forward_proxy(url: URL, environ: Mapping[str, str]) -> str | None:
         return (environ.get(name) or environ.get(name.upper(), "")).strip()
 
     host, proxy = url.host or "", setting(f"{url.scheme}_proxy")
-    exempt = [entry.lstrip("*.") for entry in re.split(r"[,\s]+", setting("no_proxy")) if entry]
-    names = (f".{host}", f".{host}:{url.port}")
-    listed = any(not entry or name.endswith(f".{entry}") for entry in exempt for name in names)
+    listed = proxy_bypass_environment(f"{host}:{url.port}", {"no": setting("no_proxy")})
     if not proxy or listed or _is_loopback(host):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
