@@ -191,6 +191,9 @@ def _encodings(secret: str) -> Iterator[tuple[str, str]]:
         for offset, skipped in enumerate((0, 2, 3)):
             end = (offset + len(raw)) * 4 // 3
             yield "in base64", encode(bytes(offset) + raw).decode()[skipped:end]
+    for printed in (repr(raw)[2:-1], ascii(secret)[1:-1]):
+        yield "escaped", printed
+        yield "escaped", json.dumps(printed)[1:-1]
 
 
 def _mask_fragments(text: str, secret: str, mark: str) -> str:

@@ -28,6 +28,7 @@ _SECRET_SHAPE = re.compile(
 )
 _RANDOM_WORD = re.compile(r"(?=[\w-]*\d|[\w-]*[a-z][A-Z])[\w-]{16,}")
 _SETTING = re.compile(r"(\w+)=([^\s;&]+)")
+_LOGIN = re.compile(r"[\w.@-]+:(?!//)(\S+)")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot) +", re.IGNORECASE)
 _PATH = re.compile(r"(?:~|\.{0,2})(?:/[a-z\d._-]+){2}.*")
 
@@ -97,6 +98,8 @@ def _parts(value: str) -> Iterator[tuple[str, str]]:
         yield "token", token
         with suppress(ValueError):
             yield "password", base64.b64decode(token).decode().partition(":")[2]
+    if login := _LOGIN.fullmatch(value):
+        yield "password", login[1]
     if url := _URL.search(value):  # A webhook's path is its credential.
         yield from (("path", word) for word in _RANDOM_WORD.findall(url["path"]))
     if "," in value or "\n" in value:
