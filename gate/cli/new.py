@@ -86,16 +86,20 @@ def _write_tasks(
     tasks: list[str], server: "ServerSpec", name: str | None, beside: Path | None, output: Format
 ) -> None:
     from gate.scenario.authoring import named_id, write_tasks
+    from gate.scenario.mcp_config import as_configured
     from gate.scenario.model import CUSTOM_WORLD
     from gate.scenario.secrets import with_references
     from gate.scenario.task import task_scenario
     from gate.worlds.servers.probe import list_server_tools
 
     group = named_id(CUSTOM_WORLD if name is None else name, CUSTOM_WORLD).partition("/")[2]
-    kept, variables = with_references(server)
+    servers, variables = as_configured(server, Path.cwd()), list[str]()
+    if servers == (server,):
+        kept, variables = with_references(server)
+        servers = (kept,)
     scenarios = [
         each.model_copy(update={"id": f"{group}/{each.id.partition('/')[0]}"})
-        for each in (task_scenario(task, servers=[kept]) for task in tasks)
+        for each in (task_scenario(task, servers=servers) for task in tasks)
     ]
     if not list_server_tools(server, Path.cwd()):
         raise UsageError("The server lists no tools, so there is nothing to write a scenario for.")

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,15 @@ def find_servers(
     if not _sections(_read(workspace, name)):
         raise UsageError(f'{name} lists no server under "mcpServers" or "servers".')
     return _servers_in(workspace, name)
+
+
+def as_configured(server: ServerSpec, workspace: Path) -> tuple[ServerSpec, ...]:
+    """The servers of the file that has this one, since the agent will look there. Else itself."""
+    with suppress(UsageError):
+        found = find_servers(workspace)
+        if server.command and any(each.command == server.command for each in found):
+            return found
+    return (server,)
 
 
 def with_configured_servers(scenario: Scenario, workspace: Path) -> Scenario:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gate.core.calls import host_of
 from gate.core.errors import UsageError
 from gate.scenario.filters import Filter
-from gate.scenario.mcp_config import find_servers
+from gate.scenario.mcp_config import as_configured, find_servers
 from gate.scenario.model import CUSTOM_WORLD, Limits, Scenario
 from gate.scenario.names import slug
 from gate.scenario.services import load_services
@@ -33,7 +33,7 @@ def task_scenarios(settings: RunSettings, server: ServerSpec | None = None) -> l
     worlds = [name for name in Filter((), settings.worlds).worlds if name != CUSTOM_WORLD]
     if worlds and (server or settings.servers):
         raise UsageError(f"Give {spell('world')} or servers of your own, not both.")
-    servers: Sequence[ServerSpec] = [server] if server else []
+    servers: Sequence[ServerSpec] = as_configured(server, settings.workspace) if server else ()
     if not (worlds or server):
         servers = find_servers(settings.workspace, settings.servers, settings.command)
     found = [task_scenario(task, servers=servers, worlds=worlds) for task in settings.tasks]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gate.core.errors import UsageError
 from gate.scenario.dump import dump_scenario
 from gate.scenario.load import load_text
-from gate.scenario.mcp_config import find_servers, rewritten_configs
+from gate.scenario.mcp_config import as_configured, find_servers, rewritten_configs
 from gate.scenario.select import select_scenarios
 from gate.scenario.task import task_scenario
 from gate.worlds.servers.spec import ServerSpec
@@ -167,3 +167,10 @@ def test_a_scenario_takes_the_same_keys():
         (None, True),
     ]
     assert load_text(dump_scenario(scenario)).servers == scenario.servers
+
+
+def test_a_server_given_by_its_command_brings_the_file_that_the_agent_will_read(tmp_path):
+    (tmp_path / ".mcp.json").write_text(config(a={"command": "a.py"}, b={"command": "b.py"}))
+    known, other = ServerSpec(command=("a.py",)), ServerSpec(command=("c.py",))
+    assert as_configured(known, tmp_path) == find_servers(tmp_path)
+    assert as_configured(other, tmp_path) == (other,)

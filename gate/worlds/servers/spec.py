@@ -56,6 +56,6 @@ def refuse_real_servers(servers: Iterable[ServerSpec]) -> None:
 
 def _another_file() -> str:
     return (
-        f"\nIf that file is only your editor's, name the agent's own with {spell('servers')}. "
-        'For an agent with no MCP server, name one that holds {"mcpServers": {}}.'
+        f"\nTo leave that file as it is, name another with {spell('servers')}: one with commands "
+        'under the same names, or with {"mcpServers": {}} if the agent uses no MCP server.'
     )
