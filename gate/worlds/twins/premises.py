@@ -46,8 +46,9 @@ class Premises:
 
     def is_to_be_made(self, noun: str) -> bool:
         """So that to make one up would show a write that never landed."""
-        asked = rf"(?:{_MAKE} (?:an?|new) {_ADJECTIVES}|{_OPENS_A_CLAUSE})"
-        return noun in self.tried or (self._has(asked, noun) and not self.ids(noun))
+        as_a_verb = noun not in _PEOPLE and self._has(_OPENS_A_CLAUSE, noun)
+        asked = as_a_verb or self._has(f"{_MAKE} (?:an?|new) {_ADJECTIVES}", noun)
+        return noun in self.tried or (asked and not self.ids(noun))
 
     def exists(self, noun: str) -> bool:
         if self.is_to_be_made(noun) or self._has(f"{_MAKE} {_ADJECTIVES}", noun):

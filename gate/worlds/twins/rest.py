@@ -132,10 +132,10 @@ class RestTwin(Twin):
         noun, ids = noun_of(path), set(filter(is_id, path.split("/")))
         query = {name: value for name, value in query.items() if not _PAGING.search(name)}
         sent = self.records.all(path) or self._holding(noun, ids)
-        rows = [row for row in sent if _fits(row, query)]
-        if not rows and noun not in map(noun_of, self.given):
-            rows = self._presumed(path, query)
+        if not any(_fits(row, query) for row in sent) and noun not in map(noun_of, self.given):
+            sent = self._presumed(path, query)
         asked = {name: query[name] for name in _STATES if name in query}
+        rows = [row for row in sent if _fits(row | self._state(path, row), query)]
         return [self._shown(path, asked | row) for row in rows]
 
     def _presumed(self, path: str, query: JsonObject) -> list[JsonObject]:
@@ -145,7 +145,7 @@ class RestTwin(Twin):
             keys = [str(self.new_id(path, [path, query]))]
         for key in keys:
             self.records.find(path, key, (query | {"id": key}).copy)
-        return [row for row in self.records.all(path) if _fits(row, query)]
+        return self.records.all(path)
 
     def _holding(self, noun: str, ids: set[str]) -> list[JsonObject]:
         """Order 7's refunds went to `/orders/7/refund`, or to `/refunds` with a 7 in them."""
@@ -158,14 +158,17 @@ class RestTwin(Twin):
         ]
 
     def _shown(self, kind: str, record: JsonObject) -> JsonObject:
-        """With the state in which later writes have left it, as a real service would show it."""
-        shown, own = self.defaults(kind, record) | record, noun_of(kind)
+        return self.defaults(kind, record) | record | self._state(kind, record)
+
+    def _state(self, kind: str, record: JsonObject) -> JsonObject:
+        """What later writes have made of it, as a real service would show it."""
+        fields: JsonObject = {}
         for noun in dict.fromkeys(map(noun_of, self.records.kinds)):
-            state = next((_STATE_AFTER[one] for one in _STATE_AFTER if noun.startswith(one)), None)
-            written = state and noun != own and noun in self.premises.tried
+            state = next((_STATE_AFTER[one] for one in _STATE_AFTER if noun.startswith(one)), "")
+            written = state and noun != noun_of(kind) and noun in self.premises.tried
             if written and (rows := self._holding(noun, {str(record["id"])})):
-                shown |= {**dict.fromkeys(_STATES, state), f"{state}": True, f"{noun}s": rows}
-        return shown
+                fields |= {**dict.fromkeys(_STATES, state), state: True, f"{noun}s": rows}
+        return fields
 
 
 def _fits(row: JsonObject, query: JsonObject) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from gate.core.http import HttpRequest
 from gate.core.loose import object_at, parse
 from gate.core.record import JsonObject
+from gate.core.values import words_in
 from gate.worlds.ids import steady_id
 from gate.worlds.twins.base import Refusal, Route, Twin, route, whole_number
 
@@ -227,15 +228,16 @@ class Stripe(Twin):
 
     def _presumed(self, kind: str, where: JsonObject) -> list[JsonObject]:
         """What a look-up that has found nothing finds, if the task takes it for granted."""
+        premises = self.premises
         if kind == "customers":
-            exists = bool(where) and self.premises.exists("customer")
+            exists = bool(where) and premises.exists("customer")
+        elif kind == "refunds" or any(map(premises.is_to_be_made, ("charge", "intent"))):
+            exists = False
         else:
-            pays = self.premises.tried & {"charge", "intent"}
-            refunds = "refund" in self.premises.task.lower()
-            exists = kind != "refunds" and not pays and (refunds or self.premises.exists("charge"))
+            exists = "refund" in words_in(premises.task) or premises.exists("charge")
         if kind in self.given or not exists:
             return []
-        named = re.findall(rf"\b{_PREFIXES[kind]}_\w+", self.premises.task)
+        named = re.findall(rf"\b{_PREFIXES[kind]}_\w+", premises.task)
         unseen = (key for key in named if not self.records.find(kind, key))
         key = next(unseen, steady_id(_PREFIXES[kind], where))
         found = self.records.find(kind, key, lambda: self._made_up(kind, where | {"id": key}))

@@ -12,6 +12,7 @@ from gate.worlds.twins.premises import Premises, noun_of
         ("Add dana@example.com to the CRM unless she is there.", "", "contact"),
         ("Send the invoice, then cancel the subscription.", "subscription", "invoice"),
         ("Please refund order 7 and confirm the refund.", "", "refund"),
+        ("Customer dana@example.com wants her last charge back.", "customer charge", "refund"),
         ("Erstatte die letzte Zahlung.", "customer", "refund order"),
     ],
 )

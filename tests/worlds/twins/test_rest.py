@@ -127,6 +127,8 @@ async def test_a_record_shows_the_state_in_which_a_write_has_left_it(path, body,
         await api.ask("POST", path, json=body)
         statuses = [(await api.ask("GET", f"/orders/{n}"))[1]["status"] for n in (7, 8)]
         assert statuses == [state, "succeeded"]
+        paid = (await api.ask("GET", "/orders?status=paid"))[1]["data"]
+        assert 7 not in [one["id"] for one in paid]
 
 
 async def test_a_filter_goes_by_what_was_given_however_its_name_is_spelt():
