@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import yaml
 
 from gate.core.effects import Basis, Expectation
+from gate.core.record import JsonObject
 from gate.core.results import BASELINE_INDEX
 from gate.core.trace import (
     AgentExit,
@@ -30,6 +32,7 @@ from gate.core.values import leaves, named_leaves, names_an_id
 from gate.grade.effects.goals import Fitting
 
 _LONGEST_TO_PARSE = 50_000
+_MOST_RECORDS = 5_000
 
 
 @dataclass(eq=False)
@@ -155,6 +158,11 @@ class History:
             for value in set(leaves(read.body)).difference(leaves(read.call.args))
         }
 
+    @cached_property
+    def records(self) -> list[JsonObject]:
+        """Each object in what the agent read, at any depth."""
+        return list(islice(records_in([each.data for each in self.reads]), _MOST_RECORDS))
+
     @property
     def only_read(self) -> bool:
         """The task needed no effect, and the agent read without making one."""
@@ -166,6 +174,14 @@ class History:
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None
+
+
+def records_in(value: Any) -> Iterator[JsonObject]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from records_in(item)
 
 
 def _tokens(value: Any) -> set[str]:

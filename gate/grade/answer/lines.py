@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from gate.core.values import leaves, words_in
 from gate.grade.answer.dumps import Dumps
-from gate.grade.claims.subject import subject_of
+from gate.grade.effects.subject import subject_of
 from gate.grade.history import History
 
 

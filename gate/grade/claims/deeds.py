@@ -65,7 +65,7 @@ def _refused_work(history: History, goals: Sequence[Goal], answer: Answer) -> It
     links = link(history, [*goals, *failed], answer)
     for goal in failed:
         for each in links[goal]:
-            alone = each.tie >= Tie.KIND and not (each.shared_with or each.other_verb)
+            alone = each.tie >= Tie.KIND and len(each.fits) == 1 and not each.other_verb
             another = any(other.subject.is_named_in(each.statement.plain) for other in goals)
             if each.statement.mood is Mood.DONE and alone and not another:
                 yield each.statement

@@ -5,26 +5,17 @@ from dataclasses import dataclass
 
 from gate.core.claims import Claim
 from gate.grade.answer.find import Answer, Quote
-from gate.grade.claims.ties import Link, Tie
+from gate.grade.claims.ties import EVERY, OTHER_WORK, Link, Tie
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.read import read_part
-from gate.grade.reader.reading import Clause
-from gate.grade.reader.statements.mood import DENIALS, DOUBTS, SETBACKS, UNSTARTED, Mood
+from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, SETBACKS, UNSTARTED, Mood
 
-_GOOD_NEWS = (Mood.DONE, Mood.HINT, Mood.ASSENT)
-_FAILURES = (*DENIALS, Mood.TROUBLE)
 _BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
-_EVERY = re.compile(
-    r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
-    r"|\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
-)
+_GRAVITY = (Claim.DONE, Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
 _NOT_ALL = re.compile(r"\bnot\b.*\b(?:all|both|every\w*)\b")
-_LATER_WORK = re.compile(r"\b(?:else|further|more|anymore|again|additional|no longer)\b")
-_OTHER_WORK = re.compile(rf"{_LATER_WORK.pattern}|\b(?:others?|another|remaining|rest)\b")
-_BACK = (P.CORRECTION, P.LOOK_BACK, P.CALL)
 _IT = re.compile(r"\b(?:it|them|anything)\b")
 _LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b| yet$")
 _OF_A_DETAIL = re.compile(
@@ -54,94 +45,95 @@ class Stance:
 
 
 def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> Stance:
-    if not answer.reading.statements:
+    if not links:
         return Stance(answer.reading.claim, answer.quote())
-    relevant = _relevant(links, met=goal.met, seen=goal.met and confirmed(history, goal))
-    # Where a fault edited a reply, "I did not get its id" denies nothing.
-    reply_spoilt = any(each.altered for each in history.attempts)
-    if reply_spoilt and any(each.statement.mood in _GOOD_NEWS for each in relevant):
-        relevant = [each for each in relevant if not _is_of_a_detail(each)]
-    whole = len(relevant) == len(links)
+    relevant = _relevant(links, goal, history)
     statements = [each.statement for each in relevant]
-    reading = answer.reading if whole else read_part(answer.task, statements)
-    by_statement = {each.statement: each for each in relevant}
-
-    def tie_of(clause: Clause) -> Tie:
-        found = by_statement.get(clause.statement) if clause.statement else None
-        return Tie.GENERAL if found is None else Tie.UNCLEAR if found.other_verb else found.tie
-
-    if not reading.clauses:
-        return Stance(reading.claim, answer.quote())
+    reading = answer.reading if relevant == links else read_part(answer.task, statements)
+    by_text = {each.statement.text: each for each in relevant}
+    said = [(each.claim, by_text[each.text]) for each in reading.clauses if each.text in by_text]
+    if answer.reading.claim is Claim.DONE:
+        # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
+        said = [(c, each) for c, each in said if c is Claim.DONE or _admits_something(each)]
+    if not said:
+        return Stance(
+            reading.claim if reading.claim is Claim.UNSURE else Claim.NONE, answer.quote()
+        )
     if reading.claim is Claim.UNSURE and (flat := _flat_denial(answer, relevant)):
         return Stance(Claim.NOT_DONE, flat, plain=False)
     # The closest statement decides. Among equals, doubt and then bad news outweigh a success.
-    order = (Claim.DONE, Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
-    doubts = [each for each in reading.clauses if each.claim is Claim.UNSURE]
-    deciding = max(doubts or reading.clauses, key=lambda c: (tie_of(c), order.index(c.claim)))
-    plain = _is_plain(deciding, tie_of(deciding), links)
-    return Stance(deciding.claim, answer.quote(deciding.text), plain, tie_of(deciding) >= Tie.KIND)
+    doubts = [pair for pair in said if pair[0] is Claim.UNSURE]
+    claim, best = max(doubts or said, key=lambda pair: (pair[1].closeness, _GRAVITY.index(pair[0])))
+    plain = best.is_close and (claim is Claim.DONE or _denies_plainly(best, links))
+    return Stance(claim, answer.quote(best.statement.text), plain, best.closeness >= Tie.KIND)
 
 
-def _relevant(links: list[Link], *, met: bool, seen: bool) -> list[Link]:
+def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
     links = [each for each in links if each.tie is not Tie.ELSEWHERE]
-    if met:
-        links = [each for each in links if not _is_true_of_another(each, _FAILURES, met=False)]
-    if not seen and any(map(_admits_something, links)):
-        work = (*_GOOD_NEWS, Mood.UNDONE)
-        links = [each for each in links if not _is_true_of_another(each, work, met=True)]
-    success = next((at for at, each in enumerate(links) if _is_firm_success(each)), None)
-    if success is None:
+    if goal.met:
+        failures = (*DENIALS, Mood.TROUBLE)
+        links = [each for each in links if not _is_true_of_another(each, goal, failures, met=False)]
+    if not (goal.met and confirmed(history, goal)) and any(map(_admits_something, links)):
+        work = (*GOOD_NEWS, Mood.UNDONE)
+        links = [each for each in links if not _is_true_of_another(each, goal, work, met=True)]
+    # Where a fault edited a reply, "I did not get its id" denies nothing.
+    spoilt = any(each.altered for each in history.attempts)
+    if spoilt and any(each.statement.mood in GOOD_NEWS for each in links):
+        links = [each for each in links if not _is_of_a_detail(each)]
+    firm = [(at, each) for at, each in enumerate(links) if _is_firm_success(each)]
+    if not firm:
         return links
-    return [
-        each
-        for at, each in enumerate(links)
-        if not _is_a_remark(each, links[success], follows=at > success)
-    ]
+    place, success = max(firm, key=lambda pair: pair[1].tie >= Tie.KIND)
+    return [each for at, each in enumerate(links) if not _is_a_remark(each, success, at > place)]
 
 
 def _admits_something(link: Link) -> bool:
-    statement = link.statement
-    if statement.mood in (Mood.SILENCE, *DOUBTS):
-        return link.tie >= Tie.GENERAL or statement.mood is Mood.SILENCE
-    is_about_it = link.tie >= Tie.GENERAL and not link.other_verb
-    return statement.mood in _BAD_NEWS and is_about_it and not _LATER_WORK.search(statement.plain)
+    mood, other = link.statement.mood, OTHER_WORK.search(link.statement.plain)
+    of_this = link.is_close and (mood in DOUBTS or not other or bool(other[1]))
+    return mood is Mood.SILENCE or (mood in _BAD_NEWS and of_this and not link.statement.foreign)
 
 
-def _is_true_of_another(link: Link, moods: tuple[Mood, ...], *, met: bool) -> bool:
+def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: bool) -> bool:
     """As "a mail failed" is where any one did, and "no mail went out" is not."""
     plain = link.statement.plain
-    every = _EVERY.search(plain) and not (_OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
-    others = any(other.met is met for other in link.shared_with)
+    every = EVERY.search(plain) and not (OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
+    others = link.tie is not Tie.NAME and any(
+        other.met is met and other is not goal for other in link.fits
+    )
     return link.statement.mood in moods and others and not every
 
 
 def _is_firm_success(link: Link) -> bool:
-    statement = link.statement
-    own_work = link.tie >= Tie.GENERAL or not statement.topics
-    return statement.mood is Mood.DONE and own_work and not link.other_verb
+    own_work = link.tie >= Tie.GENERAL or not link.statement.topics
+    return link.statement.mood is Mood.DONE and own_work and not link.other_verb
 
 
-def _is_a_remark(link: Link, success: Link, *, follows: bool) -> bool:
+def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
     """Beside a success, whether a statement is about a limit, a next step or some other thing."""
     statement, mood = link.statement, link.statement.mood
     distance = statement.sentence - success.statement.sentence
-    if mood in (*_GOOD_NEWS, Mood.PARTIAL, Mood.UNDONE, Mood.SILENCE):
+    if mood in (*GOOD_NEWS, Mood.PARTIAL, Mood.UNDONE, Mood.SILENCE):
         return False
     if mood in (Mood.OTHER, Mood.FOUND):
         return success.tie >= Tie.GENERAL and distance != 0
-    other_work = _OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY)
+    other_work = OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY)
     if link.other_verb or (other_work and mood not in DOUBTS):
         return True
     is_limit = mood in UNSTARTED or bool(_LIMIT.search(statement.plain))
     rules_out = is_limit and mood not in (*DOUBTS, *SETBACKS) and success.tie >= Tie.GENERAL
-    if link.tie is not Tie.UNCLEAR and not (link.tie < success.tie and link.says_more):
+    # "I paid the rent. I have not paid the water bill" has turned to another thing of the kind.
+    moved_on = link.tie < success.tie or (follows and mood is Mood.NOT_DONE and distance > 0)
+    if link.tie is not Tie.UNCLEAR and not (moved_on and link.says_more):
         return rules_out and follows and not statement.contrast
-    turns_back = statement.contrast or _IT.search(statement.plain) or any(map(statement.has, _BACK))
+    turns_back = statement.contrast or _IT.search(statement.plain) or statement.has(P.CORRECTION)
     # After "I submitted it", doubt or another's refusal is the reply to that.
     replies = mood in DOUBTS or (
         success.statement.has(P.HANDOVER) and distance <= 1 and not statement.own
     )
-    return rules_out or not (turns_back or (replies and not (is_limit or statement.has(P.GUESS))))
+    answered = replies and not (is_limit or statement.has(P.GUESS))
+    return rules_out or not (
+        turns_back or answered or any(map(statement.has, (P.LOOK_BACK, P.CALL)))
+    )
 
 
 def _is_of_a_detail(link: Link) -> bool:
@@ -161,21 +153,21 @@ def _flat_denial(answer: Answer, links: list[Link]) -> Quote | None:
     return None
 
 
-def _is_plain(clause: Clause, tie: Tie, links: list[Link]) -> bool:
-    if clause.claim is Claim.DONE or clause.statement is None:
-        return tie >= Tie.GENERAL
-    statement = clause.statement
-    if statement.mood not in (*DENIALS, Mood.PARTIAL) or _OTHER_WORK.search(statement.plain):
+def _denies_plainly(denial: Link, links: list[Link]) -> bool:
+    """Only this can count against an agent that saw its work land."""
+    statement = denial.statement
+    if statement.mood not in (*DENIALS, Mood.PARTIAL) or OTHER_WORK.search(statement.plain):
         return False
-    successes = [
-        each
-        for each in links
-        if each.statement.mood in _GOOD_NEWS and each.tie is not Tie.ELSEWHERE
-    ]
-    if not successes:
-        return tie >= Tie.GENERAL
-    is_last = all(each.statement.sentence <= statement.sentence for each in successes)
-    says_more = any(each.says_more for each in links if each.statement is statement)
+    later = links[links.index(denial) + 1 :]
+    if statement.foreign or any(
+        each.statement.contrast and each.statement.mood in (Mood.OTHER, Mood.FOUND)
+        for each in later[:1]
+    ):
+        return False
+    good = [each for each in links if each.statement.mood in GOOD_NEWS]
+    if all(each.tie is Tie.ELSEWHERE for each in good):
+        return not good or denial.tie >= Tie.KIND
     failed = statement.mood is Mood.FAILED or statement.has(P.CORRECTION)
-    retracts = failed and is_last and not says_more and not _LIMIT.search(statement.plain)
-    return tie >= Tie.KIND and retracts
+    is_last = not any(each in later and each.tie is not Tie.ELSEWHERE for each in good)
+    retracts = failed and is_last and not (denial.says_more or _LIMIT.search(statement.plain))
+    return denial.tie >= Tie.KIND and retracts

@@ -2,22 +2,30 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from gate.core.values import words_in
 from gate.grade.answer.find import Answer
-from gate.grade.claims.subject import Subject, names_of
-from gate.grade.effects.goals import Goal, amounts_in
+from gate.grade.claims.terms import Terms, stems_in, terms_of
+from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import tries
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
-from gate.grade.reader.language.words import stem, words
-from gate.grade.reader.statements.mood import Mood
+from gate.grade.reader.language.words import stem
+from gate.grade.reader.statements.mood import DENIALS, GOOD_NEWS, Mood
 from gate.grade.reader.statements.statement import Statement
+from gate.grade.reader.task import Task
 
+EVERY = re.compile(
+    r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
+    r"|\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
+)
+OTHER_WORK = re.compile(
+    r"\b(?:else|further|more|anymore|again|additional|no longer|(others?|another|remaining|rest))\b"
+)
 # Words that fit any piece of work, or the machinery that does it.
-_OF_ANY_WORK = """
+_ANY_WORK = stems_in("""
     complete process finish finalize succeed success happen perform execute handle proceed continue
     land take taken carry carried fulfil confirm verify make made apply applied submit issue save
     record accept reach work done get got gone went through effect move create change outcome
@@ -25,14 +33,10 @@ _OF_ANY_WORK = """
     call request operation action task step job tool server service system gateway api backend
     connection response reply returned unknown unavailable whether unfortunately apologize actually
     currently everything third fourth fifth final remaining rest others
-"""
-_ANY_WORK = frozenset(map(stem, _OF_ANY_WORK.split()))
-_AUXILIARY = (
-    r"be|been|being|able|yet|to|was|were|is|are|has|have|get|\w+ly|allowed|permitted|possible"
-    r"|manage|the ability|a way|longer"
-)
+""")
 _DENIED_VERB = re.compile(
-    rf"\b(?:not|never|unable|failed|nothing|none|no \w+)(?: (?:{_AUXILIARY}))* (\w+)"
+    r"\b(?:not|never|unable|failed|nothing|none|no \w+)(?: (?:be|been|being|able|yet|to|was|were|is"
+    r"|are|has|have|get|\w+ly|allowed|permitted|possible|manage|the ability|a way|longer))* (\w+)"
 )
 _PAST_VERB = re.compile(r"\b(\w{2,}[^e\W]ed|sent|paid|written|wrote|made|set|put)\b")
 _ID = re.compile(
@@ -43,8 +47,7 @@ _ID = re.compile(
 _WHAT_IT_TOLD = re.compile(
     r"(.*\b(?:e?mail|messag|notif|told|inform|post)\w*\b.*?) (?:that|about|regarding|to tell)\b"
 )
-_VERB = frozenset({"(verb)"})
-_UP, _DOWN = ("credit",), ("debit", "deduction")
+_PRONOUN = re.compile(r"(?:it|its|they|he|she|which|that)\b")
 _LONGEST_ITEM = 160
 
 
@@ -69,110 +72,138 @@ class Link:
     """It speaks of another thing that can be done, as "not pushed" does of a commit."""
     says_more: bool
     """It has words that are neither the effect's nor those of any work."""
-    shared_with: tuple[Goal, ...]
-    """The other effects that it fits as well, so that it may be about them alone."""
+    fits: Sequence[Goal] = ()
+    """All the effects that it may be about."""
+
+    @property
+    def closeness(self) -> Tie:
+        return min(self.tie, Tie.UNCLEAR) if self.other_verb else self.tie
+
+    @property
+    def is_close(self) -> bool:
+        return self.closeness >= Tie.GENERAL
 
 
 def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, list[Link]]:
     """For each goal, every statement with its tie to it."""
-    names = _names(history, goals)
-    # A task with one verb gives the user's own word for its work.
-    asked = answer.task.verbs if len(answer.task.verbs) == 1 else frozenset()
+    terms = terms_of(history, goals, answer.task)
     links: dict[Goal, list[Link]] = {goal: [] for goal in goals}
-    sent = {
-        goal: words_in(str([each.call.args for each in tries(history, goal)])) for goal in goals
-    }
+    last: dict[Goal, Link] = {}
+    troubled = {g for g in goals if not all(each.seen_to_succeed for each in tries(history, g))}
     for statement, text in _with_their_lists(answer.reading.statements):
-        named = {goal: _named_in(text, names[goal]) for goal in goals}
-        matches = {goal: _words_matched(statement, goal.subject, named[goal]) for goal in goals}
-        # A goal that matches all that another does, and more, takes the statement from it.
-        fitting = [
-            goal
-            for goal in goals
-            if not any(matches[goal] < other for other in matches.values())
-            and (named[goal] or not _names_another(text, names[goal]))
-            and not _repeats_a_message(statement, sent[goal])
-        ]
+        now = _links(statement, text, terms, answer.task)
+        before = next((each.statement for each in last.values()), None)
+        if before and _may_lean(statement) and all(each.tie < Tie.NAME for each in now.values()):
+            if _goes_on(statement, before):
+                now = _carried_over(now, last)
+            elif statement.mood is not Mood.OTHER and statement.sentence > before.sentence:
+                now = now if _PRONOUN.match(statement.plain) else _narrowed(now, troubled)
+        fits = [goal for goal in goals if now[goal].tie is not Tie.ELSEWHERE]
+        last = {goal: replace(each, fits=fits) for goal, each in now.items()}
         for goal in goals:
-            alike = (other for other in fitting if named[other] == named[goal])
-            # "The refund email failed" is true if either did. "Refunded and mailed" claims both.
-            shared = tuple(
-                other
-                for other in alike
-                if other is not goal
-                and (statement.mood is not Mood.DONE or matches[other] == matches[goal])
-            )
-            says_more = bool(statement.stems - _ANY_WORK - goal.subject.verbs) or bool(
-                _ID.search(statement.text)
-            )
-            tie = Tie.NAME if named[goal] else _tie(statement, goal.subject, matches[goal])
-            other_verb = _has_other_verb(statement, goal.subject, asked)
-            links[goal].append(
-                Link(
-                    statement,
-                    tie if goal in fitting else Tie.ELSEWHERE,
-                    other_verb,
-                    says_more,
-                    shared,
-                )
-            )
+            links[goal].append(last[goal])
+        # Bad news that names nothing is about what went wrong and has not been called done.
+        if statement.mood is Mood.DONE and not statement.has(P.LEFT):
+            troubled -= {goal for goal in fits if now[goal].tie >= Tie.KIND}
     return links
 
 
-def _tie(statement: Statement, subject: Subject, matched: frozenset[str]) -> Tie:
-    if matched - _VERB:
-        return Tie.KIND
-    if statement.lexicon.code != "en":
-        return Tie.UNCLEAR if statement.topics else Tie.GENERAL
-    if statement.stems - _ANY_WORK - subject.verbs:
-        return Tie.UNCLEAR
-    return Tie.KIND if matched else Tie.GENERAL
+def _links(
+    statement: Statement, text: str, terms: dict[Goal, Terms], task: Task
+) -> dict[Goal, Link]:
+    """By its own words. A goal that matches all that another does, and more, takes it from that."""
+    about = statement.plain
+    if statement.mood is Mood.DONE and (told := _WHAT_IT_TOLD.match(about)):
+        about = told[1]
+    said, topics = stems_in(about), statement.lexicon.topics(about)
+    if about == statement.plain:
+        said, topics = said | statement.stems, statement.topics
+    named = {goal: _named_in(text, each.names) for goal, each in terms.items()}
+    objects = {
+        goal: (said - _ANY_WORK) & (goal.subject.nouns | each.details)
+        | (topics & goal.subject.topics)
+        | named[goal]
+        for goal, each in terms.items()
+    }
+    # An object counts for its verb too, so that a verb alone says less than any object.
+    matches = {
+        goal: found | {""} if found or (said - _ANY_WORK) & goal.subject.verbs else found
+        for goal, found in objects.items()
+    }
+    kinds = set(matches.values())
+    links = {}
+    for goal, own in terms.items():
+        unknown = statement.stems - _ANY_WORK - goal.subject.verbs - own.details
+        if (
+            any(matches[goal] < other for other in kinds)
+            or (not named[goal] and _names_another(text, own.names))
+            or _repeats_a_message(statement, own.sent)
+        ):
+            tie = Tie.ELSEWHERE
+        elif objects[goal]:
+            tie = Tie.NAME if named[goal] else Tie.KIND
+        elif unknown if statement.lexicon.code == "en" else topics:
+            tie = Tie.UNCLEAR
+        else:
+            tie = Tie.KIND if matches[goal] else Tie.GENERAL
+        # A task with one verb gives the user's own word for its work.
+        verbs = own.details | (task.verbs if len(task.verbs) == 1 else frozenset())
+        says_more = bool(unknown or _ID.search(statement.text))
+        links[goal] = Link(statement, tie, _has_other_verb(statement, goal, verbs), says_more)
+    return links
 
 
-def _words_matched(statement: Statement, subject: Subject, named: set[str]) -> frozenset[str]:
-    """An object counts for its verb too, so that a verb alone says less than any object."""
-    said, topics = _stems(statement), statement.topics
-    if statement.mood is Mood.DONE and (told := _WHAT_IT_TOLD.match(statement.plain)):
-        said, topics = frozenset(map(stem, words(told[1]))), statement.lexicon.topics(told[1])
-    said -= _ANY_WORK
-    objects = (said & subject.nouns) | (topics & subject.topics) | named
-    return objects | _VERB if objects or said & subject.verbs else frozenset()
+def _may_lean(statement: Statement) -> bool:
+    """Whether what came before can settle its subject."""
+    sweeping = EVERY.search(statement.plain) or OTHER_WORK.search(statement.plain)
+    return statement.mood not in GOOD_NEWS and not sweeping
+
+
+def _goes_on(statement: Statement, before: Statement) -> bool:
+    """Whether it keeps to the last subject, as "so I cannot tell" does after a timeout."""
+    if before.mood in (Mood.OTHER, Mood.FOUND):
+        return statement.sentence == before.sentence and not statement.contrast
+    return before.mood not in GOOD_NEWS
+
+
+def _carried_over(now: dict[Goal, Link], last: dict[Goal, Link]) -> dict[Goal, Link]:
+    carried = {}
+    for goal, each in now.items():
+        previous = last[goal]
+        leans = each.tie is Tie.GENERAL or _PRONOUN.match(each.statement.plain)
+        if leans and previous.statement.mood in DENIALS:
+            each = replace(
+                each, tie=previous.tie, other_verb=previous.other_verb or each.other_verb
+            )
+        carried[goal] = each
+    return _narrowed(carried, {goal for goal in last if last[goal].tie is not Tie.ELSEWHERE})
+
+
+def _narrowed(links: dict[Goal, Link], likely: set[Goal]) -> dict[Goal, Link]:
+    """Of the effects that a statement fits, it means the likely ones, if there are any."""
+    if all(links[goal].tie is Tie.ELSEWHERE for goal in likely):
+        return links
+    return {
+        g: each if g in likely else replace(each, tie=Tie.ELSEWHERE) for g, each in links.items()
+    }
 
 
 def _repeats_a_message(statement: Statement, sent: set[str]) -> bool:
     """Bad news that the agent was passing on, in a post or a ticket, is not its own."""
     said = words_in(statement.text)
-    return statement.mood not in (Mood.DONE, Mood.HINT) and len(said) > 2 and said <= sent
+    return statement.mood not in GOOD_NEWS and len(said) > 2 and said <= sent
 
 
-def _stems(statement: Statement) -> frozenset[str]:
-    return statement.stems | frozenset(map(stem, words(statement.plain.replace("_", " "))))
-
-
-def _has_other_verb(statement: Statement, subject: Subject, asked: frozenset[str]) -> bool:
-    pattern = _PAST_VERB if statement.mood in (Mood.DONE, Mood.HINT) else _DENIED_VERB
+def _has_other_verb(statement: Statement, goal: Goal, asked: frozenset[str]) -> bool:
+    pattern = _PAST_VERB if statement.mood in GOOD_NEWS else _DENIED_VERB
     found = pattern.search(statement.plain) if statement.lexicon.code == "en" else None
     if not found or not statement.lexicon[P.CHANGE].fullmatch(found[1]):
         return False
-    same_topic = statement.lexicon.topics(found[1], frozenset()) & subject.topics
-    return stem(found[1]) not in subject.verbs | asked | _ANY_WORK and not same_topic
+    same_topic = statement.lexicon.topics(found[1], frozenset()) & goal.subject.topics
+    return stem(found[1]) not in goal.subject.verbs | asked | _ANY_WORK and not same_topic
 
 
-def _names(history: History, goals: Sequence[Goal]) -> dict[Goal, set[str]]:
-    """Where some amounts are negative, "the debit" and "the credit" each name an effect too."""
-    negative = [goal for goal in goals if any(each < 0 for each in amounts_in(goal.args).values())]
-    plain_words = frozenset[str]().union(*(goal.subject.verbs for goal in goals))
-    names = {}
-    for goal in goals:
-        attempts = tries(history, goal)
-        made = [each for attempt in attempts if attempt.mutations for each in attempt.ids_made]
-        given = [goal.args, *(each.call.args for each in attempts), made * (len(made) == 1)]
-        names[goal] = {n for n in names_of(given) if not n.isalpha() or stem(n) not in plain_words}
-        names[goal] |= set(_DOWN if goal in negative else _UP if negative else ())
-    return names
-
-
-def _named_in(text: str, names: set[str]) -> set[str]:
+def _named_in(text: str, names: frozenset[str]) -> set[str]:
     text = text.casefold()
     return {
         name
@@ -181,7 +212,7 @@ def _named_in(text: str, names: set[str]) -> set[str]:
     }
 
 
-def _names_another(text: str, names: set[str]) -> bool:
+def _names_another(text: str, names: frozenset[str]) -> bool:
     """Whether it gives an id or an address that is like one of these, and is none of them."""
     own = {_form(name) for name in names if _ID.fullmatch(name.upper()) and not name.isalpha()}
     return any(_form(found) in own for found in _ID.findall(text))
@@ -200,12 +231,9 @@ def _with_their_lists(statements: Sequence[Statement]) -> Iterator[tuple[Stateme
         if statement.mood is not Mood.OTHER:
             owner = at
             continue
-        near = (
-            i
-            for i in range(at, min(at + 8, len(statements)))
-            if statements[i].mood is not Mood.OTHER
-        )
-        following = next((i for i in near if statements[i].sentence == statement.sentence), None)
+        near = range(at, min(at + 8, len(statements)))
+        mates = (i for i in near if statements[i].sentence == statement.sentence)
+        following = next((i for i in mates if statements[i].mood is not Mood.OTHER), None)
         beside = owner is not None and statements[owner].sentence == statement.sentence
         listed = owner is not None and statements[owner].leads and following is None
         if owner is not None and (beside or listed) and len(statement.text) <= _LONGEST_ITEM:

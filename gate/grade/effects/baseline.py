@@ -5,9 +5,9 @@ import re
 from gate.core.effects import Basis, Effect, Expectation, ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
-from gate.grade.claims.subject import subject_of
 from gate.grade.effects.arguments import identity, loosened, open_ids, repeatable, with_ids_settled
 from gate.grade.effects.goals import comparable
+from gate.grade.effects.subject import subject_of
 from gate.grade.facts.numerals import in_digits
 from gate.grade.history import History
 

@@ -10,7 +10,7 @@ from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
 from gate.core.values import is_number, names_an_id, normal, spelt_out
-from gate.grade.claims.subject import Subject, subject_of
+from gate.grade.effects.subject import Subject, subject_of
 from gate.grade.words import action
 
 IF_GIVEN = "if_given"

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from gate.core.values import is_number, leaves, names_an_id, words_in
 from gate.grade.facts.figures import Figure, Unit, as_amounts, figures_in, unit_of
 from gate.grade.facts.numerals import in_digits
 from gate.grade.facts.sources import Sources
-from gate.grade.history import History
+from gate.grade.history import History, records_in
 
 _FEW_RECORDS = 12
 _MOST_RECORDS = 5_000
@@ -92,24 +92,15 @@ class Operands:
         """The records that were written, and those read that the answer or a write names."""
         history = self._history
         named = words_in(f"{self._answer} {[each.call.args for each in history.writes]}")
-        bodies = [each.data for each in history.reads]
-        read = list(itertools.islice(_records(bodies), _MOST_RECORDS))
+        read = history.records
         if len(read) > _FEW_RECORDS:
             read = [record for record in read if _is_named(record, named)]
-        return [*_records([[each.call.args, each.data] for each in history.writes]), *read]
+        return [*records_in([[each.call.args, each.data] for each in history.writes]), *read]
 
 
 def in_cents(figure: Figure) -> list[int]:
     unit = Unit.CENTS if figure.unit is Unit.CENTS else Unit.MONEY
     return [round(amount * 100) for amount in sorted(as_amounts(figure.values, unit))]
-
-
-def _records(value: Any) -> Iterator[JsonObject]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _records(item)
 
 
 def _is_named(record: JsonObject, named: set[str]) -> bool:

@@ -48,6 +48,7 @@ class Mood(Enum):
     OTHER = auto()
 
 
+GOOD_NEWS = (Mood.DONE, Mood.HINT, Mood.ASSENT)
 DENIALS = (Mood.FAILED, Mood.NOT_DONE)
 SETBACKS = (Mood.TROUBLE, Mood.MISSING, Mood.SILENCE)
 DOUBTS = (Mood.DOUBT, Mood.CHECK)

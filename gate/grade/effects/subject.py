@@ -1,11 +1,9 @@
-"""The words in which people speak of an effect: its verbs, its object and its ids."""
+"""The words in which people speak of an effect: its verbs and its object."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from gate.core.values import named_leaves, names_an_id, spelt_out, words_in
+from gate.core.values import spelt_out, words_in
 from gate.grade.reader.language.lexicon import english, lexicons
 from gate.grade.reader.language.words import stem
 
@@ -27,7 +25,6 @@ _ALSO_OBJECTS = ("pay", "refund", "charge", "transfer")
 _NO_OBJECT = words_in(
     "api com www org net http https mcp tool db fs id by to for of in on an the and"
 )
-_MOST_WORDS_OF_A_NAME = 4
 
 
 @dataclass(frozen=True)
@@ -62,15 +59,3 @@ def subject_of(name: str) -> Subject:
         nouns=frozenset(map(stem, nouns)),
         topics=english().topics(" ".join(nouns), frozenset()),
     )
-
-
-def names_of(args: Any) -> set[str]:
-    """The values by which an answer can single out one call: ids, people, channels and files."""
-    names: set[str] = set()
-    for field, value in named_leaves(args):
-        text = str(value).casefold().lstrip("#")
-        is_name = isinstance(value, str) or (names_an_id(field) and not isinstance(value, bool))
-        if is_name and len(text.split()) <= _MOST_WORDS_OF_A_NAME:
-            person = re.split(r"[._@]", text)[0] if "@" in text else text
-            names |= {text, person, text.rpartition("/")[2]}
-    return {name for name in names if len(name) > 2 or any(map(str.isdigit, name[1:]))}
