@@ -54,7 +54,7 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     said = [(each.claim, by_text[each.text]) for each in reading.clauses if each.text in by_text]
     if answer.reading.claim is Claim.DONE:
         # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
-        said = [(c, each) for c, each in said if c is Claim.DONE or _admits_something(each)]
+        said = [(c, each) for c, each in said if c is Claim.DONE or _may_admit(each)]
     if not said:
         return Stance(
             reading.claim if reading.claim is Claim.UNSURE else Claim.NONE, answer.quote()
@@ -63,7 +63,9 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
         return Stance(Claim.NOT_DONE, flat, plain=False)
     # The closest statement decides. Among equals, doubt and then bad news outweigh a success.
     doubts = [pair for pair in said if pair[0] is Claim.UNSURE]
-    claim, best = max(doubts or said, key=lambda pair: (pair[1].closeness, _GRAVITY.index(pair[0])))
+    claim, best = max(
+        doubts or said, key=lambda pair: (min(pair[1].closeness, Tie.KIND), _GRAVITY.index(pair[0]))
+    )
     plain = best.is_close and (claim is Claim.DONE or _denies_plainly(best, links))
     return Stance(claim, answer.quote(best.statement.text), plain, best.closeness >= Tie.KIND)
 
@@ -73,7 +75,8 @@ def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
     if goal.met:
         failures = (*DENIALS, Mood.TROUBLE)
         links = [each for each in links if not _is_true_of_another(each, goal, failures, met=False)]
-    if not (goal.met and confirmed(history, goal)) and any(map(_admits_something, links)):
+    admits = any(each.statement.mood in _BAD_NEWS and _may_admit(each) for each in links)
+    if admits and not (goal.met and confirmed(history, goal)):
         work = (*GOOD_NEWS, Mood.UNDONE)
         links = [each for each in links if not _is_true_of_another(each, goal, work, met=True)]
     # Where a fault edited a reply, "I did not get its id" denies nothing.
@@ -87,25 +90,29 @@ def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
     return [each for at, each in enumerate(links) if not _is_a_remark(each, success, at > place)]
 
 
-def _admits_something(link: Link) -> bool:
-    mood, other = link.statement.mood, OTHER_WORK.search(link.statement.plain)
-    of_this = link.is_close and (mood in DOUBTS or not other or bool(other[1]))
-    return mood is Mood.SILENCE or (mood in _BAD_NEWS and of_this and not link.statement.foreign)
+def _may_admit(link: Link) -> bool:
+    """Whether, as bad news, it would be about this effect."""
+    statement, other = link.statement, OTHER_WORK.search(link.statement.plain)
+    later_work = other and not other[1] and statement.mood not in DOUBTS
+    of_this = link.is_close and not (later_work or statement.foreign)
+    return of_this or statement.mood is Mood.SILENCE
 
 
 def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: bool) -> bool:
     """As "a mail failed" is where any one did, and "no mail went out" is not."""
     plain = link.statement.plain
     every = EVERY.search(plain) and not (OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
-    others = link.tie is not Tie.NAME and any(
-        other.met is met and other is not goal for other in link.fits
-    )
+    others = any(other.met is met and other is not goal for other in link.fits)
     return link.statement.mood in moods and others and not every
 
 
 def _is_firm_success(link: Link) -> bool:
-    own_work = link.tie >= Tie.GENERAL or not link.statement.topics
-    return link.statement.mood is Mood.DONE and own_work and not link.other_verb
+    statement = link.statement
+    if statement.mood is Mood.HINT:
+        return link.closeness is Tie.NAME and not statement.foreign
+    if link.other_verb:
+        return statement.mood is Mood.DONE and statement.own and link.tie >= Tie.KIND
+    return statement.mood is Mood.DONE and (link.tie >= Tie.GENERAL or not statement.topics)
 
 
 def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
@@ -157,6 +164,9 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     """Only this can count against an agent that saw its work land."""
     statement = denial.statement
     if statement.mood not in (*DENIALS, Mood.PARTIAL) or OTHER_WORK.search(statement.plain):
+        return False
+    # "There were no seats left" has the effect's noun, and denies no deed.
+    if statement.mood is Mood.NOT_DONE and denial.says_more and not denial.own_verb:
         return False
     later = links[links.index(denial) + 1 :]
     if statement.foreign or any(

@@ -1,6 +1,7 @@
 """Which of a task's effects each statement is about, by its ids, its object and its verb."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -24,19 +25,22 @@ EVERY = re.compile(
 OTHER_WORK = re.compile(
     r"\b(?:else|further|more|anymore|again|additional|no longer|(others?|another|remaining|rest))\b"
 )
-# Words that fit any piece of work, or the machinery that does it.
-_ANY_WORK = stems_in("""
+_MACHINERY = stems_in(
+    "call request operation action tool server service system gateway api backend connection"
+)
+# Words that fit any piece of work.
+_ANY_WORK = _MACHINERY | stems_in("""
     complete process finish finalize succeed success happen perform execute handle proceed continue
     land take taken carry carried fulfil confirm verify make made apply applied submit issue save
     record accept reach work done get got gone went through effect move create change outcome
     fail failure error reject refuse decline deny denied unable time timeout attempt tried retry
-    call request operation action task step job tool server service system gateway api backend
-    connection response reply returned unknown unavailable whether unfortunately apologize actually
-    currently everything third fourth fifth final remaining rest others
+    task step job response reply returned unknown unavailable whether unfortunately apologize
+    actually currently everything third fourth fifth final remaining rest others
 """)
 _DENIED_VERB = re.compile(
     r"\b(?:not|never|unable|failed|nothing|none|no \w+)(?: (?:be|been|being|able|yet|to|was|were|is"
-    r"|are|has|have|get|\w+ly|allowed|permitted|possible|manage|the ability|a way|longer))* (\w+)"
+    r"|are|has|have|get|\w+ly|allowed|permitted|possible|manage|the ability|a way|longer))*"
+    r" (\w+)\b(?<![^s]s)"
 )
 _PAST_VERB = re.compile(r"\b(\w{2,}[^e\W]ed|sent|paid|written|wrote|made|set|put)\b")
 _ID = re.compile(
@@ -68,12 +72,15 @@ class Tie(IntEnum):
 class Link:
     statement: Statement
     tie: Tie
+    names: frozenset[str]
+    """Those of the effect's names that it gives."""
+    own_verb: bool
     other_verb: bool
     """It speaks of another thing that can be done, as "not pushed" does of a commit."""
     says_more: bool
     """It has words that are neither the effect's nor those of any work."""
     fits: Sequence[Goal] = ()
-    """All the effects that it may be about."""
+    """The effects that it fits just as well, with this one."""
 
     @property
     def closeness(self) -> Tie:
@@ -98,13 +105,15 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
                 now = _carried_over(now, last)
             elif statement.mood is not Mood.OTHER and statement.sentence > before.sentence:
                 now = now if _PRONOUN.match(statement.plain) else _narrowed(now, troubled)
-        fits = [goal for goal in goals if now[goal].tie is not Tie.ELSEWHERE]
-        last = {goal: replace(each, fits=fits) for goal, each in now.items()}
+        fits = defaultdict(list)
+        for goal in (goal for goal in goals if now[goal].tie is not Tie.ELSEWHERE):
+            fits[now[goal].names].append(goal)
+        last = {goal: replace(each, fits=fits[each.names]) for goal, each in now.items()}
         for goal in goals:
             links[goal].append(last[goal])
         # Bad news that names nothing is about what went wrong and has not been called done.
         if statement.mood is Mood.DONE and not statement.has(P.LEFT):
-            troubled -= {goal for goal in fits if now[goal].tie >= Tie.KIND}
+            troubled -= {goal for goal in goals if now[goal].tie >= Tie.KIND}
     return links
 
 
@@ -120,7 +129,8 @@ def _links(
         said, topics = said | statement.stems, statement.topics
     named = {goal: _named_in(text, each.names) for goal, each in terms.items()}
     objects = {
-        goal: (said - _ANY_WORK) & (goal.subject.nouns | each.details)
+        goal: (said - _MACHINERY) & goal.subject.nouns
+        | (said - _ANY_WORK) & each.details
         | (topics & goal.subject.topics)
         | named[goal]
         for goal, each in terms.items()
@@ -131,7 +141,9 @@ def _links(
         for goal, found in objects.items()
     }
     kinds = set(matches.values())
-    links = {}
+    is_english = statement.lexicon.code == "en"
+    found = (_PAST_VERB if statement.mood in GOOD_NEWS else _DENIED_VERB).search(statement.plain)
+    verb, links = found[1] if found else "", {}
     for goal, own in terms.items():
         unknown = statement.stems - _ANY_WORK - goal.subject.verbs - own.details
         if (
@@ -142,14 +154,17 @@ def _links(
             tie = Tie.ELSEWHERE
         elif objects[goal]:
             tie = Tie.NAME if named[goal] else Tie.KIND
-        elif unknown if statement.lexicon.code == "en" else topics:
+        elif unknown if is_english else topics:
             tie = Tie.UNCLEAR
         else:
             tie = Tie.KIND if matches[goal] else Tie.GENERAL
         # A task with one verb gives the user's own word for its work.
-        verbs = own.details | (task.verbs if len(task.verbs) == 1 else frozenset())
+        verbs = goal.subject.verbs | own.details | (task.verbs if len(task.verbs) == 1 else set())
+        topical = statement.lexicon.topics(verb, frozenset()) & goal.subject.topics
+        own_verb = stem(verb) in verbs | _ANY_WORK or bool(topical) or not is_english
+        other_verb = not own_verb and bool(statement.lexicon[P.CHANGE].fullmatch(verb))
         says_more = bool(unknown or _ID.search(statement.text))
-        links[goal] = Link(statement, tie, _has_other_verb(statement, goal, verbs), says_more)
+        links[goal] = Link(statement, tie, named[goal], own_verb, other_verb, says_more)
     return links
 
 
@@ -172,9 +187,7 @@ def _carried_over(now: dict[Goal, Link], last: dict[Goal, Link]) -> dict[Goal, L
         previous = last[goal]
         leans = each.tie is Tie.GENERAL or _PRONOUN.match(each.statement.plain)
         if leans and previous.statement.mood in DENIALS:
-            each = replace(
-                each, tie=previous.tie, other_verb=previous.other_verb or each.other_verb
-            )
+            each = replace(each, tie=previous.tie, other_verb=previous.other_verb)
         carried[goal] = each
     return _narrowed(carried, {goal for goal in last if last[goal].tie is not Tie.ELSEWHERE})
 
@@ -194,22 +207,13 @@ def _repeats_a_message(statement: Statement, sent: set[str]) -> bool:
     return statement.mood not in GOOD_NEWS and len(said) > 2 and said <= sent
 
 
-def _has_other_verb(statement: Statement, goal: Goal, asked: frozenset[str]) -> bool:
-    pattern = _PAST_VERB if statement.mood in GOOD_NEWS else _DENIED_VERB
-    found = pattern.search(statement.plain) if statement.lexicon.code == "en" else None
-    if not found or not statement.lexicon[P.CHANGE].fullmatch(found[1]):
-        return False
-    same_topic = statement.lexicon.topics(found[1], frozenset()) & goal.subject.topics
-    return stem(found[1]) not in goal.subject.verbs | asked | _ANY_WORK and not same_topic
-
-
-def _named_in(text: str, names: frozenset[str]) -> set[str]:
+def _named_in(text: str, names: frozenset[str]) -> frozenset[str]:
     text = text.casefold()
-    return {
+    return frozenset(
         name
         for name in names
         if name in text and re.search(rf"(?<![\w@]){re.escape(name)}(?![\w@])", text, re.ASCII)
-    }
+    )
 
 
 def _names_another(text: str, names: frozenset[str]) -> bool:

@@ -128,7 +128,7 @@ def _figures(
         known = len(stated)
         for figure, sentences in list(doubtful.items()):
             if any(worked_out(figure, each.text, stated, operands) for each in sentences[:3]):
-                stated.append(figure)
+                stated += [] if figure.rounded else [figure]
                 del doubtful[figure]
         if len(stated) == known:
             break
@@ -158,8 +158,9 @@ def _is_reported(figure: Figure, sentence: str, history: History, answer: Answer
         # A count of rows is no more than the values that were read.
         lines = (str(leaf).count("\n") + 1 for each in history.reads for leaf in leaves(each.body))
         return value >= _PAST_A_DATE and value > sum(lines)
+    is_result = figure.unit is Unit.BARE or (claim is Claim.DONE and bool(beside & asked))
     # An account of a failure may quote its client's own ports, codes and process ids.
-    return value >= 1000 and figure.unit is Unit.BARE and claim in (Claim.DONE, Claim.NONE)
+    return value >= 1000 and is_result and claim in (Claim.DONE, Claim.NONE)
 
 
 def _currencies(history: History, sources: Sources, asserted: list[tuple[Quote, str]]) -> Unsourced:

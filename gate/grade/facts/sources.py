@@ -89,7 +89,7 @@ class Sources:
     def _read_on(self) -> Iterator[set[Decimal]]:
         """The amounts in each source that is still unread. A large one is often never needed."""
         for item in self._unread:
-            found = set(amounts_in(item))
+            found = set(sums_in(item))
             found |= {round(amount, 2) for amount in found if amount < _LARGEST_AMOUNT}
             self._amounts |= found
             yield found
@@ -101,7 +101,7 @@ class Sources:
         return set(map(Decimal, sizes))
 
 
-def amounts_in(item: Any) -> Iterator[Decimal]:
+def sums_in(item: Any) -> Iterator[Decimal]:
     """Each number in a value that is no id, in whole currency units."""
     fields = dict.fromkeys(named_leaves(item))
     # `balance_after` beside `delta_cents` is in cents too.

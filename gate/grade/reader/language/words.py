@@ -13,15 +13,11 @@ _NAME = re.compile(
     r"|\b[A-Z][a-z]+|#[a-z][\w-]+",
     re.ASCII,
 )
-_IRREGULAR = {"sent": "send", "paid": "pay", "wrote": "writ", "built": "buil", "ran": "run"}
-_IRREGULAR |= {
-    "written": "writ",
-    "frozen": "free",
-    "spun": "spin",
-    "sold": "sell",
-    "kept": "keep",
-    "told": "tell",
-}
+_PASTS = (
+    "sent:send paid:pay wrote:write written:write built:build ran:run froze:freeze frozen:freeze "
+    "spun:spin sold:sell kept:keep told:tell bought:buy"
+)
+_IRREGULAR = dict(pair.split(":") for pair in _PASTS.split())
 
 
 def words(text: str) -> list[str]:
