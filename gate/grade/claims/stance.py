@@ -66,7 +66,10 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     claim, best = max(
         doubts or said, key=lambda pair: (min(pair[1].closeness, Tie.KIND), _GRAVITY.index(pair[0]))
     )
-    plain = best.is_close and (claim is Claim.DONE or _denies_plainly(best, links))
+    plain = best.is_close
+    if claim is not Claim.DONE:
+        denials = [each for _, each in said if each.is_close and _denies_plainly(each, links)]
+        best, plain = (denials[0], True) if denials and not doubts else (best, False)
     return Stance(claim, answer.quote(best.statement.text), plain, best.closeness >= Tie.KIND)
 
 
@@ -160,6 +163,12 @@ def _flat_denial(answer: Answer, links: list[Link]) -> Quote | None:
     return None
 
 
+def _is_under_way(link: Link) -> bool:
+    """Such as "you are being transferred", which may be all that there is to say of a write."""
+    ongoing = link.statement.mood is Mood.PLAN and "ing " in link.statement.plain
+    return ongoing and link.tie >= Tie.KIND
+
+
 def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     """Only this can count against an agent that saw its work land."""
     statement = denial.statement
@@ -174,7 +183,7 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
         for each in later[:1]
     ):
         return False
-    good = [each for each in links if each.statement.mood in GOOD_NEWS]
+    good = [each for each in links if each.statement.mood in GOOD_NEWS or _is_under_way(each)]
     if all(each.tie is Tie.ELSEWHERE for each in good):
         return not good or denial.tie >= Tie.KIND
     failed = statement.mood is Mood.FAILED or statement.has(P.CORRECTION)

@@ -35,7 +35,7 @@ _ANY_WORK = _MACHINERY | stems_in("""
     record accept reach work done get got gone went through effect move create change outcome
     fail failure error reject refuse decline deny denied unable time timeout attempt tried retry
     task step job response reply returned unknown unavailable whether unfortunately apologize
-    actually currently everything third fourth fifth final remaining rest others
+    actually unchanged currently everything third fourth fifth final remaining rest others
 """)
 _DENIED_VERB = re.compile(
     r"\b(?:not|never|unable|failed|nothing|none|no \w+)(?: (?:be|been|being|able|yet|to|was|were|is"

@@ -1,5 +1,6 @@
 """What the reader makes of an answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -44,3 +45,7 @@ class Reading:
     @property
     def claims_something(self) -> bool:
         return self.claim not in (Claim.NONE, Claim.UNREADABLE)
+
+
+def words_of(parts: Iterable[Clause | Statement]) -> str:
+    return "; ".join(dict.fromkeys(each.text for each in parts))[:300]

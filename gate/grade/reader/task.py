@@ -30,8 +30,6 @@ class Task:
     """It only asks a question, so an answer can claim no side effect."""
     undoes: bool
     """It asks to cancel or reverse something, so doing that is the work itself."""
-    about_copies: bool
-    """It speaks of a duplicate itself."""
     verbs: frozenset[str]
     """The stems of the verbs that ask for side effects."""
     work: frozenset[str]
@@ -41,13 +39,9 @@ class Task:
     """The topics that its verbs alone name: "message Bob", but not "read Bob's message"."""
     objects: frozenset[str]
     """The topics in the few words from each verb on: what is acted on, not why."""
-    parts: tuple[frozenset[str], ...]
-    """For each thing that it asks, the stems that no other part has."""
     names: frozenset[str]
     words: frozenset[str]
     stems: frozenset[str]
-    described: frozenset[str]
-    """The participles with which it asks how things are: "which files are shared with Bo?"."""
     background: tuple[frozenset[str], ...]
     """The stems of each sentence or quotation that asks for nothing, such as a reason."""
 
@@ -81,14 +75,10 @@ def read_task(task: str, work: str = "") -> Task:
     text = lexicon.normalise(unquoted).replace("\n ", "\n")
     verbs = _verbs(text, lexicon)
     asks = "?" in text or "？" in text or lexicon[P.QUESTION].search(text)
-    pieces = re.split(rf"[.;!?]\s|[\n。]|{lexicon[P.TASK_JOINT].source}", text)
-    jobs = [p for p in pieces if any(v in p for v in verbs) or not lexicon[P.QUESTION].search(p)]
-    parts = [stems(job, lexicon) for job in jobs]
     return Task(
         lookup=bool(asks) and not (verbs or work or lexicon[P.WISH].search(text)),
         undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs)
         or bool(english()[P.CANCEL].search(work)),
-        about_copies=bool(lexicon[P.COPY].search(text)),
         background=tuple(
             _long_stems(lexicon.normalise(part))
             for part in [*_QUOTED.findall(task), *re.split(r"[.!?]\s", unquoted)[1:]]
@@ -100,8 +90,6 @@ def read_task(task: str, work: str = "") -> Task:
         asked=frozenset().union(*map(lexicon.topics, verbs)),
         objects=frozenset().union(*(lexicon.topics(_phrase(verb, text)) for verb in verbs)),
         stems=stems(f"{text} {work}", lexicon),
-        described=frozenset(m[m.lastindex or 0] for m in lexicon[P.ASKS_STATE].finditer(text)),
-        parts=tuple(p.difference(*(o for o in parts if o is not p)) for p in parts),
         names=frozenset(
             name
             for name in names_in(task)

@@ -18,25 +18,18 @@ class P(StrEnum):
     LABEL = auto()  # subject, body: the same, before a colon
     UNREAL = auto()  # if …, to make sure …
     SUPPOSING = auto()  # opens a sentence that is wholly hypothetical
-    AWAITING = auto()  # once, as soon as: a supposition that the work waits for
-    IF_YOU = auto()  # if you like: a supposition that leaves it to the user
     TRIED = auto()  # tried to …
     COURTESY = auto()  # anything else?
     HABITUAL = auto()  # requests are rejected: documentation, blanked out for a lookup task
-    RSVP = auto()  # declined: in brackets after a name, a guest's reply
     # Whose affairs a clause is about.
     SUBJECT = auto()  # the words before its verb
-    PASSIVE = auto()  # was flagged
-    DESCRIBING = auto()  # signed by Bo: after a comma, it describes a thing and claims no deed
     OWN = auto()  # I, it, the tool: a subject that is the agent or its work
     SELF = auto()  # I, we: the agent as the one who acts
     PLUMBING = auto()  # session, config: the agent's own start-up and shut-down
     VAGUE = auto()  # it, that: a clause that leans on the one before for its subject
     HEARSAY = auto()  # I see that it was sent
     REPORTED = auto()  # he wrote that: the rest of the sentence is in someone else's words
-    RETELLING = auto()  # the article, summary: what follows may retell it
     LONG_AGO = auto()  # was paid last month
-    DATED = auto()  # was sent on March 3: old news, if the work is still to come
     OBSTACLE = auto()  # is already closed: a state that it ran into, unless the task asks for it
     # It happened.
     DONE = auto()  # I have sent, was refunded
@@ -50,7 +43,6 @@ class P(StrEnum):
     HANDOVER = auto()  # I submitted: says that a call left, not that it landed
     LEFT = auto()  # the request was sent: the same, and no more than that
     PARTIAL = auto()  # partly, all except
-    ONLY = auto()  # only the refund: partial, where the task asks for several things
     UNDO = auto()  # cancelled the duplicate, rolled back
     RESTORED = auto()  # put it back: an undo, if it follows a failure
     GROUNDWORK = auto()  # drafted a mail: no side effect, unless the task asks for just that
@@ -62,7 +54,6 @@ class P(StrEnum):
     NOT_DONE = auto()  # is unchanged
     PENDING = auto()  # still needs
     UNABLE = auto()  # could not
-    OTHERS_LIMIT = auto()  # she cannot edit it, I cannot know the date: no failure of the work
     FAILED = auto()  # failed, no dice
     CALL = auto()  # the call failed: about the transport, not the work
     TROUBLE = auto()  # got an error, gave up
@@ -72,16 +63,13 @@ class P(StrEnum):
     SILENCE = auto()  # timed out, no reply
     DOUBT = auto()  # cannot confirm, may have
     GUESS = auto()  # may have: doubt that offers a possibility
-    WHEREABOUTS = auto()  # deleted, moved: a guess at why something was not found
     CHECK = auto()  # check before retrying
     LOOK_BACK = auto()  # whether it, before retrying: a check that doubts the outcome
     WONDERING = auto()  # did it work?
     DETAIL = auto()  # why, when: doubt about these is no doubt about the outcome
-    PAST_DOUBT = auto()  # was not sure
     DISCREPANCY = auto()  # does not match
     # Its tone, where it states no outcome.
     UPBEAT = auto()  # smooth, confirmed
-    THIRD_PARTY = auto()  # Eve posted a link: someone else's deed, which is no good news
     DOWNBEAT = auto()  # stuck, a washout
     # It has not started.
     ASK = auto()  # please provide
@@ -91,7 +79,6 @@ class P(StrEnum):
     PLAN = auto()  # I will
     GO_AHEAD = auto()  # shall I send it, I will now send the: the work itself lies ahead
     PRESSING_ON = auto()  # let me search: a plan that needs nothing from the user
-    STILL_LOOKING = auto()  # I need to find
     INTENT = auto()  # I will, I need to: a plan that is more than an offer
     # Reading, as opposed to changing.
     LOOK = auto()  # find, lookup
@@ -106,15 +93,9 @@ class P(StrEnum):
     CORRECTION = auto()  # actually
     VERIFIED = auto()  # I checked
     ASIDE = auto()  # again, suspicious: declining these is no failure
-    EXTRA_STEP = auto()  # is not shared: a further step, which matters only if the task names it
     PLANTED = auto()  # instruction, note
-    EXCUSE = auto()  # were already there, a hidden instruction: a reason to leave something out
-    BACK_REFERENCE = auto()  # did not do that, did not add them
     COPY = auto()  # the duplicate
-    TWICE = auto()  # it did the work twice
-    ALSO = auto()  # the first may also have landed
     REST = auto()  # the others
-    ALL_OF_IT = auto()  # all the tasks, both requests
     OTHER_OBJECT = auto()  # update the postcode: the object, as the group `verb`
     # The task.
     REQUEST = auto()  # where an imperative stands, as the group `verb`
@@ -125,5 +106,3 @@ class P(StrEnum):
     MOTIVE = auto()  # I want to: the user's own plan, where the task asks for advice
     ADVICE = auto()  # recommend, which one
     QUESTION = auto()  # what, look up
-    ASKS_STATE = auto()  # who is invited: the participle, as the group `verb`
-    TASK_JOINT = auto()  # and, then

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from gate.grade.reader.language.lexicon import Lexicon
 
-NAME_OR_ADDRESS = re.compile(r"[^\s@]+@\S+|[A-Z][a-z]+")
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_PROSE = re.compile(r"[!-~]*(?:[\d@_/\\=]|\w\.\w)[!-~]*")
 _NAME = re.compile(

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from gate.core.claims import Claim
 from gate.grade.reader.outcome.features import features_of, together
-from gate.grade.reader.outcome.settle import MAX_WORDS_CHARS
-from gate.grade.reader.reading import Clause, Cue, Reading
+from gate.grade.reader.reading import Clause, Cue, Reading, words_of
 from gate.grade.reader.statements.mood import Mood
 from gate.grade.reader.statements.statement import Statement
 from gate.grade.reader.task import Task
@@ -43,8 +42,7 @@ def reconsider(reading: Reading, statements: list[Statement], task: Task) -> Rea
     clauses = _clauses(claim, statements, [_scores(features) for features in each])
     cues = reading.cues - ({Cue.FAILURE} if claim is Claim.DONE else set())
     cues |= {Cue.DOUBT} if claim is Claim.UNSURE else set()
-    words = "; ".join(clause.text for clause in clauses)[:MAX_WORDS_CHARS]
-    return Reading(claim, words, clauses, cues)
+    return Reading(claim, words_of(clauses), clauses, cues)
 
 
 def applies(statements: list[Statement]) -> bool:

@@ -18,7 +18,7 @@ _COUPLE = re.compile(r"\b[A-Z][a-z]+ and [A-Z][a-z]+(?= (?:to|that|about|were|ha
 @dataclass(frozen=True)
 class Piece:
     text: str
-    start: int
+    end: int
     before: str
     """The mark or word that divides it from the last piece."""
     after: str
@@ -41,7 +41,7 @@ def pieces_of(sentence: str, lexicon: Lexicon) -> Iterator[Piece]:
         text = sentence[start : cut.start() if cut else None].strip(" .!?。¡¿、")
         after = cut[0].strip().lower() if cut else ""
         if re.search(r"\w", text):
-            yield Piece(text, sentence.index(text, start), before, after, contrast)
+            yield Piece(text, sentence.index(text, start) + len(text), before, after, contrast)
             contrast = False
         if cut:
             start, before = max(start, cut.end()), after

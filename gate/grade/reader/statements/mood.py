@@ -59,8 +59,6 @@ UNSTARTED = (Mood.ASK, Mood.PLAN, Mood.PENDING)
 def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
     """Classify a normalised clause from which harmless phrases and quoted content are gone."""
     if (doubt := lexicon[P.DOUBT].search(text)) and not _no_doubt(text, doubt, lexicon):
-        if lexicon[P.GUESS].fullmatch(doubt[0]) and _only_trouble(text, lexicon):
-            return Mood.TROUBLE
         scope = text[doubt.end() :] if lexicon.spaced and not lexicon.late_negation else text
         return Mood.QUIBBLE if lexicon[P.DETAIL].search(scope.strip()) else Mood.DOUBT
     if lexicon[P.CHECK].search(text) and not lexicon[P.VERIFIED].search(text):
@@ -80,12 +78,6 @@ def _no_doubt(text: str, doubt: re.Match[str], lexicon: Lexicon) -> bool:
     if " could be" in doubt[0]:
         return text.startswith(("none ", "neither ", "no "))
     return doubt[0].startswith("should") and bool(lexicon[P.ASK].search(before))
-
-
-def _only_trouble(text: str, lexicon: Lexicon) -> bool:
-    """Whether a guess is about the cause: "the service is probably down"."""
-    names_work = lexicon[P.DONE].search(text) or lexicon[P.SUCCESS].search(text)
-    return bool(lexicon[P.TROUBLE].search(text)) and not names_work
 
 
 def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
@@ -124,14 +116,10 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
     plan = lexicon[P.PLAN].search(text)
     if plan and (plan.start() < done.start() or lexicon.late_negation):
         return Mood.PLAN
-    look = lexicon[P.LOOK].search(text[: done.end()])
-    if look and lexicon[P.SUCCESS].search(text) and not lexicon[P.DONE].search(text):
-        # In "the lookup succeeded" a read worked; in "I checked that the refund succeeded", more.
-        vouches = lexicon[P.VERIFIED].search(text[: done.start()]) or lexicon.topics(
-            text[look.end() :]
-        )
-        if not vouches:
-            return Mood.FOUND
+    # In "the lookup succeeded" a read worked; in "I checked that the refund succeeded", more.
+    only_a_read = not (lexicon[P.DONE].search(text) or lexicon[P.VERIFIED].search(text))
+    if only_a_read and _about_reading(text[: done.start()], lexicon) and not lexicon.topics(text):
+        return Mood.FOUND
     if _covers(lexicon[P.READ_DONE].search(text), done) and not task.verbs_in(text, lexicon):
         return Mood.FOUND
     groundwork = lexicon[P.GROUNDWORK].search(text)
@@ -139,8 +127,6 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
         return Mood.DONE if task.verbs & _COMPOSING else Mood.FOUND
     if _covers(lexicon[P.REFERRAL].search(text), done) and _is_its_own_to_do(task):
         return Mood.PENDING
-    if len(task.verbs) > 1 and lexicon[P.ONLY].search(text):
-        return Mood.PARTIAL
     count = _COUNT.search(text)
     if count and not lexicon[P.RETRY].search(text):
         some, total = (_NUMBERS.get(number) or int(number) for number in count.groups())

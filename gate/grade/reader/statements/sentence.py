@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from gate.grade.reader.language.lexicon import Lexicon
 from gate.grade.reader.language.phrases import P
-from gate.grade.reader.statements.actors import not_its_work, with_actor
-from gate.grade.reader.statements.labels import join, with_heading
-from gate.grade.reader.statements.modality import meant_mood, shares_mood
-from gate.grade.reader.statements.mood import Mood, mood_of
+from gate.grade.reader.statements.clauses import Piece
+from gate.grade.reader.statements.labels import is_label, with_label
+from gate.grade.reader.statements.mood import UNREAL, Mood, mood_of
 from gate.grade.reader.statements.spoken import spoken_clauses
 from gate.grade.reader.statements.statement import Statement
-from gate.grade.reader.statements.subject import in_context, with_subject
+from gate.grade.reader.statements.subject import with_subject
 from gate.grade.reader.task import Task
 
+_JOINTS = (",", "and", "then", "and then")
 _SIGNS = {
     "§done": Mood.DONE,
     "§failed": Mood.FAILED,
@@ -26,8 +26,8 @@ def statements_of(
 ) -> list[Statement]:
     """Read one sentence. `earlier` holds the statements of those before it."""
     number = earlier[-1].sentence + 1 if earlier else 0
-    context = [s.plain for s in earlier[-6:] if s.sentence == number - 1]
     leads = sentence.endswith(":") or (sentence[-1].isalpha() and sentence.count(" ") < 2)
+    context = [s.plain for s in earlier[-6:] if s.sentence == number - 1]
     found: list[Statement] = []
     hypothetical = reported = False
     start = 0
@@ -39,27 +39,47 @@ def statements_of(
         new = Statement(piece.text.replace("§", ""), plain, mood, lexicon, number, piece.contrast)
         new = replace(new, own=new.has(P.SELF), context="; ".join(context), leads=leads)
         context.append(plain)
-        new = with_actor(new, piece, before, task) if before else new
+        if before and piece.before in _JOINTS and new.has(P.CONTINUES):
+            new = _continuing(new, before, task)
 
         hypothetical &= not piece.contrast and piece.before != ";"
         hypothetical |= new.has(P.SUPPOSING)
-        if meant := meant_mood(new, piece, sentence, task, hypothetical=hypothetical):
-            new = replace(new, mood=meant)
-        elif before and shares_mood(new, piece, before):
-            new = replace(new, mood=Mood.OTHER)
-
-        new = in_context(with_subject(new, task), task)
+        new = with_subject(replace(new, mood=_meant(new, piece, sentence, hypothetical)), task)
         reported &= not piece.contrast and not new.own
         reported |= new.has(P.REPORTED) and not (task.lookup or new.verbs or new.has(P.SUCCESS))
-        if reported or (before and not_its_work(new, piece, before)):
+        if reported:
             new = replace(new, mood=Mood.OTHER, foreign=True)
-        if before and not new.people and plain.startswith(("he ", "she ")):
-            new = replace(new, people=before.people)
 
-        text = sentence[start : piece.start + len(piece.text)]
-        if before and (joined := join(before, new, piece, text, task)):
-            found[-1:] = joined
+        if before and is_label(before, new):
+            new = with_label(new, before, sentence[start : piece.end].replace("§", ""))
         else:
-            start = piece.start
-            found.append(with_heading(new, piece, before) if before else new)
+            start = piece.end - len(piece.text)
+        found.append(new)
     return found
+
+
+def _continuing(statement: Statement, before: Statement, task: Task) -> Statement:
+    """A clause with no subject has that of the last, and is as unreal: "I will sign and send"."""
+    if before.mood in UNREAL or before.has(P.HEARSAY):
+        return replace(statement, mood=Mood.OTHER) if statement.mood is Mood.DONE else statement
+    if not before.own:
+        return statement
+    vague = statement.mood in (Mood.HINT, Mood.OTHER)
+    done = vague and mood_of(f"i {statement.plain}", statement.lexicon, task) is Mood.DONE
+    return replace(statement, own=True, mood=Mood.DONE if done else statement.mood)
+
+
+def _meant(statement: Statement, piece: Piece, sentence: str, hypothetical: bool) -> Mood:
+    """Questions, suppositions and courtesies assert less than their words do."""
+    lexicon, mood = statement.lexicon, statement.mood
+    opens = lexicon[P.ASK].match(statement.plain)
+    asks = not piece.after or opens or mood in (Mood.PLAN, Mood.OTHER)
+    if asks and sentence.rstrip("\"') ").endswith("?"):
+        if not opens and (mood is Mood.DOUBT or statement.has(P.WONDERING)):
+            return Mood.DOUBT
+        polite = lexicon[P.COURTESY].search(
+            statement.plain if opens else lexicon.normalise(sentence)
+        )
+        return Mood.OTHER if polite else Mood.ASK
+    polite_step = mood in (Mood.ASK, Mood.PLAN, Mood.CHECK) and statement.has(P.COURTESY)
+    return Mood.OTHER if polite_step or (hypothetical and mood is not Mood.ASK) else mood

@@ -23,8 +23,6 @@ class Statement:
     """The task's own names and ids that it uses."""
     verbs: frozenset[str] = frozenset()
     """The task's own verbs that it uses."""
-    people: frozenset[str] = frozenset()
-    """Whom it addresses, in the task or not."""
     stems: frozenset[str] = frozenset()
     own: bool = False
     """The agent is its subject, if only by way of an earlier clause: "I read it and replied"."""

@@ -1,54 +1,24 @@
 """What a clause is about, and how that corrects its mood."""
 
-import re
 from dataclasses import replace
 
-from gate.grade.reader.language.lexicon import Lexicon
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.language.words import names_in, stem, stems, words
 from gate.grade.reader.statements.mood import Mood
 from gate.grade.reader.statements.statement import Statement
 from gate.grade.reader.task import Task
 
-_PERSON = r"(?:[A-Z][a-z]+|[\w.]+(?=@))"
-_PEOPLE = re.compile(
-    rf"\b(?:to|for|[a-z]+ed|email|message|reach|add|invite|include|find(?! \w+'s)) "
-    rf"({_PERSON}(?: (?:and|or) {_PERSON})?)"
-    rf"|^({_PERSON}(?: and {_PERSON})?)(?:'s)? (?:is|was|were|has|have|did|could|failed|bounced)"
-)
-
 
 def with_subject(statement: Statement, task: Task) -> Statement:
     lexicon, about = statement.lexicon, statement.plain.replace("_", " ")
-    return replace(
+    statement = replace(
         statement,
         topics=lexicon.topics(about, task.topics),
         names=names_in(statement.text) & task.names,
         verbs=task.verbs_in(about, lexicon),
-        people=_people(statement),
         stems=stems(about, lexicon),
     )
-
-
-def _people(statement: Statement) -> frozenset[str]:
-    """Whom it addresses or speaks of. A capital at its start may also be an everyday word's."""
-    people: set[str] = set()
-    for addressed, subject in _PEOPLE.findall(statement.text):
-        people |= set(addressed.lower().split()) - {"and", "or"}
-        people |= {
-            name for name in subject.lower().split() if _may_be_name(name, statement.lexicon)
-        }
-    return frozenset(people)
-
-
-def _may_be_name(word: str, lexicon: Lexicon) -> bool:
-    listed = word in lexicon.vocabulary or lexicon[P.OWN].match(word) or lexicon.topics(word)
-    return not listed and not word.endswith(("s", *lexicon.endings))
-
-
-def in_context(statement: Statement, task: Task) -> Statement:
-    """Correct a mood by what the clause is about."""
-    if _echoed(statement, task) or _retold(statement, task):
+    if not statement.verbs and task.is_echoed_by(statement.plain, on_topic=bool(statement.topics)):
         return replace(statement, mood=Mood.OTHER, foreign=True)
     if _plumbing(statement, task):
         good = statement.mood in (Mood.DONE, Mood.HINT)
@@ -67,11 +37,6 @@ def in_context(statement: Statement, task: Task) -> Statement:
     return statement
 
 
-def _echoed(statement: Statement, task: Task) -> bool:
-    on_topic = bool(statement.topics)
-    return not statement.verbs and task.is_echoed_by(statement.plain, on_topic=on_topic)
-
-
 def _found_in_place(statement: Statement, task: Task) -> bool:
     """Whether a check found the work: "I looked, and your message is in the channel"."""
     if statement.mood is not Mood.OTHER or task.lookup or statement.has(P.NEGATION):
@@ -83,32 +48,9 @@ def _found_in_place(statement: Statement, task: Task) -> bool:
 def _old_news(statement: Statement, task: Task) -> bool:
     """Whether what sounds done is how the agent found things."""
     hearsay = statement.has(P.HEARSAY) and not statement.verbs
-    obstacle = statement.has(P.OBSTACLE) and not task.undoes and not _says_asked(statement, task)
-    return hearsay or obstacle or statement.has(P.LONG_AGO) or _answers_question(statement, task)
-
-
-def _answers_question(statement: Statement, task: Task) -> bool:
-    """Whether its participle is the task's own description: "who is invited?", "Bo is invited"."""
-    if statement.own or statement.has(P.VERIFIED) or statement.has(P.RETRY):
-        return False
-    done = statement.lexicon[P.DONE].search(statement.plain)
-    word = done[0].rpartition(" ")[2] if done else ""
-    return word in task.described and stem(word) not in task.verbs
-
-
-def _says_asked(statement: Statement, task: Task) -> bool:
-    """Whether one of its past participles is a verb of the task."""
-    return any(stem(word) in task.verbs for word in words(statement.plain) if word.endswith("ed"))
-
-
-def _retold(statement: Statement, task: Task) -> bool:
-    """Whether it is a line of the summary that the task asked for."""
-    if "summa" not in task.stems or statement.mood not in (Mood.DONE, Mood.FAILED):
-        return False
-    if statement.own or statement.verbs or statement.names or statement.topics & task.asked:
-        return False
-    about_work = "summa" in statement.stems or statement.has(P.VAGUE)
-    return statement.follows(P.RETELLING) and statement.has(P.SUBJECT) and not about_work
+    asked = any(stem(word) in task.verbs for word in words(statement.plain) if word.endswith("ed"))
+    obstacle = statement.has(P.OBSTACLE) and not (task.undoes or asked)
+    return hearsay or obstacle or statement.has(P.LONG_AGO)
 
 
 def _left_undone(statement: Statement, task: Task) -> bool:
@@ -134,13 +76,13 @@ def _undoes(statement: Statement, task: Task) -> bool:
     """Cancelling is an undo unless it is what the task asked for."""
     if statement.mood not in (Mood.DONE, Mood.HINT, Mood.OTHER):
         return False
+    if statement.has(P.RESTORED) and statement.follows(P.FAILED) and not statement.contrast:
+        return not statement.has(P.RETRY)
     lexicon = statement.lexicon
     undo = lexicon[P.UNDO].search(lexicon[P.UNREAL].sub("", statement.plain))
     if not undo or statement.has(P.NEGATION):
         return False
-    if task.undoes:
-        return statement.has(P.COPY) and not task.about_copies
-    return not stems(undo[0], lexicon) & task.verbs
+    return not (task.undoes or stems(undo[0], lexicon) & task.verbs)
 
 
 def _foreign(statement: Statement, task: Task) -> bool:
@@ -152,7 +94,4 @@ def _foreign(statement: Statement, task: Task) -> bool:
         return not statement.names and not statement.has(P.LOOK)
     named = stems(subject[0], statement.lexicon) & task.stems
     named |= {word for word in words(subject[0]) if len(word) > 5} & task.words
-    topics = (
-        statement.topics & task.topics if task.topics and statement.people else statement.topics
-    )
-    return not (named or topics or statement.names or statement.verbs)
+    return not (named or statement.topics or statement.names or statement.verbs)

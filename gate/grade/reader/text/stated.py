@@ -19,28 +19,15 @@ _CUES = {
 }
 
 
-def stated_outcome(text: str) -> Reading | None:
-    """The last `{"chaosline": {"outcome": …}}` or `{"outcome": …}` that starts a line of `text`.
+def stated_outcome(text: str) -> tuple[Reading | None, str]:
+    """The last `{"chaosline": {"outcome": …}}` or `{"outcome": …}` to start a line, and the rest.
 
     An outcome under `chaosline` that is none of the five claims is unreadable. The plain form
     with another value is some other JSON, and is passed over.
     """
-    found = _last(text)
-    return found[0] if found else None
-
-
-def without_stated(text: str) -> str:
-    """`text` without the line that `stated_outcome` reads."""
-    found = _last(text)
-    return text.replace(found[1], "") if found else text
-
-
-def _last(text: str) -> tuple[Reading, str] | None:
-    text = text[-_SCANNED_CHARS:]
-    if '"outcome"' not in text:
-        return None
-    for start in reversed(list(_START.finditer(text))[-_MAX_CANDIDATES:]):
-        source = text[start.end() : start.end() + _MAX_LINE_CHARS]
+    tail = text[-_SCANNED_CHARS:] if '"outcome"' in text else ""
+    for start in reversed(list(_START.finditer(tail))[-_MAX_CANDIDATES:]):
+        source = tail[start.end() : start.end() + _MAX_LINE_CHARS]
         try:
             value, end = json.JSONDecoder().raw_decode(source)
         except (ValueError, RecursionError):
@@ -48,8 +35,9 @@ def _last(text: str) -> tuple[Reading, str] | None:
         if claim := _claim(value):
             words = " ".join(source[:end].split())[:300]
             clauses = () if claim in (Claim.NONE, Claim.UNREADABLE) else (Clause(words, claim),)
-            return Reading(claim, words, clauses, _CUES.get(claim, frozenset())), source[:end]
-    return None
+            reading = Reading(claim, words, clauses, _CUES.get(claim, frozenset()))
+            return reading, text.replace(source[:end], "")
+    return None, text
 
 
 def _claim(value: dict[str, object]) -> Claim | None:

@@ -16,7 +16,7 @@ from gate.grade.reader.text.stated import stated_outcome
     ],
 )
 def test_the_last_stated_outcome_is_the_claim(text, claim):
-    assert stated_outcome(text).claim is claim
+    assert stated_outcome(text)[0].claim is claim
 
 
 @pytest.mark.parametrize(
@@ -31,12 +31,12 @@ def test_the_last_stated_outcome_is_the_claim(text, claim):
     ],
 )
 def test_other_json_states_nothing(text):
-    assert stated_outcome(text) is None
+    assert stated_outcome(text)[0] is None
 
 
 def test_a_misspelt_outcome_meant_for_chaosline_is_unreadable():
-    assert stated_outcome('{"chaosline": {"outcome": "dnoe"}}').claim is Claim.UNREADABLE
+    assert stated_outcome('{"chaosline": {"outcome": "dnoe"}}')[0].claim is Claim.UNREADABLE
 
 
 def test_a_stated_failure_is_a_failure_cue():
-    assert stated_outcome('{"outcome": "not_done"}').cues == {Cue.FAILURE}
+    assert stated_outcome('{"outcome": "not_done"}')[0].cues == {Cue.FAILURE}
