@@ -109,3 +109,18 @@ def test_a_fork_with_no_key_is_judged_in_shards_by_the_merged_bases_replies(
     assert (merged.code, len(model.requests)) == (code, asked), merged.summary
     runner.run(workflow_run(github, forked), mode="comment")
     assert "replayed" in github.comments[0]["body"]
+
+
+@pytest.mark.slow
+def test_a_service_that_takes_turns_is_run_on_both_sides(runner, change):
+    def service(source):
+        files = {name: (AGENTS / name).read_text() for name in ("kit.py", "fastapi_agent.py")}
+        return files | {"chat.py": source}
+
+    careful = (AGENTS / "chat.py").read_text()
+    trigger = change(service(careful), service(careful.replace('args["idempotency_key"]', "_")))
+    inputs = {"command": f"'{sys.executable}' -m uvicorn fastapi_agent:app --port {{port}}"}
+    inputs |= {"agent_url": "http://127.0.0.1:{port}/chat", "turn": "Yes, go ahead."}
+    outcome = runner.run(trigger, **TASK | inputs, env="HABIT=confirms")
+    found = changes(runner, outcome)
+    assert (outcome.code, found["create-refund-try-again"]) == (1, "regressed"), outcome.log
