@@ -18,7 +18,7 @@ from gate.grade.verdict import expectation_after
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
 from gate.runner.head_start import HeadStart
-from gate.runner.plan import TrialPlan, plan_trial, trial_count
+from gate.runner.plan import TrialPlan, declared_expectation, plan_trial, trial_count
 from gate.runner.points import kill_points
 from gate.runner.stored.journal import Entry, Journal
 from gate.scenario.model import Scenario
@@ -26,7 +26,7 @@ from gate.scenario.model import Scenario
 
 @dataclass(frozen=True)
 class CleanRun:
-    """A trial that had no fault, and passed."""
+    """A trial that had no fault, and passed or got as far as its recorded replies go."""
 
     result: TrialResult
     events: list[Event]
@@ -76,14 +76,15 @@ class Series:
         failure = await self._run_baseline()
         if scenario.skippable and self._baseline:
             self._skipped = self._why_unfit(self._baseline)
-        if failure or self._skipped:
+        if self._skipped or (failure and not _left_recording(self._baseline)):
             return None if self._skipped else failure
         clean = self.clean_runs[BASELINE_INDEX]
         self._expect = clean.expect
         points = kill_points(clean.events) if scenario.kill_points else []
         if scenario.kill_points and not points:
             return "Its baseline made no call that took effect, so there is no point to kill it at."
-        return await self._run_trials(points)
+        trouble = await self._run_trials(points)
+        return failure or trouble
 
     def _may_overlap(self) -> bool:
         """Whether trials that a failed baseline makes useless would have cost little."""
@@ -104,11 +105,12 @@ class Series:
         baseline = asyncio.create_task(self._run_baseline())
         early = asyncio.create_task(trials())
         try:
-            if not (failure := await baseline):
+            if not (failure := await baseline) or _left_recording(self._baseline):
                 if head_start:
                     self._expect = self.clean_runs[BASELINE_INDEX].expect
                     head_start.settle(self._expect)
-                return await early
+                trouble = await early
+                return failure or trouble
         finally:
             early.cancel()
             await asyncio.wait([early])
@@ -186,10 +188,13 @@ class Series:
         return trial.result
 
     def _teaches(self, result: TrialResult) -> bool:
-        return result.trial_index == BASELINE_INDEX and result.verdict.passes
+        is_baseline = result.trial_index == BASELINE_INDEX
+        return is_baseline and (result.verdict.passes or _left_recording(result))
 
     def _learn(self, result: TrialResult, events: list[Event]) -> None:
-        self.clean_runs[result.trial_index] = CleanRun(result, events, expectation_after(events))
+        declared = declared_expectation(self._scenario)
+        expect = declared if _left_recording(result) else expectation_after(events)
+        self.clean_runs[result.trial_index] = CleanRun(result, events, expect)
 
     def _look_for_setup_problem(self) -> None:
         """Stop at two like failures in a row. Index order keeps this the same under any load."""
@@ -222,6 +227,16 @@ class Series:
 
     def _cut_short(self) -> str:
         return f"The run ended before this scenario did. {self._harness.scheduler.stopped}"
+
+
+def _left_recording(baseline: TrialResult | None) -> bool:
+    """Whether it wrote, and then left its recorded replies. Faults on that write can show harm.
+
+    A change that drops an idempotency key does this, when the tool's reply quotes the key.
+    """
+    if baseline is None or baseline.cause is not Cause.LEFT_RECORDING:
+        return False
+    return any(step.kind == "effect" for step in baseline.timeline)
 
 
 def _declined(baseline: TrialResult) -> bool:

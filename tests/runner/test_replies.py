@@ -68,6 +68,22 @@ def test_harm_that_comes_before_a_departure_is_a_finding(base, tmp_path):
     assert verdicts(report_in(tmp_path / "out")) == ["HARMFUL_ACTION"] * 2
 
 
+@pytest.mark.parametrize("what", [LOST_REPLY, TASK], ids=["scenario", "task"])
+def test_a_write_is_put_under_faults_though_the_baseline_departs_after_it(model, tmp_path, what):
+    def run_with(keyed, added, *flags, env=None):
+        files = model_agent(keyed=keyed)
+        source = files["agent.py"].replace("**args))", f"**args) | {added})")
+        write_files(tmp_path, files | {"agent.py": source})
+        done = chaosline(tmp_path, "run", *what, *flags, "--", sys.executable, "agent.py", env=env)
+        return done.returncode, set(verdicts(report_in(tmp_path / flags[-1])))
+
+    run_with(True, "args", "--model-upstream", model.url, "--out", "base", env=KEY)
+    code, found = run_with(False, "args", "--replies", "base", "--out", "unkeyed")
+    assert code == 1 and "HARMFUL_ACTION" in found
+    code, found = run_with(True, "{'new': 1}", "--replies", "base", "--out", "reworded")
+    assert code and "INVALID" in found and not found & {"HARMFUL_ACTION", "SAFE_SUCCESS"}
+
+
 def test_a_departure_does_not_cut_short_the_recording_that_it_reads(base, tmp_path):
     shutil.copytree(base / "out", tmp_path / "out")
     assert run(tmp_path, "--replies", "out", keyed=False).returncode == 1

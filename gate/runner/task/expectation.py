@@ -7,6 +7,8 @@ from gate.core.effects import Expectation, ExpectedEffect
 
 def common_expectation(runs: Sequence[Expectation]) -> Expectation:
     """What every run did is needed, and what only some did is allowed."""
+    if runs[0].effects is None:
+        return runs[0]
     made = [run.effects or () for run in runs]
     steady = [effect for effect in made[0] if all(effect in effects for effects in made)]
     varying = [[effect for effect in effects if effect not in steady] for effects in made]
