@@ -110,10 +110,10 @@ class ServiceConversation:
             )
         began = self._seen(ToolCall, ModelRequest, FaultFired)
         if self._last and self._last.status >= 300 and not began:
-            return (
-                f"The agent's server turned the task away ({self._last.summary}). "
-                f"Check {spell('agent-url')}, and shape the request with {spell('agent-body')}."
-            )
+            fix = f"Check {spell('agent-url')}, and shape the request with {spell('agent-body')}."
+            if self._last.status in (401, 403):
+                fix = f"It is sent no login, so turn that check off for tests, with {spell('env')}."
+            return f"The agent's server turned the task away ({self._last.summary}). {fix}"
         return None
 
     async def _listens(self, process: Process) -> bool:

@@ -122,6 +122,7 @@ def test_the_task_never_goes_to_a_server_that_already_has_the_port(run):
     [
         (at("/"), [sys.executable, "-c", "print('No database'); exit(3)"], "No database"),
         ([*at("/"), "--wall-clock", "1"], ["sleep", "60"], "never listened"),
+        (at("/private"), UVICORN, "It is sent no login"),
         (at("/nowhere"), UVICORN, "HTTP 404"),
         ([*at("/own"), *OWN[:2]], UVICORN, "It has text at: data.reply"),
         (["--agent-url", "https://agent.example/chat"], UVICORN, "that the command starts"),

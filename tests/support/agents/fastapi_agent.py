@@ -61,3 +61,8 @@ def warms(message: Message):
         sessions["warm"] = ""
         raise HTTPException(503, "Starting up.")
     return own(message)
+
+
+@app.post("/private")
+def private():
+    raise HTTPException(401)
