@@ -9,6 +9,8 @@ KEY = "Idempotency-Key"
 """The argument that holds a call's idempotency key, wherever the request carried it."""
 
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
+OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "te")
+"""The headers that a proxy does not pass on."""
 
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}|\*")
 

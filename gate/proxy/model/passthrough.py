@@ -13,6 +13,7 @@ from aiohttp import web
 from yarl import URL
 
 from gate.core.errors import UsageError
+from gate.core.http import OF_ONE_HOP
 from gate.core.loose import as_object, parse
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
@@ -33,7 +34,6 @@ UPSTREAM_API = "upstream"
 
 _FIRST_ID = 1_000_001
 """Clear of the ids that the model proxy gives its own requests."""
-_OF_ONE_HOP = ("host", "connection", "keep-alive", "transfer-encoding", "content-length", "expect")
 _KEYS = [each for provider in PROVIDERS for each in provider.credentials if isinstance(each, Key)]
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
 
@@ -196,4 +196,6 @@ def _parse(flag: str) -> tuple[str, str]:
 
 
 def _passed_on(headers: Mapping[str, str], *dropped: str) -> list[tuple[str, str]]:
-    return [pair for pair in headers.items() if pair[0].lower() not in (*_OF_ONE_HOP, *dropped)]
+    return [
+        pair for pair in headers.items() if pair[0].lower() not in ("host", *OF_ONE_HOP, *dropped)
+    ]

@@ -12,7 +12,7 @@ from yarl import URL
 from gate.core.calls import Call, Result
 from gate.core.effects import Basis, Effect
 from gate.core.errors import HarnessError
-from gate.core.http import KEY, HttpRequest
+from gate.core.http import KEY, OF_ONE_HOP, HttpRequest
 from gate.core.loose import parse
 from gate.core.values import canonical, is_number, leaves, named_leaves, names_an_id
 from gate.worlds import aws
@@ -21,7 +21,6 @@ from gate.worlds.base import Delivery, Traits
 from gate.worlds.ids import Ids
 from gate.worlds.twins.base import Refusal
 
-_OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect")
 _UNPACKED_BY_THE_FRONT = ("gzip", "deflate", "br", "zstd")
 _TIMEOUT = aiohttp.ClientTimeout(total=120)
 _SETS_A_STATE = ("PUT ", "PATCH ", "DELETE ")
@@ -116,7 +115,7 @@ def _as_delivered(call: Call, request: HttpRequest) -> HttpRequest:
 
 def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:
     lowered = ((name.lower(), value) for name, value in headers.items())
-    return {name: value for name, value in lowered if name not in _OF_ONE_HOP}
+    return {name: value for name, value in lowered if name not in OF_ONE_HOP}
 
 
 def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
