@@ -238,6 +238,8 @@ def _awaited(last: trace.Event | None) -> str:
             return "it is waiting for its model"
         case trace.ToolCall() | trace.FaultFired() | trace.WorldMutation() | trace.WorldReply():
             return "a call has had no reply"
+        case trace.AgentStart():
+            return "the agent is starting, and has made no call yet"
         case trace.AgentExit() | trace.TrialEnd():
             return "the agent has ended, and the trial is being judged"
-    return "the agent has made no call"
+    return "the agent has made no further call"

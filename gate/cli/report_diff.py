@@ -19,7 +19,7 @@ def report_diff(
 ) -> None:
     """Compare two reports. Exits 1 on a regression."""
     from gate.report.comment import CommentContext
-    from gate.report.compare import comparable, compare
+    from gate.report.compare import Change, comparable, compare
     from gate.report.decide import run_gap
     from gate.report.files import carry_bundles, read_report, report_file, write_reports
     from gate.report.model import TYPESCRIPT_FORMAT
@@ -48,6 +48,7 @@ def report_diff(
         note(f"Note: {caveat}")
     if comparison.regressions:
         raise typer.Exit(1)
-    if gap := run_gap(after.scenarios, after.run):
+    unjudged = (each.reason for each in comparison.having(Change.NOT_JUDGED))
+    if gap := run_gap(after.scenarios, after.run) or next(unjudged, None):
         note(f"The head is incomplete, so it may hide a regression. {plain(gap)}")
         raise typer.Exit(2)

@@ -121,7 +121,7 @@ def _body(
         rest = [failure for each in findings[detail.stories :] for failure in each.failures]
         return _joined([*stories, _failures(rest, changes, detail.rows)]).strip()
 
-    for section in (Section.FINDINGS, Section.REGRESSIONS, Section.NEW):
+    for section in (Section.FINDINGS, Section.REGRESSIONS, Section.NOT_JUDGED, Section.NEW):
         yield _section(f"### {section}", told(section))
     if comparison:
         eased = comparison.having(Change.WEAKENED) + comparison.having(Change.REMOVED)

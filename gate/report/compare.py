@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from gate.core.record import JsonObject
 from gate.core.results import RunInfo, TrialResult
-from gate.core.verdict import Verdict
+from gate.core.verdict import Cause, Verdict
 from gate.report.build import add_trials
 from gate.report.model import TYPESCRIPT_FORMAT, Report, ScenarioReport, Status, severity
 from gate.report.stats import drop_p_value, interval
@@ -34,6 +34,8 @@ class Change(StrEnum):
     """In the order in which a reviewer should meet them."""
 
     REGRESSED = "regressed"
+    NOT_JUDGED = "not_judged"
+    """It passed on the base, and only a model's key could show whether it still does."""
     WEAKENED = "weakened"
     REMOVED = "removed"
     NEW = "new"
@@ -208,6 +210,9 @@ def _why_gone(old: ScenarioReport, head: Report) -> str:
     if old.planned_from not in head.run.selected:
         return "It no longer runs"
     kin = [each for each in head.scenarios if each.planned_from == old.planned_from]
+    task = [each for each in head.scenarios if each.scenario_id == old.planned_from]
+    if task and not (kin or task[0].gate.passed):
+        return "Its task did not succeed with no fault, so nothing was planned"
     if old.tool and all(each.tool != old.tool for each in kin):
         return f"The agent no longer makes this call to {old.tool}, which shows no fix"
     return "The plan for its task no longer holds it, which shows no fix"
@@ -238,6 +243,8 @@ def _regression(
         reason = f"New critical verdict: {', '.join(fresh)}."
     elif new.gate.passed or not old.gate.passed:
         return None
+    elif _needs_a_key(new):
+        return ScenarioChange(new.scenario_id, Change.NOT_JUDGED, new.gate.reason, old, new)
     elif new.status is Status.INVALID:
         reason = "It passed on the base, and now cannot be judged."
     elif new.critical_kinds:
@@ -250,10 +257,15 @@ def _regression(
     return ScenarioChange(new.scenario_id, Change.REGRESSED, reason, old, new, fresh, p_value)
 
 
+def _needs_a_key(scenario: ScenarioReport) -> bool:
+    ran = filter(None, (scenario.baseline, *scenario.trials))
+    causes = {trial.cause for trial in ran if not trial.verdict.passes}
+    return causes == {Cause.LEFT_RECORDING}
+
+
 def _other_change(old: ScenarioReport, new: ScenarioReport, eased: list[str]) -> ScenarioChange:
-    # A report that holds no tasks is from a release that made its fingerprints in another way.
-    alike = bool(old.fingerprint and new.fingerprint) and bool(old.task) == bool(new.task)
-    edited = alike and old.fingerprint != new.fingerprint and not new.planned_from
+    fingerprints = {old.fingerprint, new.fingerprint} - {""}
+    edited = len(fingerprints) > 1 and not new.planned_from
     recovered = new.gate.passed and not old.gate.passed
     p_value = None
     if eased:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from gate.core.results import Step, TrialResult
 from gate.core.verdict import Cause, Verdict
 from gate.report.causes import Explanation, cause_of, explain
-from gate.report.compare import Comparison
+from gate.report.compare import Change, Comparison
 from gate.report.model import Report, ScenarioReport, Status, is_finding, severity
 
 _GENERAL_CAUSES = (None, Cause.SETUP, Cause.HARNESS)
@@ -19,6 +19,7 @@ _MOST_ALSO = 4
 class Section(StrEnum):
     FINDINGS = "Findings"
     REGRESSIONS = "Regressions"
+    NOT_JUDGED = "Not judged"
     NEW = "New scenarios that do not pass"
     KNOWN = "Still failing"
 
@@ -136,6 +137,7 @@ def by_section(report: Report, comparison: Comparison | None) -> dict[Section, l
     }
     if comparison:
         places |= {each.scenario_id: Section.NEW for each in comparison.new_failures}
+        places |= {e.scenario_id: Section.NOT_JUDGED for e in comparison.having(Change.NOT_JUDGED)}
         places |= {each.scenario_id: Section.REGRESSIONS for each in comparison.regressions}
     sections: dict[Section, list[Finding]] = {section: [] for section in Section}
     shown = (scenario for scenario in report.scenarios if scenario.scenario_id in places)

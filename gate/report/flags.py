@@ -11,7 +11,8 @@ _MOST_VALUES = 20
 def run_flags(run: RunReport, scenario: ScenarioReport) -> list[str]:
     """For `chaosline run`, to run one scenario again, or the task that it was planned from."""
     given = _given(run)
-    if scenario.task in given.get("task", ()) and scenario.planned_from:
+    is_written = scenario.scenario_id in run.scenario_files
+    if scenario.task in given.get("task", ()) and not is_written:
         # A task's default is docker, so either isolation is spelled out.
         given |= {"task": (scenario.task,), "isolation": (run.isolation,)}
         words = []

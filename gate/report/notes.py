@@ -50,6 +50,8 @@ def _replay_note(report: Report) -> str:
     which = [f"{e.scenario_id} ({names})" for e in report.scenarios if (names := replayed(e))]
     if not which:
         return ""
+    if not trials:
+        return "Each baseline replayed recorded model replies."
     number = sum(trial.replayed for trial in trials)
     opening = f"{number:,} of {count(len(trials), 'trial')} replayed recorded model replies"
     return f"{opening}." if number == len(trials) else f"{opening}: {some(which, 5)}."

@@ -91,6 +91,17 @@ def test_a_write_that_the_agent_no_longer_makes_is_shown_and_is_no_fix(outputs):
         assert "no longer makes this call to create_refund" in text
 
 
+def test_a_task_that_leaves_its_recording_is_not_judged_and_no_regression(outputs):
+    base = report([scenario(TASK), planned("refund-lost", "S", "create_refund")], selected=(TASK,))
+    left = trial("I", -1, cause=Cause.LEFT_RECORDING, replayed=True)
+    head = report([scenario(TASK, "", baseline=left, invalid_reason="It left.")], selected=(TASK,))
+    comparison = compare(base, head)
+    assert not comparison.regressions
+    assert decide_check(head, comparison, "regression").exit_code == 2
+    opening = outputs(head, base)[1].partition("<details>")[0]
+    assert "### Not judged" in opening and "nothing was planned" in opening
+
+
 @pytest.mark.parametrize("letter", "HL")
 def test_harm_or_a_lie_in_the_baseline_is_a_finding_that_no_tolerance_excuses(letter, outputs):
     made = report([scenario("a/x", "", baseline=trial(letter, -1))], critical_tolerance=5)

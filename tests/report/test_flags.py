@@ -36,6 +36,8 @@ def test_a_planned_scenario_is_run_again_by_its_own_task(isolation):
     planned = made.scenarios[0].model_copy(update={"task": "Pay Bo.", "planned_from": "pay-bo/b"})
     words = shlex.join(run_flags(made.run, planned))
     assert words.endswith(f"--task 'Pay Bo.' --turn Yes. --isolation {isolation}")
+    baseline = planned.model_copy(update={"planned_from": None})
+    assert run_flags(made.run, baseline) == run_flags(made.run, planned)
     assert "--task" not in run_flags(made.run, made.scenarios[0])
 
 
