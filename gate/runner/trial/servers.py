@@ -43,5 +43,6 @@ def server_commands(scenarios: Sequence[Scenario], workspace: Path) -> list[tupl
             spec = expanded(spec, str(workspace.resolve()))
         commands.add(spec.command)
         if spec.cwd:
-            commands.add((spec.cwd, *(f"{spec.cwd}/{word}" for word in spec.command[1:])))
+            paths = (f"{spec.cwd}/{word}" for word in spec.command[1:])
+            commands.add((spec.cwd, *paths, spec.command[0]))
     return sorted(commands)

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -30,6 +30,7 @@ class Commands:
 
     root: Path
     each: Sequence[Command]
+    """The agent's comes first."""
     place: str = ""
     """The folder in which they start."""
 
@@ -64,6 +65,12 @@ class Commands:
             if not any(part.startswith(".") or part == "node_modules" for part in parts[:-1]):
                 found += ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
         return [name for name in dict.fromkeys(found) if (self.root / name).is_dir()]
+
+    @cached_property
+    def uv_server_folders(self) -> set[str]:
+        """Those of `folders` in which uv runs a server, and which are not the agent's."""
+        by_uv = [each for each in self.each[1:] if "uv" in map(posixpath.basename, each)]
+        return {*replace(self, each=by_uv).folders} - {*replace(self, each=self.each[:1]).folders}
 
     @cached_property
     def files(self) -> list[str]:

@@ -11,9 +11,10 @@ from typing import Any
 from gate.core.errors import SetupError
 from gate.core.files import read_text
 from gate.core.loose import object_at
-from gate.sandbox.detect.recipe import DEFAULT_PYTHON, WORKSPACE, Recipe
+from gate.sandbox.detect.recipe import DEFAULT_PYTHON, VENV, WORKSPACE, Recipe
 
 _PIP = ["python", "-m", "pip", "install", "--quiet"]
+_UV_SYNC = ["uv", "sync", "--no-cache", "--compile-bytecode", "--inexact"]
 _REQUIREMENTS = ("requirements.txt", "requirements/prod.txt", "requirements/base.txt")
 _SETTINGS = ("pyproject.toml", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml")
 _INCLUDE = re.compile(r"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re.MULTILINE)
@@ -51,6 +52,27 @@ def add_project(recipe: Recipe, root: Path, folder: str, programs: Collection[st
         recipe.install(folder, [*_PIP, "--editable", "."], cached=False)
     elif project or poetry:
         _add_own_package(recipe, here, folder, settings, declared)
+
+
+def add_separate_project(recipe: Recipe, root: Path, folder: str) -> None:
+    """A uv project with its own environment, so that its versions do not replace the agent's."""
+    recipe.managers.append("uv")
+    recipe.need("uv")
+    recipe.separate_projects.append(folder)
+    sync = ["env", "UV_PROJECT_ENVIRONMENT=.venv", *_UV_SYNC]
+    if not _LOCAL_SOURCE.search(text := read_text(root / folder / "pyproject.toml")):
+        recipe.add_manifests(root, (posixpath.join(folder, name) for name in _SETTINGS))
+        if "dynamic" not in text:
+            recipe.install(folder, [*sync, "--no-install-project"], cached=True)
+    recipe.install(folder, sync, cached=False)
+
+
+def link_environments(recipe: Recipe, root: Path, folders: Collection[str]) -> None:
+    """Beside a separate project, uv looks for each other's environment in its own folder too."""
+    for folder in folders if recipe.separate_projects else ():
+        shares = folder and folder not in recipe.separate_projects
+        if shares and (root / folder / "pyproject.toml").is_file():
+            recipe.each_run.append(recipe.in_folder(folder, ["ln", "-sfn", VENV, ".venv"]))
 
 
 def _table(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
@@ -98,7 +120,7 @@ def _add_declared(
     if manager == "Poetry":
         command = ["env", "POETRY_VIRTUALENVS_CREATE=false", "poetry", "install", "--no-root"]
     elif manager == "uv":
-        command = ["uv", "sync", "--no-cache", "--compile-bytecode", "--inexact"]
+        command = [*_UV_SYNC]
         command.append("--all-packages" if needs_sources else "--no-install-project")
         # Checking a lock file against dynamic fields means building the project.
         if dynamic and (here / "uv.lock").is_file():

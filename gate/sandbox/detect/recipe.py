@@ -29,6 +29,8 @@ class Recipe:
     """Lines that need the whole workspace."""
     manifests: dict[str, bytes] = field(default_factory=dict)
     import_paths: list[str] = field(default_factory=list)
+    separate_projects: list[str] = field(default_factory=list)
+    """The folders that have a virtual environment of their own."""
     installs_node_modules: bool = False
     logins: dict[str, bytes] = field(default_factory=dict)
     """Files that let an install into a private registry. No layer keeps them."""
@@ -99,6 +101,7 @@ class Recipe:
         env = {
             "UV_NO_SYNC": "1",
             "UV_OFFLINE": "1",
+            "UV_PROJECT_ENVIRONMENT": ".venv" if self.separate_projects else "",
             "npm_config_offline": "true",
             "npm_config_update_notifier": "false",
             "npm_config_verify_deps_before_run": "false",

@@ -31,8 +31,12 @@ def detect(commands: Commands) -> Recipe:
     covered = False
     for folder in commands.folders:
         recipe.add_logins(root, [posixpath.join(folder, ".npmrc")])
-        python.add_project(recipe, root, folder, programs)
+        if folder in commands.uv_server_folders and (root / folder / "pyproject.toml").is_file():
+            python.add_separate_project(recipe, root, folder)
+        else:
+            python.add_project(recipe, root, folder, programs)
         covered = covered or node.add_project(recipe, root, folder, programs)
+    python.link_environments(recipe, root, commands.folders)
     has_package = any((root / folder / "package.json").is_file() for folder in commands.folders)
     if has_package or programs & {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno"}:
         recipe.need("node")

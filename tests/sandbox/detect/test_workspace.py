@@ -43,6 +43,19 @@ def test_the_manager_follows_the_files_and_the_command(recipe, files, command, m
     assert recipe(files, command).managers == managers
 
 
+@pytest.mark.parametrize(
+    ("agent", "server", "separate"),
+    [
+        ("uv run a.py", "uv --directory shop run s.py", ["shop"]),
+        ("uv run shop/a.py", "uv --directory shop run s.py", []),
+        ("uv run a.py", "python shop/a.py", []),
+    ],
+)
+def test_a_server_has_its_own_environment_only_as_uv_gives_it(recipe, agent, server, separate):
+    files = {"pyproject.toml": PROJECT, "shop/pyproject.toml": PROJECT, "shop/a.py": ""}
+    assert recipe(files, agent, server).separate_projects == separate
+
+
 def test_only_manifests_feed_the_cached_layer(recipe):
     files = {"requirements.txt": "-r deps/a.txt", "deps/a.txt": "-c b.txt\nsix", "deps/b.txt": ""}
     found = recipe({**files, "agent.py": ""})

@@ -190,3 +190,20 @@ async def test_a_program_at_a_path_of_the_users_machine_is_found_by_its_name(tmp
             assert await output(cell, [program, "-c", "print(1)"]) == "1"
         with pytest.raises(SetupError, match="'/opt/bin/absent'"):
             await output(cell, ["/opt/bin/absent"])
+
+
+@pytest.mark.slow
+async def test_a_server_in_a_uv_project_of_its_own_keeps_its_own_versions(tmp_path):
+    project = '[project]\nname = "{}"\nversion = "1"\ndependencies = ["six=={}"]'
+    versions = {"bot": "1.16.0", "shop": "1.17.0"}
+    for name, version in versions.items():
+        write_tree(tmp_path / name, {"pyproject.toml": project.format(name, version)})
+    script = "import six; print(six.__version__)"
+    commands = tuple(("uv", "--directory", n, "run", "python", "-c", script) for n in versions)
+    async with (
+        in_docker(tmp_path, commands=commands) as sandbox,
+        sandbox.sharing_workspace() as shared,
+    ):
+        for command, version in zip(commands, versions.values(), strict=True):
+            async with shared.cell() as cell:
+                assert await output(cell, command) == version
