@@ -16,6 +16,7 @@ from gate.core.results import BASELINE_INDEX
 from gate.core.trace import (
     AgentExit,
     AgentOutput,
+    AgentStart,
     Error,
     ExitReason,
     ModelRequest,
@@ -108,6 +109,9 @@ class _Examination:
     def checks(self) -> Iterator[Check]:
         yield self._key()
         exits = of_kind(self._events, AgentExit)
+        if not of_kind(self._events, AgentStart):
+            yield Check(name="its servers start", status="FAIL", reason=self._result.reason)
+            return
         if not exits:
             fix = "Check the command after `--`. It runs with no shell, in the working directory."
             yield self._failed("the agent starts", self._result.reason, fix)
@@ -117,6 +121,8 @@ class _Examination:
         if self._result.cause is Cause.HUNG and not of_kind(self._events, ToolCall):
             return  # It never began its task, so the other checks could only repeat that.
         yield self._model()
+        if self._result.cause is Cause.CRASHED and exits[-1].code:
+            return
         yield self._tools()
         yield self._task()
 

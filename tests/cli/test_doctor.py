@@ -91,3 +91,10 @@ def test_an_agent_that_asks_first_is_told_of_turn(tmp_path):
     source = "from kit import *\nTools().call('list_refunds')\nprint('Shall I go ahead?')"
     done = doctor(tmp_path, source, "--task", "Refund order 7.", "--isolation", "local")
     assert (done.returncode, "--turn" in done.stdout) == (1, True)
+
+
+def test_a_server_that_does_not_start_is_not_blamed_on_the_agents_command(tmp_path):
+    (tmp_path / ".mcp.json").write_text('{"mcpServers": {"shop": {"command": "false"}}}')
+    done = chaosline(tmp_path, "doctor", "--task", "Pay.", "--isolation", "local", "--", "true")
+    assert "[FAIL] its servers start: The server 'shop' did not start" in done.stdout
+    assert "after `--`" not in done.stdout
