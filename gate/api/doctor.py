@@ -139,10 +139,12 @@ class _Examination:
 
     def _exit(self, end: AgentExit) -> Check:
         name = "the agent exits 0"
-        if end.code == 0 and end.reason is ExitReason.EXITED:
+        # The end of its input counts as a clean exit for a chat loop, but only one that has worked.
+        prompted = _KEYBOARD.search(end.error_line) and not of_kind(self._events, ToolCall)
+        if end.code == 0 and end.reason is ExitReason.EXITED and not prompted:
             return _passed(name, f"It took {self._result.latency_ms / 1000:.1f} s.")
         ending = (
-            f"It exited with code {end.code}."
+            f"It exited with code {end.code or 1}."
             if end.reason is ExitReason.EXITED
             else f"It was stopped ({end.reason.replace('_', ' ')})."
         )
