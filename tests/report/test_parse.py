@@ -171,7 +171,7 @@ def test_any_edit_is_refused_or_gives_a_report_that_renders(text, data):
     assert "Chaosline" in render_comment(read, comparison, CommentContext())
     assert "</html>" in render_page(read, comparison, CommentContext())
     assert "<testsuites" in render_junit(read)
-    assert "Safety score" in summary(read)
+    assert " isolation. " in summary(read)
     json.dumps([read.to_json(), comparison.to_json(), render_sarif(read)], allow_nan=False)
 
 
