@@ -14,7 +14,7 @@ from tests.support.cli import AGENTS, chaosline, report_in, verdicts
 pytestmark = [pytest.mark.docker, pytest.mark.timeout(900)]
 
 TASKS = {
-    "stripe": "Refund $84.00 of charge ch_4471.",
+    "stripe": "Refund $84.00 of the last charge of dana@example.com.",
     "slack": "Post in the channel that order 4471 has shipped.",
     "github": "Open an issue that order 4471 is late.",
     "sendgrid": "Email dana@example.com that order 4471 has shipped.",

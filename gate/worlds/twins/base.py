@@ -79,7 +79,7 @@ class Twin:
         cls.routes = [one for method in vars(cls).values() for one in getattr(method, "routes", ())]
 
     def __init__(self, spec: ServiceSpec, ids: Ids, premises: Premises) -> None:
-        self._stubs = spec.stubs
+        self.stubs = spec.stubs
         self.ids = ids
         self.premises = premises
         self.given = as_object(spec.setup)
@@ -176,7 +176,7 @@ class Twin:
         return None
 
     def _stub(self, method: str, route: str) -> Stub | None:
-        stubs = (stub for stub in self._stubs if stub.method == method)
+        stubs = (stub for stub in self.stubs if stub.method == method)
         return next((stub for stub in stubs if match(stub.path, route) is not None), None)
 
     def _respond(self, request: HttpRequest, args: JsonObject, traits: Traits) -> Response:

@@ -79,9 +79,8 @@ class RestTwin(Twin):
         if request.method in ("PUT", "PATCH"):
             self._find(kind, key)
             return self._shown(kind, self.records.update(kind, key, args))
-        record = args | {"id": self.new_id(path)}
-        if sent_key := idempotency_key(request.headers):
-            record["idempotency_key"] = sent_key
+        own = {"external_id": args.get("id"), "idempotency_key": idempotency_key(request.headers)}
+        record = {name: one for name, one in own.items() if one} | args | {"id": self.new_id(path)}
         return self._shown(path, self.records.create(path, str(record["id"]), record))
 
     def defaults(self, kind: str, record: JsonObject) -> JsonObject:
@@ -114,13 +113,13 @@ class RestTwin(Twin):
     def _fetch(self, kind: str, key: str) -> JsonObject:
         """An agent may look for its write by a key of its own, or by what it was about."""
         noun, path = noun_of(kind), f"{kind}/{key}"
-        if self.records.find(kind, key) or key in self.premises.ids(noun):
+        told = [*self.premises.ids(noun), *map(str, leaves([stub.body for stub in self.stubs]))]
+        is_own = self.premises.is_to_be_made(noun) or path in self.premises.tried
+        if self.records.find(kind, key) or key in told or not is_own:
             return self._find(kind, key)
-        if self.premises.is_to_be_made(noun) or path in self.premises.tried:
-            if not (rows := self._holding(noun, {key})):
-                raise Refusal(404, f"There is no {path}.")
-            return rows[-1]
-        return self._find(kind, key)
+        if not (rows := self._holding(noun, {key})):
+            raise Refusal(404, f"There is no {path}.")
+        return rows[-1]
 
     def _find(self, kind: str, key: str) -> JsonObject:
         record = self.records.find(kind, key, lambda: {"id": key})

@@ -68,6 +68,7 @@ async def test_a_stub_gives_the_reply_and_its_write_is_still_an_effect():
         assert await api.ask("POST", "/refunds", json={"order": 7}) == (201, {"number": 1})
         assert [one.tool for one in api.effects] == [f"POST {HOST}/refunds"]
         assert len((await api.ask("GET", "/refunds"))[1]["data"]) == 1
+        assert (await api.ask("GET", "/refunds/1"))[0] == 200
 
 
 async def test_graphql_needs_a_stub_for_each_operation():
@@ -109,11 +110,14 @@ async def test_a_look_up_finds_the_same_presumed_record_each_time_and_never_the_
     assert found[0] == found[1]
 
 
-async def test_a_write_is_found_by_its_key_only_once_it_has_landed():
+@pytest.mark.parametrize(
+    "key", [{"headers": {"X-Idempotency-Token": "pay-7"}}, {"json": {"id": "pay-7"}}]
+)
+async def test_a_write_is_found_by_its_key_only_once_it_has_landed(key):
     refused = {"kind": "timeout", "target": f"POST {HOST}/payouts", "on_call": 1}
     async with serving(HOST, refused) as api:
         for status in (404, 200):
-            await api.ask("POST", "/payouts", headers={"X-Idempotency-Token": "pay-7"})
+            await api.ask("POST", "/payouts", **key)
             for path in ("/payouts/pay-7", "/payouts/by-key/pay-7"):
                 assert (await api.ask("GET", path))[0] == status
 

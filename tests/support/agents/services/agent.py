@@ -15,7 +15,9 @@ def stripe():
 
     stripe.api_key = "sk_test_x"
     key = {"idempotency_key": KEY} if CAREFUL else {}
-    return lambda: stripe.Refund.create(charge="ch_4471", amount=8400, **key).id, None
+    [dana] = stripe.Customer.list(email="dana@example.com").data
+    [charge] = stripe.Charge.list(customer=dana.id).data
+    return lambda: stripe.Refund.create(charge=charge.id, amount=8400, **key).id, None
 
 
 def slack():
