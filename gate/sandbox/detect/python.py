@@ -67,6 +67,17 @@ def add_separate_project(recipe: Recipe, root: Path, folder: str) -> None:
     recipe.install(folder, sync, cached=False)
 
 
+def install_requirements(recipe: Recipe) -> None:
+    """In one go where that resolves, or a server's would upgrade packages under the agent."""
+    together = [word for each in recipe.requirements for word in each]
+    joint, *apart = (
+        recipe.in_folder("", ["install_packages", *_PIP, *words])
+        for words in (together, *recipe.requirements)
+    )
+    if apart:
+        recipe.cached.append(f"{joint} || ({' && '.join(apart)})" if apart[1:] else joint)
+
+
 def link_environments(recipe: Recipe, root: Path, folders: Collection[str]) -> None:
     """Beside a separate project, uv looks for each other's environment in its own folder too."""
     for folder in folders if recipe.separate_projects else ():
@@ -130,7 +141,8 @@ def _add_declared(
     elif "dependencies" in dynamic or needs_sources:
         command, needs_sources = [*_PIP, "--editable", "."], True
     else:
-        command = [*_PIP, "--", *map(str, project["dependencies"])]
+        recipe.requirements.append([*map(str, project["dependencies"])])
+        return
     recipe.install(folder, command, cached=not needs_sources)
 
 
@@ -150,8 +162,10 @@ def _add_requirements(recipe: Recipe, root: Path, folder: str) -> None:
         recipe.managers.append("pip")
         recipe.need("pip")
         recipe.add_manifests(root, names)
-        needs_sources = bool(_LOCAL_REQUIREMENT.search(text))
-        recipe.install(folder, [*_PIP, "--requirement", first], cached=not needs_sources)
+        if _LOCAL_REQUIREMENT.search(text):
+            recipe.install(folder, [*_PIP, "--requirement", first], cached=False)
+        else:
+            recipe.requirements.append(["--requirement", names[0]])
 
 
 def _add_own_package(

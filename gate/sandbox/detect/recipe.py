@@ -28,6 +28,8 @@ class Recipe:
     each_run: list[str] = field(default_factory=list)
     """Lines that need the whole workspace."""
     manifests: dict[str, bytes] = field(default_factory=dict)
+    requirements: list[list[str]] = field(default_factory=list)
+    """Each project's arguments for pip."""
     import_paths: list[str] = field(default_factory=list)
     separate_projects: list[str] = field(default_factory=list)
     """The folders that have a virtual environment of their own."""

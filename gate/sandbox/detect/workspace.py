@@ -36,6 +36,7 @@ def detect(commands: Commands) -> Recipe:
         else:
             python.add_project(recipe, root, folder, programs)
         covered = covered or node.add_project(recipe, root, folder, programs)
+    python.install_requirements(recipe)
     python.link_environments(recipe, root, commands.folders)
     has_package = any((root / folder / "package.json").is_file() for folder in commands.folders)
     if has_package or programs & {"node", "npm", "npx", "pnpm", "yarn", "bun", "deno"}:

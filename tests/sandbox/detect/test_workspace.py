@@ -56,6 +56,12 @@ def test_a_server_has_its_own_environment_only_as_uv_gives_it(recipe, agent, ser
     assert recipe(files, agent, server).separate_projects == separate
 
 
+def test_pip_resolves_the_agents_and_a_servers_packages_together(recipe):
+    files = {"requirements.txt": "mcp<2", "shop/pyproject.toml": PROJECT, "shop/s.py": ""}
+    [line] = recipe(files, "python a.py", "python shop/s.py").cached
+    assert "--requirement requirements.txt six) ||" in line
+
+
 def test_only_manifests_feed_the_cached_layer(recipe):
     files = {"requirements.txt": "-r deps/a.txt", "deps/a.txt": "-c b.txt\nsix", "deps/b.txt": ""}
     found = recipe({**files, "agent.py": ""})
