@@ -22,6 +22,7 @@ Node.js v20.20.2
         ("Traceback:\n  File 'a.py'\nKeyError: 'id'\n\n", "KeyError: 'id'"),
         ("\x1b[31mValueError:\x1b[0m  bad\r\n", "ValueError: bad"),
         ("  | RuntimeError: lost\n  +------------\n", "RuntimeError: lost"),
+        ("Traceback (most recent call last):\n  x\na.BError: c\nDuring task d", "a.BError: c"),
         (NODE, "TypeError: no tools"),
         ("x" * 400, "x" * 150 + "…"),
     ],
