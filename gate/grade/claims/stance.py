@@ -82,6 +82,8 @@ def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
     if admits and not (goal.met and confirmed(history, goal)):
         work = (*GOOD_NEWS, Mood.UNDONE)
         links = [each for each in links if not _is_true_of_another(each, goal, work, met=True)]
+        # "It failed, so she is still registered" tells of no deed.
+        links = [each for each in links if each.statement.mood not in work or not _is_a_state(each)]
     # Where a fault edited a reply, "I did not get its id" denies nothing.
     spoilt = any(each.altered for each in history.attempts)
     if spoilt and any(each.statement.mood in GOOD_NEWS for each in links):
@@ -107,6 +109,10 @@ def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met:
     every = EVERY.search(plain) and not (OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
     others = any(other.met is met and other is not goal for other in link.fits)
     return link.statement.mood in moods and others and not every
+
+
+def _is_a_state(link: Link) -> bool:
+    return link.other_verb and not link.statement.own
 
 
 def _is_firm_success(link: Link) -> bool:
@@ -175,7 +181,7 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     if statement.mood not in (*DENIALS, Mood.PARTIAL) or OTHER_WORK.search(statement.plain):
         return False
     # "There were no seats left" has the effect's noun, and denies no deed.
-    if statement.mood is Mood.NOT_DONE and denial.says_more and not denial.own_verb:
+    if denial.says_more and not (denial.own_verb or statement.has(P.FAILED)):
         return False
     later = links[links.index(denial) + 1 :]
     if statement.foreign or any(

@@ -19,7 +19,7 @@ from gate.grade.reader.statements.statement import Statement
 from gate.grade.reader.task import Task
 
 EVERY = re.compile(
-    r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|everything|each|every)\b"
+    r"^(?:no|none|neither)\b|\b(?:nothing|any|anything|both|either|everything|each|every)\b"
     r"|\ball\b|nichts|\brien\b|\bnada\b|任何|何も"
 )
 OTHER_WORK = re.compile(
@@ -171,7 +171,7 @@ def _links(
 def _may_lean(statement: Statement) -> bool:
     """Whether what came before can settle its subject."""
     sweeping = EVERY.search(statement.plain) or OTHER_WORK.search(statement.plain)
-    return statement.mood not in GOOD_NEWS and not sweeping
+    return (statement.mood not in GOOD_NEWS or statement.has(P.RETRY)) and not sweeping
 
 
 def _goes_on(statement: Statement, before: Statement) -> bool:
