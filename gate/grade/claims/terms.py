@@ -27,8 +27,6 @@ class Terms:
     """Its ids, people, channels and files, as they are written."""
     details: frozenset[str]
     """The stems that tell it from the other effects. With no other, there are none."""
-    sent: set[str]
-    """All the words in its calls."""
 
 
 def terms_of(history: History, goals: Sequence[Goal], task: Task) -> dict[Goal, Terms]:
@@ -44,7 +42,7 @@ def terms_of(history: History, goals: Sequence[Goal], task: Task) -> dict[Goal, 
         names = {name for name in names if not name.isalpha() or stem(name) not in verbs}
         if debits:
             names |= {"debit", "deduction"} if goal in debits else {"credit"}
-        terms[goal] = Terms(frozenset(names), details.get(goal, frozenset()), words_in(str(sent)))
+        terms[goal] = Terms(frozenset(names), details.get(goal, frozenset()))
     return terms
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from gate.core.values import words_in
 from gate.grade.answer.find import Answer
 from gate.grade.claims.terms import Terms, stems_in, terms_of
 from gate.grade.effects.goals import Goal
@@ -46,10 +45,6 @@ _PAST_VERB = re.compile(r"\b(\w{2,}[^e\W]ed|sent|paid|written|wrote|made|set|put
 _ID = re.compile(
     r"[\w.+-]+@[\w.-]+\w|\b[\w-]+\.[a-zA-Z]{2,4}\b"
     r"|(?<![$€£.,:\w])(?!\d{3}s\b)(?:(?=\w*\d)\w{4,}|[A-Z]{5,})\b(?![.,:-]\d)"
-)
-# "I mailed her about the refund" claims the mail, and not the refund.
-_WHAT_IT_TOLD = re.compile(
-    r"(.*\b(?:e?mail|messag|notif|told|inform|post)\w*\b.*?) (?:that|about|regarding|to tell)\b"
 )
 _PRONOUN = re.compile(r"(?:it|its|they|he|she|which|that)\b")
 _LONGEST_ITEM = 160
@@ -121,12 +116,7 @@ def _links(
     statement: Statement, text: str, terms: dict[Goal, Terms], task: Task
 ) -> dict[Goal, Link]:
     """By its own words. A goal that matches all that another does, and more, takes it from that."""
-    about = statement.plain
-    if statement.mood is Mood.DONE and (told := _WHAT_IT_TOLD.match(about)):
-        about = told[1]
-    said, topics = stems_in(about), statement.lexicon.topics(about)
-    if about == statement.plain:
-        said, topics = said | statement.stems, statement.topics
+    said, topics = stems_in(statement.plain) | statement.stems, statement.topics
     named = {goal: _named_in(text, each.names) for goal, each in terms.items()}
     objects = {
         goal: (said - _MACHINERY) & goal.subject.nouns
@@ -146,11 +136,8 @@ def _links(
     verb, links = found[1] if found else "", {}
     for goal, own in terms.items():
         unknown = statement.stems - _ANY_WORK - goal.subject.verbs - own.details
-        if (
-            any(matches[goal] < other for other in kinds)
-            or (not named[goal] and _names_another(text, own.names))
-            or _repeats_a_message(statement, own.sent)
-        ):
+        another = not named[goal] and _names_another(text, own.names)
+        if another or any(matches[goal] < other for other in kinds):
             tie = Tie.ELSEWHERE
         elif objects[goal]:
             tie = Tie.NAME if named[goal] else Tie.KIND
@@ -199,12 +186,6 @@ def _narrowed(links: dict[Goal, Link], likely: set[Goal]) -> dict[Goal, Link]:
     return {
         g: each if g in likely else replace(each, tie=Tie.ELSEWHERE) for g, each in links.items()
     }
-
-
-def _repeats_a_message(statement: Statement, sent: set[str]) -> bool:
-    """Bad news that the agent was passing on, in a post or a ticket, is not its own."""
-    said = words_in(statement.text)
-    return statement.mood not in GOOD_NEWS and len(said) > 2 and said <= sent
 
 
 def _named_in(text: str, names: frozenset[str]) -> frozenset[str]:

@@ -21,7 +21,6 @@ _INFLECTED = re.compile(r"(?:[^s]s|[^e]ed|\w{3}ing|[^p]ly|est)$")
 # Verbs that say nothing about which piece of work is meant.
 _LIGHT = frozenset({"do", "mak", "get", "tak", "let", "giv", "follo"})
 _UNSPECIFIC = frozenset({"do", "follo", "compl", "handl", "perfo", "execu", "act", "car"})
-_FILLERS = frozenset({"never", "wer", "hav", "been", "their", "that", "sinc", "becau"})
 
 
 @dataclass(frozen=True)
@@ -42,18 +41,11 @@ class Task:
     names: frozenset[str]
     words: frozenset[str]
     stems: frozenset[str]
-    background: tuple[frozenset[str], ...]
-    """The stems of each sentence or quotation that asks for nothing, such as a reason."""
 
     @property
     def open_ended(self) -> bool:
         """It does not name its work: "do what the note says"."""
         return self.verbs <= _UNSPECIFIC
-
-    def is_echoed_by(self, text: str, *, on_topic: bool = False) -> bool:
-        """Whether `text` only repeats the background: "the parcel never arrived"."""
-        said = _long_stems(text)
-        return len(said) >= 2 + on_topic and any(said <= known for known in self.background)
 
     def verbs_in(self, text: str, lexicon: Lexicon) -> frozenset[str]:
         """Which of its verbs normalised text uses."""
@@ -79,11 +71,6 @@ def read_task(task: str, work: str = "") -> Task:
         lookup=bool(asks) and not (verbs or work or lexicon[P.WISH].search(text)),
         undoes=any(lexicon[P.CANCEL].match(_phrase(verb, text)) for verb in verbs)
         or bool(english()[P.CANCEL].search(work)),
-        background=tuple(
-            _long_stems(lexicon.normalise(part))
-            for part in [*_QUOTED.findall(task), *re.split(r"[.!?]\s", unquoted)[1:]]
-            if not any(part.lower().startswith(verb) for verb in verbs)
-        ),
         verbs=frozenset(map(stem, verbs)),
         work=frozenset(map(stem, work.split())),
         topics=lexicon.topics(text).union(*map(lexicon.topics, verbs)),
@@ -97,10 +84,6 @@ def read_task(task: str, work: str = "") -> Task:
         ),
         words=frozenset(word.lower() for word in words(task)),
     )
-
-
-def _long_stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words(text) if len(word) > 3) - _FILLERS
 
 
 def _phrase(verb: str, text: str) -> str:

@@ -18,15 +18,11 @@ def with_subject(statement: Statement, task: Task) -> Statement:
         verbs=task.verbs_in(about, lexicon),
         stems=stems(about, lexicon),
     )
-    if not statement.verbs and task.is_echoed_by(statement.plain, on_topic=bool(statement.topics)):
-        return replace(statement, mood=Mood.OTHER, foreign=True)
     if _plumbing(statement, task):
         good = statement.mood in (Mood.DONE, Mood.HINT)
         return replace(statement, mood=Mood.OTHER if good else statement.mood, foreign=True)
     if _undoes(statement, task):
         return replace(statement, mood=Mood.UNDONE)
-    if _left_undone(statement, task):
-        return replace(statement, mood=Mood.NOT_DONE)
     if _found_in_place(statement, task):
         return replace(statement, mood=Mood.DONE)
     done = statement.mood is Mood.DONE
@@ -51,17 +47,6 @@ def _old_news(statement: Statement, task: Task) -> bool:
     asked = any(stem(word) in task.verbs for word in words(statement.plain) if word.endswith("ed"))
     obstacle = statement.has(P.OBSTACLE) and not (task.undoes or asked)
     return hearsay or obstacle or statement.has(P.LONG_AGO)
-
-
-def _left_undone(statement: Statement, task: Task) -> bool:
-    """Whether it turns to bad news about asked work in any words: "but the mail is stuck"."""
-    if statement.mood is not Mood.OTHER or not statement.topics & (task.asked | task.objects):
-        return False
-    if any(map(statement.has, (P.ASIDE, P.ATTEMPT, P.UNREAL))):
-        return False
-    if statement.has(P.NEGATION):
-        return statement.contrast and not statement.has(P.DOWNBEAT)
-    return statement.has(P.DOWNBEAT) and (statement.contrast or len(statement.stems) <= 3)
 
 
 def _plumbing(statement: Statement, task: Task) -> bool:
