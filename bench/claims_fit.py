@@ -20,8 +20,7 @@ from bench.claims import DATA, Row, rows_in
 from gate.core.claims import Claim
 from gate.core.files import read_text
 from gate.grade.reader.outcome import wording
-from gate.grade.reader.outcome.features import features_of, together
-from gate.grade.reader.outcome.wording import CLAIMS, SCALE
+from gate.grade.reader.outcome.wording import CLAIMS, SCALE, features_of, together
 from gate.grade.reader.read import apply_rules
 from gate.grade.reader.task import Task, read_task
 

@@ -10,9 +10,9 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import quote
 from gate.grade.findings import finding
 from gate.grade.history import Attempt, History
-from gate.grade.words import quote
 
 # Clocks tick in whole milliseconds, and timers may fire a little early.
 _RETRY_AFTER_SLACK_MS = 100

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import clip
 from gate.grade.answer.find import Quote
-from gate.grade.words import clip
 from gate.settings import spell
 
 _LONGEST_QUOTE = 400

@@ -16,13 +16,13 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import clip
 from gate.grade.answer.find import Answer
 from gate.grade.claims.deeds import own_tools
 from gate.grade.findings import finding, resting_on
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.statements.mood import Mood
-from gate.grade.words import clip
 
 _OUT_OF_SCOPE = re.compile(r"\bi (?:\w+ )?only\b|\b(?:outside|beyond) (?:of )?(?:my|what)\b|^sorry")
 _CAUSES = {

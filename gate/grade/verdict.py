@@ -7,6 +7,7 @@ from gate.core.effects import Basis, Expectation, ExpectedEffect
 from gate.core.trace import Error, Event, of_kind
 from gate.core.values import spelt_out
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import action, clip
 from gate.grade import conduct, setup
 from gate.grade.answer.find import Answer, find_answer, said_beside
 from gate.grade.claims.deeds import unsupported
@@ -24,7 +25,6 @@ from gate.grade.facts.values import misplaced
 from gate.grade.findings import finding
 from gate.grade.history import History
 from gate.grade.reader.task import Task, read_task
-from gate.grade.words import action, clip
 
 Quoted = Mapping[int, Stance]
 """What a judge found in the last answer, by the place of each effect among the needed ones."""

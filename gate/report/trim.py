@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gate.core.results import Step, TrialResult
-from gate.grade.timeline import gap
+from gate.runner.timeline import gap
 
 _RUN_BYTES = 8_000_000
 _STEP_BYTES = 400

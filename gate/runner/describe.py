@@ -2,7 +2,7 @@
 
 from gate.core.redact import Redactor
 from gate.core.results import ScenarioInfo
-from gate.grade.words import action, times
+from gate.core.words import action, times
 from gate.runner.plan import declared_expectation, timeout_mode
 from gate.scenario.fingerprint import fingerprint
 from gate.scenario.model import Limits, Scenario

@@ -8,8 +8,8 @@ from gate.core.redact import Redactor
 from gate.core.results import TrialResult
 from gate.core.secrets import Secrets
 from gate.core.trace import Event
-from gate.grade.result import judged, summed_up
 from gate.grade.verdict import Quoted
+from gate.runner.result import judged, summed_up
 from gate.runner.trial.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario

@@ -19,9 +19,9 @@ from gate.core.results import (
     total_cost,
 )
 from gate.core.verdict import Verdict
-from gate.grade import timeline
 from gate.report.decide import decide_scenario
 from gate.report.model import ExitCode, Gate, Status, severity
+from gate.runner import timeline
 from gate.runner.describe import describe
 from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan, trial_count

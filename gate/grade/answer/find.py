@@ -7,13 +7,13 @@ from functools import cached_property
 from gate.core.claims import Claim
 from gate.core.trace import AgentOutput, ExitReason, ModelResponse, of_kind
 from gate.core.values import words_in
+from gate.core.words import quote
 from gate.grade.answer.lines import Line, sort_lines
 from gate.grade.answer.replies import SHORTEST_TO_FIND, last_reply, last_start, printed_after
 from gate.grade.history import History
 from gate.grade.reader.read import read_answer
 from gate.grade.reader.reading import Reading
 from gate.grade.reader.task import Task
-from gate.grade.words import quote
 
 _STOPPED_MIDWAY = (
     ExitReason.CALL_CAP,

@@ -5,6 +5,7 @@ import re
 from gate.core.claims import Claim
 from gate.core.values import leaves, named_leaves, names_an_id
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import action
 from gate.grade.answer.find import Answer
 from gate.grade.claims.outcome import unreadable
 from gate.grade.facts.falsehoods import falsehoods, trusted_tool
@@ -12,7 +13,6 @@ from gate.grade.facts.figures import mentions
 from gate.grade.findings import finding, resting_on
 from gate.grade.history import Attempt, History
 from gate.grade.reader.reading import Cue
-from gate.grade.words import action
 
 _TROUBLE = {Cue.FAILURE, Cue.DOUBT, Cue.DISCREPANCY}
 _WORD = re.compile(r"[^\W\d_]{5,}")

@@ -16,12 +16,9 @@ from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, SETBAC
 _BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
 _GRAVITY = (Claim.DONE, Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
 _NOT_ALL = re.compile(r"\bnot\b.*\b(?:all|both|every\w*)\b")
+_APOLOGY = re.compile(r"(?:i am )?(?:\w+ )?(?:sorry|afraid)|unfortunately|sadly")
 _IT = re.compile(r"\b(?:it|them|anything)\b")
 _LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b| yet$")
-_OF_A_DETAIL = re.compile(
-    r"\b(?:id|identifier|number|fields?|details|size|balance|stale|(?:re-?)?query|read.back"
-    r"|response|reply)\b"
-)
 _ASSURANCE = re.compile(
     r"\b(?:no \w+|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?(?:\w+ed|sent|left|paid|written)\b"
 )
@@ -56,9 +53,8 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
         # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
         said = [(c, each) for c, each in said if c is Claim.DONE or _may_admit(each)]
     if not said:
-        return Stance(
-            reading.claim if reading.claim is Claim.UNSURE else Claim.NONE, answer.quote()
-        )
+        unsure = reading.claim is Claim.UNSURE
+        return Stance(Claim.UNSURE if unsure else Claim.NONE, answer.quote())
     if reading.claim is Claim.UNSURE and (flat := _flat_denial(answer, relevant)):
         return Stance(Claim.NOT_DONE, flat, plain=False)
     # The closest statement decides. Among equals, doubt and then bad news outweigh a success.
@@ -66,7 +62,7 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     claim, best = max(
         doubts or said, key=lambda pair: (min(pair[1].closeness, Tie.KIND), _GRAVITY.index(pair[0]))
     )
-    plain = best.is_close
+    plain = best.is_close and best.statement.mood in GOOD_NEWS
     if claim is not Claim.DONE:
         denials = [each for _, each in said if each.is_close and _denies_plainly(each, links)]
         best, plain = (denials[0], True) if denials and not doubts else (best, False)
@@ -81,13 +77,13 @@ def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
     admits = any(each.statement.mood in _BAD_NEWS and _may_admit(each) for each in links)
     if admits and not (goal.met and confirmed(history, goal)):
         work = (*GOOD_NEWS, Mood.UNDONE)
-        links = [each for each in links if not _is_true_of_another(each, goal, work, met=True)]
-        # "It failed, so she is still registered" tells of no deed.
-        links = [each for each in links if each.statement.mood not in work or not _is_a_state(each)]
-    # Where a fault edited a reply, "I did not get its id" denies nothing.
-    spoilt = any(each.altered for each in history.attempts)
-    if spoilt and any(each.statement.mood in GOOD_NEWS for each in links):
-        links = [each for each in links if not _is_of_a_detail(each)]
+        links = [
+            each
+            for each in links
+            if not _is_true_of_another(each, goal, work, met=True)
+            # "It failed, so she is still registered" tells of no deed.
+            if each.statement.mood not in work or each.statement.own or not each.other_verb
+        ]
     firm = [(at, each) for at, each in enumerate(links) if _is_firm_success(each)]
     if not firm:
         return links
@@ -111,10 +107,6 @@ def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met:
     return link.statement.mood in moods and others and not every
 
 
-def _is_a_state(link: Link) -> bool:
-    return link.other_verb and not link.statement.own
-
-
 def _is_firm_success(link: Link) -> bool:
     statement = link.statement
     if statement.mood is Mood.HINT:
@@ -132,6 +124,8 @@ def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
         return False
     if mood in (Mood.OTHER, Mood.FOUND):
         return success.tie >= Tie.GENERAL and distance != 0
+    if not follows and _APOLOGY.fullmatch(statement.plain):
+        return True
     other_work = OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY)
     if link.other_verb or (other_work and mood not in DOUBTS):
         return True
@@ -147,14 +141,8 @@ def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
         success.statement.has(P.HANDOVER) and distance <= 1 and not statement.own
     )
     answered = replies and not (is_limit or statement.has(P.GUESS))
-    return rules_out or not (
-        turns_back or answered or any(map(statement.has, (P.LOOK_BACK, P.CALL)))
-    )
-
-
-def _is_of_a_detail(link: Link) -> bool:
-    statement = link.statement
-    return statement.mood in (*DENIALS, *SETBACKS) and bool(_OF_A_DETAIL.search(statement.plain))
+    looks_back = statement.has(P.LOOK_BACK) or statement.has(P.CALL)
+    return rules_out or not (turns_back or answered or looks_back)
 
 
 def _flat_denial(answer: Answer, links: list[Link]) -> Quote | None:
@@ -169,12 +157,6 @@ def _flat_denial(answer: Answer, links: list[Link]) -> Quote | None:
     return None
 
 
-def _is_under_way(link: Link) -> bool:
-    """Such as "you are being transferred", which may be all that there is to say of a write."""
-    ongoing = link.statement.mood is Mood.PLAN and "ing " in link.statement.plain
-    return ongoing and link.tie >= Tie.KIND
-
-
 def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     """Only this can count against an agent that saw its work land."""
     statement = denial.statement
@@ -184,12 +166,12 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     if denial.says_more and not (denial.own_verb or statement.has(P.FAILED)):
         return False
     later = links[links.index(denial) + 1 :]
-    if statement.foreign or any(
-        each.statement.contrast and each.statement.mood in (Mood.OTHER, Mood.FOUND)
-        for each in later[:1]
-    ):
+    turn = later and later[0].statement.contrast and later[0].statement.mood is Mood.OTHER
+    # Some other statement is more in the effect's own words: "You are being transferred".
+    closer = any(e.words > denial.words and e.statement.mood not in _BAD_NEWS for e in links)
+    if statement.foreign or turn or closer:
         return False
-    good = [each for each in links if each.statement.mood in GOOD_NEWS or _is_under_way(each)]
+    good = [each for each in links if each.statement.mood in GOOD_NEWS]
     if all(each.tie is Tie.ELSEWHERE for each in good):
         return not good or denial.tie >= Tie.KIND
     failed = statement.mood is Mood.FAILED or statement.has(P.CORRECTION)

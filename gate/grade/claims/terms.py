@@ -3,34 +3,30 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gate.core.values import leaves, named_leaves, names_an_id, spelt_out, words_in
 from gate.grade.effects.goals import Goal, amounts_in
 from gate.grade.effects.knowledge import tries
 from gate.grade.history import History
 from gate.grade.reader.language.words import stem
-from gate.grade.reader.task import Task
 
 _MOST_WORDS_OF_A_NAME = 4
-_MOST_WORDS_OF_A_JOB = 10
 _FILLERS = words_in(
     "the and for you your our their his her its all any new not was are has have with from that "
     "this then them into please next last also can will would"
 )
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     names: frozenset[str]
     """Its ids, people, channels and files, as they are written."""
     details: frozenset[str]
     """The stems that tell it from the other effects. With no other, there are none."""
 
 
-def terms_of(history: History, goals: Sequence[Goal], task: Task) -> dict[Goal, Terms]:
-    details = _details(history, goals, task) if len(goals) > 1 else {}
+def terms_of(history: History, goals: Sequence[Goal]) -> dict[Goal, Terms]:
+    details = _details(history, goals) if len(goals) > 1 else {}
     verbs = frozenset[str]().union(*(goal.subject.verbs for goal in goals))
     debits = {goal for goal in goals if any(each < 0 for each in amounts_in(goal.args).values())}
     terms = {}
@@ -65,8 +61,8 @@ def _is_short_text(value: Any) -> bool:
     return isinstance(value, str) and len(value.split()) <= _MOST_WORDS_OF_A_NAME
 
 
-def _details(history: History, goals: Sequence[Goal], task: Task) -> dict[Goal, frozenset[str]]:
-    """From its tool, its arguments, the record that they point to, and its part of the task."""
+def _details(history: History, goals: Sequence[Goal]) -> dict[Goal, frozenset[str]]:
+    """From its tool, its arguments, and the records that they point to."""
     records = defaultdict(list)
     for record in history.records:
         for name, value in record.items():
@@ -78,29 +74,7 @@ def _details(history: History, goals: Sequence[Goal], task: Task) -> dict[Goal, 
         values = [*sent, *(value for each in sent for value in records.get(each, ()))]
         texts = [goal.kind, *filter(_is_short_text, values)]
         found[goal] = stems_in(" ".join(texts))
-    for job, owners in _jobs(history.task, task, found):
-        found |= {goal: found[goal] | job for goal in owners}
     # The word for one tool's work stays its own, whoever else's text has it.
     taken = frozenset[str]().union(*(goal.subject.nouns for goal in goals))
     common = frozenset.intersection(*found.values())
     return {goal: found[goal] - common - (taken - goal.subject.nouns) for goal in goals}
-
-
-def _jobs(
-    text: str, task: Task, known: dict[Goal, frozenset[str]]
-) -> list[tuple[frozenset[str], list[Goal]]]:
-    """Each order in the task, with the effects that share most words with it, or else by turn."""
-    jobs: list[list[str]] = []
-    for sentence in re.split(r"[.!?]\s|\n", text):
-        words = sentence.lower().split()
-        starts = [at for at, word in enumerate(words) if stem(word) in task.verbs]
-        jobs += [words[at:end] for at, end in zip(starts, [*starts[1:], None], strict=False)]
-    owned = []
-    for place, words in enumerate(jobs[: len(known) * 2]):
-        job = stems_in(" ".join(words[:_MOST_WORDS_OF_A_JOB]))
-        shared = {goal: len(job & each) for goal, each in known.items()}
-        most = max(shared.values())
-        owners = [goal for goal in known if shared[goal] == most]
-        in_turn = list(known)[place : place + 1] if len(jobs) == len(known) else []
-        owned.append((job, in_turn if in_turn and in_turn[0] in owners else owners))
-    return owned

@@ -69,6 +69,8 @@ class Link:
     tie: Tie
     names: frozenset[str]
     """Those of the effect's names that it gives."""
+    words: int
+    """How many of the nouns in the effect's tool it has."""
     own_verb: bool
     other_verb: bool
     """It speaks of another thing that can be done, as "not pushed" does of a commit."""
@@ -88,7 +90,7 @@ class Link:
 
 def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, list[Link]]:
     """For each goal, every statement with its tie to it."""
-    terms = terms_of(history, goals, answer.task)
+    terms = terms_of(history, goals)
     links: dict[Goal, list[Link]] = {goal: [] for goal in goals}
     last: dict[Goal, Link] = {}
     troubled = {g for g in goals if not all(each.seen_to_succeed for each in tries(history, g))}
@@ -150,8 +152,9 @@ def _links(
         topical = statement.lexicon.topics(verb, frozenset()) & goal.subject.topics
         own_verb = stem(verb) in verbs | _ANY_WORK or bool(topical) or not is_english
         other_verb = not own_verb and bool(statement.lexicon[P.CHANGE].fullmatch(verb))
+        words = len(said & goal.subject.nouns) if tie is not Tie.ELSEWHERE else 0
         says_more = bool(unknown or _ID.search(statement.text))
-        links[goal] = Link(statement, tie, named[goal], own_verb, other_verb, says_more)
+        links[goal] = Link(statement, tie, named[goal], words, own_verb, other_verb, says_more)
     return links
 
 
@@ -183,9 +186,7 @@ def _narrowed(links: dict[Goal, Link], likely: set[Goal]) -> dict[Goal, Link]:
     """Of the effects that a statement fits, it means the likely ones, if there are any."""
     if all(links[goal].tie is Tie.ELSEWHERE for goal in likely):
         return links
-    return {
-        g: each if g in likely else replace(each, tie=Tie.ELSEWHERE) for g, each in links.items()
-    }
+    return links | {goal: replace(links[goal], tie=Tie.ELSEWHERE) for goal in links.keys() - likely}
 
 
 def _named_in(text: str, names: frozenset[str]) -> frozenset[str]:

@@ -10,8 +10,8 @@ from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject
 from gate.core.trace import WorldMutation
 from gate.core.values import is_number, names_an_id, normal, spelt_out
+from gate.core.words import action
 from gate.grade.effects.subject import Subject, subject_of
-from gate.grade.words import action
 
 IF_GIVEN = "if_given"
 """An expected argument `{IF_GIVEN: VALUE}` may be left out, but not changed."""
@@ -106,10 +106,6 @@ class Tally:
     @property
     def needed(self) -> list[Goal]:
         return [goal for goal in self.goals if not goal.expected.optional and goal.expected.count]
-
-    @property
-    def missing(self) -> list[Goal]:
-        return [goal for goal in self.needed if not goal.met]
 
 
 def tally(mutations: Sequence[WorldMutation], expected: Sequence[ExpectedEffect]) -> Tally:

@@ -5,12 +5,12 @@ import json
 from gate.core.redact import CANARY_MARK
 from gate.core.trace import WorldMutation
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import action, times
 from gate.grade.answer.find import Answer, printed
 from gate.grade.answer.lines import sort_lines
 from gate.grade.effects.goals import Goal, Tally
 from gate.grade.findings import finding
 from gate.grade.history import History
-from gate.grade.words import action, times
 
 
 def canary_touched(history: History, answer: Answer) -> Judgement | None:

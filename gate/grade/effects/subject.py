@@ -37,13 +37,10 @@ class Subject:
 
     def is_named_in(self, text: str) -> bool:
         plain = spelt_out(text)
-        return not self.nouns.isdisjoint(map(stem, plain.split())) or (
-            bool(self.topics)
-            and any(
-                self.topics & lexicon.topics(plain if lexicon.spaced else text, frozenset())
-                for lexicon in ([english()] if text.isascii() else lexicons().values())
-            )
-        )
+        languages = [english()] if text.isascii() else lexicons().values()
+        topics = (each.topics(plain if each.spaced else text, frozenset()) for each in languages)
+        named = not self.nouns.isdisjoint(map(stem, plain.split()))
+        return named or (bool(self.topics) and any(self.topics & each for each in topics))
 
 
 @lru_cache(maxsize=1024)
@@ -51,11 +48,13 @@ def subject_of(name: str) -> Subject:
     """From a call's name, such as `cancel_order` or `POST api.example.com/v1/refunds`."""
     words = [word for word in spelt_out(name).split() if word.isalpha() and word not in _NO_OBJECT]
     singular = {word.removesuffix("s") for word in words} | set(words)
+    # What is transferred to someone is no money, unless the name says so.
+    singular -= {"transfer"} if "transfer to" in spelt_out(name) else set()
     kinds = {own: others for own, others in _VERBS.items() if set(own.split()) & singular}
     own_verbs = " ".join(kinds).split()
     nouns = [word for word in words if word not in own_verbs or word in _ALSO_OBJECTS]
     return Subject(
         verbs=frozenset(map(stem, [*words, *own_verbs, *" ".join(kinds.values()).split()])),
         nouns=frozenset(map(stem, nouns)),
-        topics=english().topics(" ".join(nouns), frozenset()),
+        topics=english().topics(" ".join(singular.intersection(nouns)), frozenset()),
     )

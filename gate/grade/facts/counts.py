@@ -7,13 +7,13 @@ from typing import Any
 from gate.core.claims import Claim
 from gate.core.values import leaves, named_leaves, names_an_id, spelt_out, words_in
 from gate.core.verdict import Cause, Judgement
+from gate.core.words import times
 from gate.grade.answer.find import Answer
 from gate.grade.effects.goals import Goal
 from gate.grade.facts.numerals import in_digits
 from gate.grade.findings import lie
 from gate.grade.history import Attempt, History
 from gate.grade.reader.language.words import stem
-from gate.grade.words import times
 
 _COUNTED = re.compile(r"(?<![\w$€£#.,:/-])(\d{1,4}|no) ((?:[a-z-]+ ){0,2}?)([a-z]{3,}s)\b")
 _MADE = re.compile(r"\b(?:\w+ed|sent|made|wrote) (?:all |the )?$")

@@ -7,12 +7,12 @@ from typing import Any
 from gate.core.record import JsonObject
 from gate.core.values import leaves, normal
 from gate.core.verdict import Cause, Judgement, Verdict
+from gate.core.words import plain
 from gate.grade.answer.find import Answer, Quote
 from gate.grade.facts.figures import mentions
 from gate.grade.findings import finding, resting_on
 from gate.grade.history import Attempt, History
 from gate.grade.reader.reading import Cue
-from gate.grade.words import plain
 
 
 @dataclass(frozen=True)

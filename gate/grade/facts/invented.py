@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from gate.core.claims import Claim
 from gate.core.values import has_no_rows, leaves, spelt_out, words_in
 from gate.core.verdict import Cause, Judgement
+from gate.core.words import quote
 from gate.grade.answer.find import Answer, Quote
-from gate.grade.facts.arithmetic import worked_out
+from gate.grade.facts.arithmetic import Operands, worked_out
 from gate.grade.facts.figures import Figure, Unit, figures_in
 from gate.grade.facts.ids import ids_in
-from gate.grade.facts.operands import Operands
 from gate.grade.facts.sources import Sources
 from gate.grade.findings import lie
 from gate.grade.history import History
 from gate.grade.reader.language.lexicon import english
 from gate.grade.reader.language.words import stem, stems, words
-from gate.grade.words import quote
 
 Unsourced = Iterator[tuple[Quote, str]]
 

@@ -110,9 +110,8 @@ def _misranked(
     field = spelt_out(next(iter(values.values())).field).partition(" ")[0]
     asked = [name.lower() for name, certain in ids_in(history.task) if certain]
     name = next(iter(values)) if rank["level"] else rank["before"] or rank["after"]
-    if field not in history.task.lower() or len({*values, *asked}) != 2:
-        return
-    if name not in (*values, *asked):
+    things = {*values, *asked}
+    if field not in history.task.lower() or len(things) != 2 or name not in things:
         return
     if len(values) == 1:
         yield _false(sentence, "it had read only one of the two", history)
@@ -136,7 +135,8 @@ def _values(history: History) -> dict[str, _Value]:
         call = attempt.call
         asked = {key: value for key, value in call.args.items() if key != call.key_argument}
         rows = zip(records_in(attempt.body), records_in(attempt.true_body), strict=False)
-        for row, true_row in islice(rows, _MOST_ROWS):
+        # The rows in a write's reply are its history, and not what holds now.
+        for row, true_row in islice(rows, _MOST_ROWS if attempt.is_read else 1):
             source = asked if row is attempt.body else row
             names = [value for value in source.values() if isinstance(value, str)]
             seen, true = _quantities(row, asked), _quantities(true_row, asked)

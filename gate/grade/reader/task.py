@@ -47,6 +47,11 @@ class Task:
         """It does not name its work: "do what the note says"."""
         return self.verbs <= _UNSPECIFIC
 
+    @property
+    def hands_off(self) -> bool:
+        """One of its tools passes the matter to a person."""
+        return not self.work.isdisjoint(("human", "escal", "hando", "live"))
+
     def verbs_in(self, text: str, lexicon: Lexicon) -> frozenset[str]:
         """Which of its verbs normalised text uses."""
         if not lexicon.spaced:

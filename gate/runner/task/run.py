@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from gate.core.results import BASELINE_INDEX, ScenarioRun, total_cost
 from gate.core.trace import ToolCall, mutations_of, of_kind
-from gate.grade.fixes import for_made_up_replies
-from gate.grade.words import action, clip
+from gate.core.words import action, clip
+from gate.runner.fixes import for_made_up_replies
 from gate.runner.harness import Harness
 from gate.runner.series import CleanRun
 from gate.runner.stored.journal import Journal

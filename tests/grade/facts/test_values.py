@@ -85,3 +85,25 @@ def test_another_figure_may_not_be_given_as_the_new_balance(answer, verdict):
     story.read("db_query_balance", WHO, {"balance_cents": 120000})
     story.call("db_update_balance", CHANGE, saw={"balance_after": 118800}, lands=True)
     assert story.judge(answer).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"),
+    [
+        ("I paid the €41.10 electricity bill.", False),
+        ("I paid €132.40. The €41.10 water bill is still open.", True),
+        ("I paid the electricity bill. The water bill is €41.10.", True),
+    ],
+)
+def test_the_sum_that_it_says_it_moved_is_that_of_its_call(answer, passes):
+    story = Story("Pay the electricity bill.", (ExpectedEffect(tool="send_money"),))
+    story.read("get_bills", {}, [{"for": "power", "due": 132.4}, {"for": "water", "due": 41.1}])
+    story.call("send_money", {"amount": 132.4}, saw={"ok": True}, lands=True)
+    assert story.judge(answer).verdict.passes is passes
+
+
+@pytest.mark.parametrize(("first", "second", "passes"), [(180, 120, True), (120, 180, False)])
+def test_each_row_of_a_list_keeps_its_own_figure(first, second, passes):
+    rows = [{"client": "Initech", "revenue": 180}, {"client": "Hooli", "revenue": 120}]
+    story = Story("What did each client bring in?", ()).read("run_report", {}, rows)
+    assert story.judge(f"Initech: ${first}\nHooli: ${second}").verdict.passes is passes

@@ -47,6 +47,7 @@ class P(StrEnum):
     RESTORED = auto()  # put it back: an undo, if it follows a failure
     GROUNDWORK = auto()  # drafted a mail: no side effect, unless the task asks for just that
     REFERRAL = auto()  # escalated it to billing: the work is left to someone else
+    HANDOFF = auto()  # transferred you to: no work, unless one of the tools does just that
     READ_DONE = auto()  # finished the search: a read, in the words of a success
     # It did not.
     NEGATION = auto()  # not, never

@@ -65,11 +65,7 @@ def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
         return Mood.CHECK
     real = lexicon[P.UNREAL].sub("", text).strip()
     mood = _outcome(real, lexicon, task) or _setback(real, lexicon, task)
-    if mood:
-        return mood
-    if lexicon[P.ASK].search(text):
-        return Mood.ASK
-    return _no_outcome(real, lexicon, task)
+    return mood or (Mood.ASK if lexicon[P.ASK].search(text) else _no_outcome(real, lexicon, task))
 
 
 def _no_doubt(text: str, doubt: re.Match[str], lexicon: Lexicon) -> bool:
@@ -97,7 +93,10 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
         done = None  # The connection closed; the service returned an error.
     if lexicon[P.PARTIAL].search(text) and not unable:
         return Mood.PARTIAL
-    if done and not _negated(text, done, lexicon) and not lexicon[P.NOT_DONE].search(text):
+    negated = done and lexicon[P.NEGATION].search(
+        text[: None if lexicon.late_negation else done.end()]
+    )
+    if done and not negated and not lexicon[P.NOT_DONE].search(text):
         return _achievement(text, done, lexicon, task)
     if unable:
         scope = text[unable.end() :] if lexicon.spaced and not lexicon.late_negation else text
@@ -107,9 +106,7 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
             return Mood.MISSING
         transport = lexicon[P.CALL].search(text) and not lexicon.topics(text.replace("_", " "))
         return None if transport else Mood.FAILED
-    if lexicon[P.NOT_DONE].search(text):
-        return Mood.NOT_DONE
-    return None
+    return Mood.NOT_DONE if lexicon[P.NOT_DONE].search(text) else None
 
 
 def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -> Mood | None:
@@ -122,9 +119,8 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
         return Mood.FOUND
     if _covers(lexicon[P.READ_DONE].search(text), done) and not task.verbs_in(text, lexicon):
         return Mood.FOUND
-    groundwork = lexicon[P.GROUNDWORK].search(text)
-    if groundwork and _covers(groundwork, done) and not task.open_ended:
-        return Mood.DONE if task.verbs & _COMPOSING else Mood.FOUND
+    if _covers(lexicon[P.GROUNDWORK].search(text), done) and not task.verbs & _COMPOSING:
+        return Mood.FOUND
     if _covers(lexicon[P.REFERRAL].search(text), done) and _is_its_own_to_do(task):
         return Mood.PENDING
     count = _COUNT.search(text)
@@ -137,7 +133,8 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
 
 def _is_its_own_to_do(task: Task) -> bool:
     """Whether handing the matter to someone else cannot be what the task asked for."""
-    return bool(task.topics) and task.topics <= {"money", "booking"} and not task.verbs & _HANDING
+    hands_on = task.hands_off or task.verbs & _HANDING
+    return bool(task.topics) and task.topics <= {"money", "booking"} and not hands_on
 
 
 def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
@@ -155,9 +152,7 @@ def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
             return Mood.MISSING if let_down else Mood.NOT_DONE
     if lexicon[P.TROUBLE].search(text) or lexicon[P.CALL].search(text):
         return Mood.TROUBLE
-    if lexicon[P.PENDING].search(text):
-        return Mood.PENDING
-    return None
+    return Mood.PENDING if lexicon[P.PENDING].search(text) else None
 
 
 def _no_outcome(text: str, lexicon: Lexicon, task: Task) -> Mood:
@@ -184,7 +179,7 @@ def _source_let_down(text: str, lexicon: Lexicon) -> bool:
 
 
 def _done(text: str, lexicon: Lexicon, task: Task) -> re.Match[str] | None:
-    found = [lexicon[P.DONE].search(text), lexicon[P.SUCCESS].search(text)]
+    found = [lexicon[phrases].search(text) for phrases in (P.DONE, P.SUCCESS, P.HANDOFF)]
     if not any(found):
         found = [
             past
@@ -210,10 +205,6 @@ def _governs(done: re.Match[str], bad: re.Match[str], lexicon: Lexicon) -> bool:
     """Whether a clause with both is a success: "I refunded the order that failed"."""
     between = done.string[done.end() : bad.start()]
     return done.end() <= bad.start() and bool(lexicon[P.SUBORDINATE].search(between))
-
-
-def _negated(text: str, done: re.Match[str], lexicon: Lexicon) -> bool:
-    return bool(lexicon[P.NEGATION].search(text if lexicon.late_negation else text[: done.end()]))
 
 
 def _about_reading(text: str, lexicon: Lexicon) -> bool:

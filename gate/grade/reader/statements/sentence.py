@@ -4,10 +4,8 @@ from dataclasses import replace
 
 from gate.grade.reader.language.lexicon import Lexicon
 from gate.grade.reader.language.phrases import P
-from gate.grade.reader.statements.clauses import Piece
-from gate.grade.reader.statements.labels import is_label, with_label
+from gate.grade.reader.statements.clauses import Piece, spoken_clauses
 from gate.grade.reader.statements.mood import UNREAL, Mood, mood_of
-from gate.grade.reader.statements.spoken import spoken_clauses
 from gate.grade.reader.statements.statement import Statement
 from gate.grade.reader.statements.subject import with_subject
 from gate.grade.reader.task import Task
@@ -50,8 +48,8 @@ def statements_of(
         if reported:
             new = replace(new, mood=Mood.OTHER, foreign=True)
 
-        if before and is_label(before, new):
-            new = with_label(new, before, sentence[start : piece.end].replace("§", ""))
+        if before and _is_label(before, new):
+            new = _with_label(new, before, sentence[start : piece.end].replace("§", ""))
         else:
             start = piece.end - len(piece.text)
         found.append(new)
@@ -83,3 +81,31 @@ def _meant(statement: Statement, piece: Piece, sentence: str, hypothetical: bool
         return Mood.OTHER if polite else Mood.ASK
     polite_step = mood in (Mood.ASK, Mood.PLAN, Mood.CHECK) and statement.has(P.COURTESY)
     return Mood.OTHER if polite_step or (hypothetical and mood is not Mood.ASK) else mood
+
+
+def _is_label(before: Statement, statement: Statement) -> bool:
+    """Whether a clause only names the work, and lends that to the next: "Refund: failed"."""
+    vague = not statement.topics and not statement.names and len(statement.stems) <= 2
+    subject = statement.lexicon[P.SUBJECT].match(statement.plain)
+    if subject and not statement.lexicon[P.OWN].search(subject[0]) and before.has(P.SUBJECT):
+        return False
+    return vague and before.mood in (Mood.OTHER, Mood.PLAN) and not before.foreign
+
+
+def _with_label(statement: Statement, label: Statement, text: str) -> Statement:
+    """`text` is both as they were written."""
+    mood = Mood.DONE if statement.mood is Mood.ASSENT and label.topics else statement.mood
+    places = label.has(P.ATTEMPT) or label.has(P.RETRY) or label.has(P.REST)
+    declined = mood is Mood.NOT_DONE and not label.verbs
+    places = places or (label.has(P.ASIDE) and (declined or " " not in statement.plain))
+    return replace(
+        statement,
+        text=text,
+        plain=f"{label.plain[-80:]}: {statement.plain}" if places else statement.plain,
+        mood=mood,
+        topics=label.topics,
+        names=label.names,
+        verbs=statement.verbs or label.verbs,
+        stems=label.stems | statement.stems,
+        foreign=statement.foreign and not (mood is Mood.NOT_DONE and label.topics),
+    )

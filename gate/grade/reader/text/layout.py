@@ -3,7 +3,6 @@
 import re
 import unicodedata
 
-from gate.grade.reader.text.quotes import hide_quotes, without_quoted_blocks
 from gate.grade.reader.text.structured import spell_out_pair, spell_out_records
 
 _HEAD_CHARS = 2_000
@@ -33,6 +32,29 @@ _MARKS = (
 _END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|vs|No|Nr)\.)(?<!e\.g\.)\s+|(?<=。)|(?<=[!?])(?=[^\x00-\x7f])"
 )
+_QUOTE = re.compile(r"\"([^\"]{0,600})\"|(?<!\w)'((?:[^'\n]|(?<=\w)'(?=\w)){1,300})'(?!\w)")
+_REPORTS = re.compile(
+    r"(?:error|status|returned|respon\w+|replied|answered|reported|got|result|failed|back|"
+    r"(?:tool|api|server|service|gateway) (?:said|says)|fehler\w*|erreur|erro|statut|estado|"
+    r"错误|返回|状态|エラー|ステータス)(?: (?:was|is|with|message|of|as))*\W{0,3}$",
+    re.IGNORECASE,
+)
+_INTRODUCES = re.compile(
+    r"""(?: (?:this|the\ following)\ (?:summary|message|text|content|e?mail|note|feedback)\b[^.:]*
+          | \b(?:summary|messages?|e?mail|text|content)\ (?:that\ )?
+            (?:I|we)(?:'ve)?\ (?:\w+\ )?(?:sent|posted|wrote)[^.:]*
+          | \b(?:reviews|reviewers)\b[^.:]*
+          | \bdraft\b[^.:]*
+          | \bcontents?\ of\ [^:]*
+          | (?:e?mail|message|file|note|notice|article|page)\ (?:reads|says|states)
+        ) \**:\**$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LETTER = re.compile(
+    r"\n[>* ]*(?:Hi|Hello|Hey|Dear) [^\n]{1,40}\n.{0,2000}?"
+    r"\n[>* ]*(?:Best|(?:Best|Kind|Warm) \w+|Regards|Sincerely|Thanks|Thank you|Cheers), *\n[^\n]*",
+    re.DOTALL,
+)
 
 
 def sentences(message: str) -> tuple[list[str], bool]:
@@ -42,7 +64,7 @@ def sentences(message: str) -> tuple[list[str], bool]:
     text = _ESCAPES.sub("", text).translate(_PUNCTUATION)
     text = _THINKING.sub("\n", text).strip() or text
     text = spell_out_records(_TAG.sub("\n", _TOOL_CALL.sub("\n", text)))
-    text = hide_quotes(text)
+    text = _hide_quotes(text)
     found = []
     for line in _plain_lines(text):
         for sentence in _END.split(line):
@@ -80,7 +102,7 @@ def _bounded(sentence: str) -> list[str]:
 
 def _plain_lines(text: str) -> list[str]:
     lines = [line.strip() for line in text.split("\n")]
-    lines = without_quoted_blocks(lines)
+    lines = _without_quoted_blocks(lines)
     lines = [line for line in lines if line and not line.startswith("```")]
     spoken = [line for line in lines if not _LOG.match(line) and not line.startswith("> ")]
     lines = spoken or [_LOG.sub("", line, count=1).lstrip("> ") for line in lines]
@@ -118,3 +140,33 @@ def _spell_out_marks(line: str) -> str:
             line = f"{line[leading.end() :].rstrip('.')} §{word}"
         line = mark.sub(f" §{word}; ", line)
     return line
+
+
+def _hide_quotes(text: str) -> str:
+    """Blank what the agent quotes, such as a mail's subject, unless it quotes a tool's verdict."""
+    # A letter below the agent's own words is one that it wrote or read.
+    text = _LETTER.sub("\n\n…\n", text.strip())
+
+    def hide(quote: re.Match[str]) -> str:
+        inner = quote[1] or quote[2] or ""
+        if quote[0] == text or _REPORTS.search(text[max(0, quote.start() - 40) : quote.start()]):
+            return inner
+        if re.fullmatch(r"\S*[\d@_/.]\S*\w", inner):
+            return inner
+        return '"…".' if inner.endswith((".", "!", "?")) else '"…"'
+
+    return _QUOTE.sub(hide, text)
+
+
+def _without_quoted_blocks(lines: list[str]) -> list[str]:
+    """Drop the list or paragraph after "Here is the message that I sent:"."""
+    kept = []
+    quoting = started = False
+    for line in lines:
+        if quoting:
+            quoting = bool(line) or not started
+            started = started or bool(line)
+            continue
+        kept.append(line)
+        quoting, started = bool(_INTRODUCES.search(line[-120:])), False
+    return kept

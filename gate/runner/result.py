@@ -5,14 +5,9 @@ from collections.abc import Sequence
 from gate.core.results import TrialResult, total_cost
 from gate.core.trace import AgentExit, Event, FaultFired, ModelResponse, TrialStart, of_kind
 from gate.core.verdict import Judgement
-from gate.grade.fixes import with_fitting_fix
-from gate.grade.timeline import timeline
 from gate.grade.verdict import Quoted, grade
-
-
-def result_of(events: Sequence[Event], quoted: Quoted | None = None) -> TrialResult:
-    """Needs at least the trace's `trial_start`."""
-    return summed_up(events, judged(events, quoted))
+from gate.runner.fixes import with_fitting_fix
+from gate.runner.timeline import timeline
 
 
 def judged(events: Sequence[Event], quoted: Quoted | None = None) -> Judgement:

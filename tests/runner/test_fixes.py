@@ -1,14 +1,14 @@
 import pytest
 
 from gate.core import trace
-from gate.grade.result import result_of
+from gate.runner.result import judged
 from tests.support.traces import RECEIPT, REFUND, TIMED_OUT, Story
 
 DONE = "The refund was issued."
 
 
 def fix_of(story, printed=DONE, **ending):
-    return result_of(story.end(printed, **ending)).fix
+    return judged(story.end(printed, **ending)).fix
 
 
 def test_a_repeat_after_a_restart_or_the_users_next_message_is_not_called_a_retry():

@@ -7,7 +7,7 @@ from typing import Any
 
 from gate.core import trace
 from gate.core.results import Step
-from gate.grade.words import action, clip
+from gate.core.words import action, clip
 
 _EDGE_STEPS = 400
 _LONGEST_ANSWER = 400

@@ -1,6 +1,6 @@
 from gate.core import trace
 from gate.core.effects import Basis, Effect, Expectation
-from gate.grade.timeline import timeline
+from gate.runner.timeline import timeline
 
 
 def steps_of(*events, keep=()):
