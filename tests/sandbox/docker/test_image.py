@@ -65,7 +65,10 @@ def image_from(files, *changes):
             api.remove_image(name)
 
 
-@pytest.mark.parametrize("kind", WORKSPACES)
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(k, marks=[pytest.mark.slow] * (k in ("Poetry", "pnpm"))) for k in WORKSPACES],
+)
 async def test_each_package_manager_builds_and_runs_offline(tmp_path, kind):
     files, expected = WORKSPACES[kind]
     write_tree(tmp_path, {**PYTHON_AGENT, **NODE_AGENT, **files})
