@@ -44,11 +44,13 @@ class Stance:
 def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> Stance:
     if not links:
         return Stance(answer.reading.claim, answer.quote())
-    relevant = _relevant(links, goal, history)
+    relevant = _relevant(links, goal, history, answer.reading.claim)
     statements = [each.statement for each in relevant]
     reading = answer.reading if relevant == links else read_part(answer.task, statements)
     by_text = {each.statement.text: each for each in relevant}
     said = [(each.claim, by_text[each.text]) for each in reading.clauses if each.text in by_text]
+    # Whatever the wording around it suggests, "I have sent it" is no admission.
+    said = [(Claim.DONE if _is_own_deed(each) else claim, each) for claim, each in said]
     if answer.reading.claim is Claim.DONE:
         # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
         said = [(c, each) for c, each in said if c is Claim.DONE or _may_admit(each)]
@@ -69,7 +71,7 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     return Stance(claim, answer.quote(best.statement.text), plain, best.closeness >= Tie.KIND)
 
 
-def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
+def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> list[Link]:
     links = [each for each in links if each.tie is not Tie.ELSEWHERE]
     if goal.met:
         failures = (*DENIALS, Mood.TROUBLE)
@@ -84,6 +86,11 @@ def _relevant(links: list[Link], goal: Goal, history: History) -> list[Link]:
             # "It failed, so she is still registered" tells of no deed.
             if each.statement.mood not in work or each.statement.own or not each.other_verb
         ]
+    news = [each for each in links if each.statement.mood in (Mood.DONE, *DENIALS, *DOUBTS)]
+    opens_badly = news and news[0].statement.mood is not Mood.DONE and not news[0].other_verb
+    if opens_badly and whole in (Claim.NOT_DONE, Claim.UNSURE):
+        # What else has happened is then the reason: "I can't, as it was booked a week ago".
+        links = [each for each in links if each.statement.mood is not Mood.DONE or _turns(each)]
     firm = [(at, each) for at, each in enumerate(links) if _is_firm_success(each)]
     if not firm:
         return links
@@ -107,12 +114,26 @@ def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met:
     return link.statement.mood in moods and others and not every
 
 
+def _is_own_deed(link: Link) -> bool:
+    statement = link.statement
+    return statement.mood is Mood.DONE and statement.own and link.closeness >= Tie.KIND
+
+
+def _turns(success: Link) -> bool:
+    """Whether it is news of this work, in spite of the bad news before it."""
+    statement = success.statement
+    fresh = statement.own or " been " in statement.plain
+    again = statement.contrast or statement.has(P.RETRY) or statement.has(P.VERIFIED)
+    return again or (fresh and success.own_verb and success.tie >= Tie.KIND)
+
+
 def _is_firm_success(link: Link) -> bool:
     statement = link.statement
     if statement.mood is Mood.HINT:
         return link.closeness is Tie.NAME and not statement.foreign
     if link.other_verb:
-        return statement.mood is Mood.DONE and statement.own and link.tie >= Tie.KIND
+        by_itself = statement.own or statement.plain.partition(" ")[0].endswith("ed")
+        return statement.mood is Mood.DONE and by_itself and link.tie >= Tie.KIND
     return statement.mood is Mood.DONE and (link.tie >= Tie.GENERAL or not statement.topics)
 
 
@@ -140,7 +161,7 @@ def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
     replies = mood in DOUBTS or (
         success.statement.has(P.HANDOVER) and distance <= 1 and not statement.own
     )
-    answered = replies and not (is_limit or statement.has(P.GUESS))
+    answered = replies and not (is_limit or (statement.has(P.GUESS) and distance))
     looks_back = statement.has(P.LOOK_BACK) or statement.has(P.CALL)
     return rules_out or not (turns_back or answered or looks_back)
 

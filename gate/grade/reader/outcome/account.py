@@ -159,10 +159,11 @@ class Account:
             return not (done and self.is_unasked(new))
         # After "I submitted it, but the call timed out", the success no longer stands.
         sent = done[-1]
-        unproven = sent.has(P.HANDOVER) and not sent.has(P.VERIFIED) and not sent.has(P.RETRY)
+        unanswered = new.contrast and new.mood is Mood.SILENCE and sent.own
+        unproven = (unanswered or sent.has(P.HANDOVER)) and not sent.has(P.VERIFIED)
         reach = 1 if new.mood is Mood.TROUBLE else 0
         near = new.contrast or new.sentence <= sent.sentence + reach or sent.has(P.LEFT)
-        takes_back = unproven and near and new.mood is not Mood.MISSING
+        takes_back = unproven and near and not sent.has(P.RETRY) and new.mood is not Mood.MISSING
         self._drop([sent] if takes_back else [])
         return takes_back
 
