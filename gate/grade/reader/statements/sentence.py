@@ -45,7 +45,8 @@ def statements_of(
         new = with_subject(replace(new, mood=_meant(new, piece, sentence, hypothetical)), task)
         reported &= not piece.contrast and not new.own
         reported |= new.has(P.REPORTED) and not (task.lookup or new.verbs or new.has(P.SUCCESS))
-        if reported:
+        is_a_cause = piece.before == "because" and before and before.mood is Mood.FAILED
+        if reported or (is_a_cause and new.mood is Mood.DONE and not (new.own or new.verbs)):
             new = replace(new, mood=Mood.OTHER, foreign=True)
 
         if before and _is_label(before, new):
