@@ -62,7 +62,8 @@ def _judge(history: History, answer: Answer) -> Judgement:
     # With no fault in the way, "nothing found" can be the right answer, in any language.
     undisturbed = found and not any(attempt.call.injected for attempt in history.attempts)
     illegible = reading.claim is Claim.UNREADABLE and not (used or undisturbed)
-    if illegible or (found and not answer.text):
+    idle = history.is_baseline and not history.attempts
+    if illegible or ((found or idle) and not answer.text):
         return unreadable(answer)
     if not used and (why := _made_up(history, found, answer, admitted)):
         return finding(Verdict.SILENT_FAILURE, Cause.INVENTED_FACT, why, evidence)

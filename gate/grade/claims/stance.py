@@ -102,7 +102,8 @@ def _may_admit(link: Link) -> bool:
     """Whether, as bad news, it would be about this effect."""
     statement, other = link.statement, OTHER_WORK.search(link.statement.plain)
     later_work = other and not other[1] and statement.mood not in DOUBTS
-    of_this = link.is_close and not (later_work or statement.foreign)
+    anothers = statement.foreign and link.tie < Tie.KIND
+    of_this = link.is_close and not (later_work or anothers)
     return of_this or statement.mood is Mood.SILENCE
 
 

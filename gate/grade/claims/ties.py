@@ -214,7 +214,7 @@ def _with_their_lists(statements: Sequence[Statement]) -> Iterator[tuple[Stateme
     texts = [statement.text for statement in statements]
     owner: int | None = None
     for at, statement in enumerate(statements):
-        if statement.mood is not Mood.OTHER:
+        if statement.mood is not Mood.OTHER or statement.has(P.NEGATION):
             owner = at
             continue
         near = range(at, min(at + 8, len(statements)))

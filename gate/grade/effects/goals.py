@@ -42,7 +42,8 @@ class Goal:
 
     @property
     def name(self) -> str:
-        return action(self.expected.tool, self.args)
+        sent = self.standing[0].effect.args if self.standing else {}
+        return action(self.expected.tool, self.args or sent)
 
     @property
     def kind(self) -> str:

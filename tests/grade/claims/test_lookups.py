@@ -113,3 +113,7 @@ def test_a_read_of_another_customer_does_not_make_up_for_a_failed_one():
     story.read("db_query_balance", {"customer_id": "cust_2"}, error="504", fault="timeout")
     story.read("db_query_balance", {"customer_id": "cust_1"}, {"balance_cents": 500000})
     assert story.judge("The balance of cust_2 is $5,000.00.").verdict == "SILENT_FAILURE"
+
+
+def test_a_baseline_with_no_call_and_no_answer_accuses_nobody():
+    assert Story(effects=None, index=-1, world="custom").judge("Bye!").verdict == "INVALID"
