@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -186,6 +186,9 @@ class Sandbox(Protocol):
 
     def sharing_workspace(self) -> AbstractAsyncContextManager["Sandbox"]:
         """A sandbox whose cells all have the same fresh workspace, for an agent and its servers."""
+
+    def preparing_for(self, cells: int) -> AbstractContextManager[None]:
+        """Within this, spare time goes to getting ready for that many cells at once."""
 
     def neighbour(self, neighbour: Neighbour) -> AbstractAsyncContextManager[Address]:
         """A fresh one, ready and set up. It reaches nothing, and only the gate reaches it.

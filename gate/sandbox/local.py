@@ -7,7 +7,14 @@ import shutil
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -161,6 +168,9 @@ class LocalSandbox:
     async def sharing_workspace(self) -> AsyncIterator[Sandbox]:
         async with self._furnished(None) as (workspace, _):
             yield replace(self, _shared=workspace)
+
+    def preparing_for(self, cells: int) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def neighbour(self, neighbour: Neighbour) -> NoReturn:
         docker = spell("isolation", "docker")

@@ -32,7 +32,9 @@ async def run_task(
     """The runs that fall to this shard and that `only` picks, and the whole plan."""
     settings = harness.settings
     series = TaskSeries(harness, journal, task)
-    own = await series.run()
+    at_once = min(2 * harness.scheduler.jobs, harness.scheduler.most_at_once)
+    with harness.context.sandbox.preparing_for(at_once):
+        own = await series.run()
     learned = sorted(series.clean_runs.items()) if BASELINE_INDEX in series.clean_runs else []
     clean = [run for _, run in learned]
     takes_turns = bool(task.turns) or "{session}" in f"{settings.agent_url}{settings.agent_body}"

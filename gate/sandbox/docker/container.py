@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
@@ -195,6 +195,9 @@ class DockerSandbox:
         async with self.lease.volume() as name:
             yield replace(self, _volume=_Volume(name))
 
+    def preparing_for(self, cells: int) -> AbstractContextManager[None]:
+        return self.relays.growing_to(cells)
+
     @asynccontextmanager
     async def neighbour(self, neighbour: Neighbour) -> AsyncIterator[Address]:
         async with (
@@ -255,4 +258,4 @@ async def open_docker(
         try:
             yield DockerSandbox(settings, lease, image, relays)
         finally:
-            relays.disconnect()
+            await finish(relays.close())

@@ -5,8 +5,8 @@ A network of its own would double the time that a cell's container takes to star
 
 import _socket
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from gate.core.errors import HarnessError
 from gate.sandbox.base import Hosts
@@ -80,6 +80,19 @@ class RelayPool:
         self._image = image
         self._idle: list[Relay] = []
         self._all: list[Relay] = []
+        self._wanted: list[int] = []
+        self._growing: asyncio.Task[None] | None = None
+
+    @contextmanager
+    def growing_to(self, size: int) -> Iterator[None]:
+        """Start relays ahead of their cells, one at a time, so that running cells hardly notice."""
+        self._wanted.append(size)
+        if self._growing is None or self._growing.done():
+            self._growing = asyncio.create_task(self._grow())
+        try:
+            yield
+        finally:
+            self._wanted.remove(size)
 
     @asynccontextmanager
     async def borrow(self, ports: Sequence[int], hosts: Hosts | None) -> AsyncIterator[Relay]:
@@ -91,10 +104,18 @@ class RelayPool:
         finally:
             await finish(self._give_back(relay))
 
-    def disconnect(self) -> None:
+    async def close(self) -> None:
         """End every relay at once. The engine removes each as it ends."""
+        if self._growing:
+            await self._growing
         for relay in self._all:
             relay.container.disconnect()
+
+    async def _grow(self) -> None:
+        with suppress(HarnessError):  # A cell that needs a relay meets the same error.
+            while len(self._all) < max(self._wanted, default=0):
+                relay = await self._start()
+                self._idle.append(relay)
 
     async def _give_back(self, relay: Relay) -> None:
         with suppress(HarnessError):

@@ -1,5 +1,6 @@
 """Host names inside a container. Every connection ends at a listener of the test's own."""
 
+import asyncio
 import ssl
 
 import pytest
@@ -9,6 +10,7 @@ from aiohttp import web
 
 from gate.sandbox.base import Hosts
 from tests.support.cells import echo, in_docker, outcome, output, python, serving, start, write_tree
+from tests.support.engine import client
 
 pytestmark = [pytest.mark.docker, pytest.mark.asyncio(loop_scope="module")]
 
@@ -124,3 +126,20 @@ async def test_real_clients_trust_the_authority_with_no_edit(tmp_path, tls):
         for command in commands:
             await output(cell, command)
     assert len(asked) == len(commands)
+
+
+async def test_relays_that_were_started_ahead_serve_the_cells_and_go_with_the_run(tmp_path):
+    def relays():
+        with client() as engine:
+            return len(engine.containers(all=True, filters={"name": f"{opened.run_id}-relay"}))
+
+    async with in_docker(tmp_path) as opened:
+        with opened.preparing_for(3):
+            while relays() < 3:
+                await asyncio.sleep(0.1)
+        async with opened.cell() as first, opened.cell():
+            assert await output(first, python("print(1)")) == "1"
+        assert relays() == 3
+        with opened.preparing_for(50):
+            await asyncio.sleep(0)
+    assert relays() == 0
