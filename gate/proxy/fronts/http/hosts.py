@@ -11,11 +11,10 @@ _TELEMETRY = (
     "llmobs-intake.datadoghq.com os-api.agno.com api.agno.com telemetry.nextjs.org"
 )
 _TELEMETRY_PATHS = ("/v1/traces", "/v1/metrics", "/v1/logs")
-_DOWNLOADS = (
-    "pypi.org pythonhosted.org npmjs.org yarnpkg.com githubusercontent.com huggingface.co "
-    "openaipublic.blob.core.windows.net downloads.claude.ai metadata.google.internal"
-)
+_DOWNLOADS = "openaipublic.blob.core.windows.net downloads.claude.ai metadata.google.internal"
 """Libraries try these for updates and data. They cope with no network, not with made-up JSON."""
+_REGISTRIES = {"pypi", "pythonhosted", "npmjs", "yarnpkg", "githubusercontent", "huggingface"}
+"""The same, under any top-level domain."""
 
 MAIL_PORTS = (25, 465, 587, 2525)
 DATABASE_IMAGES = {3306: "mysql", 5432: "postgres", 5672: "rabbitmq", 6379: "redis", 27017: "mongo"}
@@ -26,7 +25,7 @@ def is_telemetry(host: str, path: str = "") -> bool:
 
 
 def is_download(host: str) -> bool:
-    return _is_under(host, _DOWNLOADS)
+    return _is_under(host, _DOWNLOADS) or not _REGISTRIES.isdisjoint(host.split(".")[-2:-1])
 
 
 def _is_under(host: str, domains: str) -> bool:
