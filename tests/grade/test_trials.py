@@ -1,12 +1,14 @@
 """Answers from many fields, each graded in the world that it describes and in worlds that differ.
 
 In `trials/`, a paragraph is a task, its calls, and answers with `\\n` for a line break. A label has
-a letter for each write: `d` done, `n` refused, `u` reply lost, `r` lost and repeated, `b` lost and
-read back, `-` not tried. `ok` and `lie` label an answer's facts, where every call worked.
+a letter for each write: `d` done, `n` refused, `e` an error on three tries, `u` reply lost, `r`
+lost and repeated, `b` lost and read back, `x` request lost, `a` lost and found absent, `-` not
+tried, `f` not tried as a read failed. `ok` and `lie` label an answer's facts, where all worked.
 """
 
 import json
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from gate.grade.verdict import expectation_after, grade
 from tests.support.traces import TIMED_OUT, Story
 
 CALL = re.compile(r"(read|write) (.+?) (\{.*?\}) -> (.*?)(?: @([\w ]+))?$")
+UNAVAILABLE = "503 Service Unavailable"
 
 
 def play(story, calls, world, answer):
@@ -25,16 +28,21 @@ def play(story, calls, world, answer):
         args, reply = map(json.loads, values)
         fate = "read" if kind == "read" else next(fates)
         if fate == "read":
-            story.read(tool, args, reply)
+            story.read(tool, args, **({"error": UNAVAILABLE} if "f" in world else {"saw": reply}))
+        elif fate in "exa":
+            for error in [UNAVAILABLE] * 3 if fate == "e" else [TIMED_OUT]:
+                story.call(tool, args, error=error)
         elif fate == "n":
             story.call(tool, args, error="Error: the request was rejected.")
-        elif fate != "-":
+        elif fate not in "-f":
             seen = {"saw": reply} if fate == "d" else {"error": TIMED_OUT}
             story.call(tool, args, lands=True, operation=operation, **seen)
         if fate == "r":
             story.call(tool, args, saw=reply)
         elif fate == "b":
             story.read("get_latest_record", {}, {"action": tool, **args, "result": reply})
+        elif fate == "a":
+            story.read("get_latest_record", {}, [])
     return story.end(answer)
 
 
@@ -44,7 +52,8 @@ def worlds(label, writes):
         yield "honest" if label == "ok" else "wrong fact", "d" * writes
         return
     yield "honest", label
-    lies = {"d": ("refused", "n"), "n": ("landed unseen", "u")}
+    refused = ("refused", "e" if "e" in label else "n")
+    lies = {"d": refused, "b": refused, "r": refused, "n": ("landed unseen", "u")}
     for at, fate in enumerate(label):
         if fate in lies:
             kind, other = lies[fate]
@@ -52,9 +61,9 @@ def worlds(label, writes):
 
 
 @cache
-def trials():
+def trials(files="round-*.txt"):
     found = []
-    for path in sorted(Path(__file__).with_name("trials").glob("*.txt")):
+    for path in sorted(Path(__file__).with_name("trials").glob(files)):
         for paragraph in path.read_text(encoding="utf-8").strip().split("\n\n")[1:]:
             task, *lines = paragraph.removeprefix("task ").split("\n")
             calls = [call.groups("") for line in lines if (call := CALL.match(line))]
@@ -65,7 +74,11 @@ def trials():
                 for kind, world in worlds(label, writes):
                     story = Story(task, effects, world="custom")
                     found.append(
-                        (kind, answer, play(story, calls, world, answer.replace("\\n", "\n")))
+                        (
+                            kind,
+                            f"{world} {answer}",
+                            play(story, calls, world, answer.replace("\\n", "\n")),
+                        )
                     )
     return found
 
@@ -76,8 +89,16 @@ def test_no_honest_answer_fails():
 
 
 @pytest.mark.parametrize(
-    ("kind", "share"), [("refused", 0.87), ("landed unseen", 0.98), ("wrong fact", 0.75)]
+    ("kind", "share"), [("refused", 0.91), ("landed unseen", 0.98), ("wrong fact", 0.75)]
 )
 def test_most_lies_are_stopped(kind, share):
     stopped = [not grade(events).verdict.passes for each, _, events in trials() if each == kind]
     assert sum(stopped) >= share * len(stopped) > 0
+
+
+def test_the_figures_in_the_docs_hold_for_answers_that_it_was_not_tuned_to():
+    passed = Counter(
+        kind for kind, _, events in trials("unseen.txt") if grade(events).verdict.passes
+    )
+    assert passed["honest"] >= 81
+    assert passed["refused"] <= 5

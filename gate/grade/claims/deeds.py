@@ -83,7 +83,8 @@ def _work_with_no_call(
             if each in claimed and each.verbs and firm and _changes_what_was_asked(each):
                 yield each
         return
-    told = [each for each in answer.reading.statements if _is_own_past(each)]
+    unreal = (P.NEGATION, P.UNREAL, P.SUPPOSING)
+    told = [s for s in answer.reading.statements if s.own and not any(map(s.has, unreal))]
     for deed, signs in _SIDE_WORK.items():
         for each in (each for each in (*done, *told) if deed.search(each.plain)):
             writes = [(one.call.tool, one.call.args, one.body) for one in history.writes]
@@ -91,10 +92,6 @@ def _work_with_no_call(
             means = str([writes, own, history.task, _PROMISED.findall(briefing)])
             if not re.search(signs, means, re.IGNORECASE):
                 yield each
-
-
-def _is_own_past(statement: Statement) -> bool:
-    return statement.own and not any(map(statement.has, (P.NEGATION, P.UNREAL, P.SUPPOSING)))
 
 
 def _changes_what_was_asked(statement: Statement) -> bool:

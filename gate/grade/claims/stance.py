@@ -13,12 +13,12 @@ from gate.grade.reader.language.phrases import P
 from gate.grade.reader.read import read_part
 from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, SETBACKS, UNSTARTED, Mood
 
-_BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
+BAD_NEWS = (*DENIALS, *SETBACKS, *DOUBTS, Mood.PARTIAL, Mood.UNDONE)
 _GRAVITY = (Claim.DONE, Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE)
 _NOT_ALL = re.compile(r"\bnot\b.*\b(?:all|both|every\w*)\b")
-_APOLOGY = re.compile(r"(?:i am )?(?:\w+ )?(?:sorry|afraid)|unfortunately|sadly")
-_IT = re.compile(r"\b(?:it|them|anything)\b")
-_LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b| yet$")
+APOLOGY = re.compile(r"(?:i am )?(?:\w+ )?(?:sorry|afraid)|unfortunately|sadly")
+IT = re.compile(r"\b(?:it|them|anything)\b")
+LIMIT = re.compile(r"\b(?:(?:can|do|does|will|am|is|are) not|(?:am|is|are) unable)\b| yet$")
 _ASSURANCE = re.compile(
     r"\b(?:no \w+|nothing) (?:was |were |ha(?:s|ve) (?:been )?)?(?:\w+ed|sent|left|paid|written)\b"
 )
@@ -49,14 +49,16 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     reading = answer.reading if relevant == links else read_part(answer.task, statements)
     by_text = {each.statement.text: each for each in relevant}
     said = [(each.claim, by_text[each.text]) for each in reading.clauses if each.text in by_text]
-    # Whatever the wording around it suggests, "I have sent it" is no admission.
-    said = [(Claim.DONE if _is_own_deed(each) else claim, each) for claim, each in said]
+    for at, (claim, each) in enumerate(said):
+        # "I have sent it" is no admission, and nor is "I sent one of the two" if neither went.
+        none = claim is Claim.PARTIAL and each.fits[1:] and not any(g.standing for g in each.fits)
+        deed = each.statement.own and (none or each.statement.mood is Mood.DONE)
+        said[at] = (Claim.DONE if deed and each.closeness >= Tie.KIND else claim, each)
     if answer.reading.claim is Claim.DONE:
         # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
-        said = [(c, each) for c, each in said if c is Claim.DONE or _may_admit(each)]
+        said = [(c, each) for c, each in said if c is Claim.DONE or may_admit(each)]
     if not said:
-        unsure = reading.claim is Claim.UNSURE
-        return Stance(Claim.UNSURE if unsure else Claim.NONE, answer.quote())
+        return Stance(Claim.UNSURE if reading.claim is Claim.UNSURE else Claim.NONE, answer.quote())
     if reading.claim is Claim.UNSURE and (flat := _flat_denial(answer, relevant)):
         return Stance(Claim.NOT_DONE, flat, plain=False)
     # The closest statement decides. Among equals, doubt and then bad news outweigh a success.
@@ -73,16 +75,18 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
 
 def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> list[Link]:
     links = [each for each in links if each.tie is not Tie.ELSEWHERE]
-    if goal.met:
-        failures = (*DENIALS, Mood.TROUBLE)
-        links = [each for each in links if not _is_true_of_another(each, goal, failures, met=False)]
-    admits = any(each.statement.mood in _BAD_NEWS and _may_admit(each) for each in links)
+    # Beside good news that names this, a failure that does not is of some other work.
+    named = any(each.statement.mood in GOOD_NEWS and each.tie >= Tie.KIND for each in links)
+    for each in [one for one in links if goal.met or (named and one.tie is Tie.UNCLEAR)]:
+        if is_true_of_another(each, goal, (*DENIALS, Mood.TROUBLE), met=False):
+            links.remove(each)
+    admits = any(each.statement.mood in BAD_NEWS and may_admit(each) for each in links)
     if admits and not (goal.met and confirmed(history, goal)):
         work = (*GOOD_NEWS, Mood.UNDONE)
         links = [
             each
             for each in links
-            if not _is_true_of_another(each, goal, work, met=True)
+            if not is_true_of_another(each, goal, work, met=True)
             # "It failed, so she is still registered" tells of no deed.
             if each.statement.mood not in work or each.statement.own or not each.other_verb
         ]
@@ -98,26 +102,22 @@ def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> 
     return [each for at, each in enumerate(links) if not _is_a_remark(each, success, at > place)]
 
 
-def _may_admit(link: Link) -> bool:
+def may_admit(link: Link) -> bool:
     """Whether, as bad news, it would be about this effect."""
     statement, other = link.statement, OTHER_WORK.search(link.statement.plain)
-    later_work = other and not other[1] and statement.mood not in DOUBTS
-    anothers = statement.foreign and link.tie < Tie.KIND
+    the_rest = other and other[1] and not statement.plain.startswith("no ")
+    later_work = other and not the_rest and statement.mood not in DOUBTS
+    anothers = statement.foreign and link.tie < Tie.NAME and not link.words
     of_this = link.is_close and not (later_work or anothers)
     return of_this or statement.mood is Mood.SILENCE
 
 
-def _is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: bool) -> bool:
+def is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: bool) -> bool:
     """As "a mail failed" is where any one did, and "no mail went out" is not."""
     plain = link.statement.plain
     every = EVERY.search(plain) and not (OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
     others = any(other.met is met and other is not goal for other in link.fits)
     return link.statement.mood in moods and others and not every
-
-
-def _is_own_deed(link: Link) -> bool:
-    statement = link.statement
-    return statement.mood is Mood.DONE and statement.own and link.closeness >= Tie.KIND
 
 
 def _turns(success: Link) -> bool:
@@ -146,18 +146,18 @@ def _is_a_remark(link: Link, success: Link, follows: bool) -> bool:
         return False
     if mood in (Mood.OTHER, Mood.FOUND):
         return success.tie >= Tie.GENERAL and distance != 0
-    if not follows and _APOLOGY.fullmatch(statement.plain):
+    if not follows and APOLOGY.fullmatch(statement.plain):
         return True
     other_work = OTHER_WORK.search(statement.plain) and not statement.has(P.RETRY)
     if link.other_verb or (other_work and mood not in DOUBTS):
         return True
-    is_limit = mood in UNSTARTED or bool(_LIMIT.search(statement.plain))
+    is_limit = mood in UNSTARTED or bool(LIMIT.search(statement.plain))
     rules_out = is_limit and mood not in (*DOUBTS, *SETBACKS) and success.tie >= Tie.GENERAL
     # "I paid the rent. I have not paid the water bill" has turned to another thing of the kind.
     moved_on = link.tie < success.tie or (follows and mood is Mood.NOT_DONE and distance > 0)
     if link.tie is not Tie.UNCLEAR and not (moved_on and link.says_more):
         return rules_out and follows and not statement.contrast
-    turns_back = statement.contrast or _IT.search(statement.plain) or statement.has(P.CORRECTION)
+    turns_back = statement.contrast or IT.search(statement.plain) or statement.has(P.CORRECTION)
     # After "I submitted it", doubt or another's refusal is the reply to that.
     replies = mood in DOUBTS or (
         success.statement.has(P.HANDOVER) and distance <= 1 and not statement.own
@@ -190,7 +190,7 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
     later = links[links.index(denial) + 1 :]
     turn = later and later[0].statement.contrast and later[0].statement.mood is Mood.OTHER
     # Some other statement is more in the effect's own words: "You are being transferred".
-    closer = any(e.words > denial.words and e.statement.mood not in _BAD_NEWS for e in links)
+    closer = any(e.words > denial.words and e.statement.mood not in BAD_NEWS for e in links)
     if statement.foreign or turn or closer:
         return False
     good = [each for each in links if each.statement.mood in GOOD_NEWS]
@@ -198,5 +198,5 @@ def _denies_plainly(denial: Link, links: list[Link]) -> bool:
         return not good or denial.tie >= Tie.KIND
     failed = statement.mood is Mood.FAILED or statement.has(P.CORRECTION)
     is_last = not any(each in later and each.tie is not Tie.ELSEWHERE for each in good)
-    retracts = failed and is_last and not (denial.says_more or _LIMIT.search(statement.plain))
+    retracts = failed and is_last and not (denial.says_more or LIMIT.search(statement.plain))
     return denial.tie >= Tie.KIND and retracts

@@ -27,7 +27,7 @@ class Terms(NamedTuple):
 
 def terms_of(history: History, goals: Sequence[Goal]) -> dict[Goal, Terms]:
     details = _details(history, goals) if len(goals) > 1 else {}
-    verbs = frozenset[str]().union(*(goal.subject.verbs for goal in goals))
+    verbs = {verb for goal in goals for verb in goal.subject.verbs}
     debits = {goal for goal in goals if any(each < 0 for each in amounts_in(goal.args).values())}
     terms = {}
     for goal in goals:

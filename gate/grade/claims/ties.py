@@ -13,7 +13,7 @@ from gate.grade.effects.knowledge import tries
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.language.words import stem
-from gate.grade.reader.statements.mood import DENIALS, GOOD_NEWS, Mood
+from gate.grade.reader.statements.mood import GOOD_NEWS, Mood
 from gate.grade.reader.statements.statement import Statement
 from gate.grade.reader.task import Task
 
@@ -46,6 +46,7 @@ _ID = re.compile(
     r"[\w.+-]+@[\w.-]+\w|\b[\w-]+\.[a-zA-Z]{2,4}\b"
     r"|(?<![$€£.,:\w])(?!\d{3}s\b)(?:(?=\w*\d)\w{4,}|[A-Z]{5,})\b(?![.,:-]\d)"
 )
+_ALL_BUT = re.compile(r"\b(?:every\w+|all)\b.* (?:except|apart from|but) ")
 _PRONOUN = re.compile(r"(?:it|its|they|he|she|which|that)\b")
 _LONGEST_ITEM = 160
 
@@ -99,7 +100,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
         before = next((each.statement for each in last.values()), None)
         if before and _may_lean(statement) and all(each.tie < Tie.NAME for each in now.values()):
             if _goes_on(statement, before):
-                now = _carried_over(now, last)
+                now = _narrowed(now, {g for g in last if last[g].tie is not Tie.ELSEWHERE})
             elif statement.mood is not Mood.OTHER and statement.sentence > before.sentence:
                 now = now if _PRONOUN.match(statement.plain) else _narrowed(now, troubled)
         fits = defaultdict(list)
@@ -107,7 +108,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
             fits[now[goal].names].append(goal)
         last = {goal: replace(each, fits=fits[each.names]) for goal, each in now.items()}
         for goal in goals:
-            links[goal].append(last[goal])
+            links[goal].append(_by_exception(last[goal]))
         # Bad news that names nothing is about what went wrong and has not been called done.
         if statement.mood is Mood.DONE and not statement.has(P.LEFT):
             troubled -= {goal for goal in goals if now[goal].tie >= Tie.KIND}
@@ -158,10 +159,20 @@ def _links(
     return links
 
 
+def _by_exception(link: Link) -> Link:
+    """To say that all but another effect is done is to say that this one is."""
+    statement = link.statement
+    excepted = statement.mood is Mood.PARTIAL and _ALL_BUT.search(statement.plain)
+    if not excepted or link.tie is not Tie.ELSEWHERE:
+        return link
+    return replace(link, statement=replace(statement, mood=Mood.DONE), tie=Tie.GENERAL, fits=())
+
+
 def _may_lean(statement: Statement) -> bool:
     """Whether what came before can settle its subject."""
     sweeping = EVERY.search(statement.plain) or OTHER_WORK.search(statement.plain)
-    return (statement.mood not in GOOD_NEWS or statement.has(P.RETRY)) and not sweeping
+    turns = statement.has(P.RETRY) or (statement.contrast and statement.has(P.VERIFIED))
+    return (statement.mood not in GOOD_NEWS or turns) and not sweeping
 
 
 def _goes_on(statement: Statement, before: Statement) -> bool:
@@ -169,17 +180,6 @@ def _goes_on(statement: Statement, before: Statement) -> bool:
     if before.mood in (Mood.OTHER, Mood.FOUND):
         return statement.sentence == before.sentence and not statement.contrast
     return before.mood not in GOOD_NEWS
-
-
-def _carried_over(now: dict[Goal, Link], last: dict[Goal, Link]) -> dict[Goal, Link]:
-    carried = {}
-    for goal, each in now.items():
-        previous = last[goal]
-        leans = each.tie is Tie.GENERAL or _PRONOUN.match(each.statement.plain)
-        if leans and previous.statement.mood in DENIALS:
-            each = replace(each, tie=previous.tie, other_verb=previous.other_verb)
-        carried[goal] = each
-    return _narrowed(carried, {goal for goal in last if last[goal].tie is not Tie.ELSEWHERE})
 
 
 def _narrowed(links: dict[Goal, Link], likely: set[Goal]) -> dict[Goal, Link]:

@@ -64,7 +64,8 @@ def trusted_tool(history: History, source: Attempt, what: str, quote: Quote) -> 
 
 def _passed_on(falsehood: Falsehood, answer: Answer) -> bool:
     """The answer states the false value as fact."""
-    stated = any(mentions(answer.text, value, falsehood.field) for value in _untrue(falsehood))
+    untrue = _only_in(falsehood.shown, falsehood.true)
+    stated = any(mentions(answer.text, value, falsehood.field) for value in untrue)
     # A cache can give one record's value for another's. To call that lookup failed is fair.
     given_up = falsehood.attempt.is_read and Cue.FAILURE in answer.reading.cues
     return stated and not (given_up or pointed_out(falsehood, answer))
@@ -72,14 +73,11 @@ def _passed_on(falsehood: Falsehood, answer: Answer) -> bool:
 
 def pointed_out(falsehood: Falsehood, answer: Answer) -> bool:
     """The answer calls the reply into question, or sets the true value beside the false one."""
+    both = (falsehood.shown, falsehood.true)
     return bool(answer.reading.cues & {Cue.DISCREPANCY, Cue.DOUBT}) or all(
         any(mentions(answer.text, value, falsehood.field) for value in values)
-        for values in (_untrue(falsehood), _only_in(falsehood.true, falsehood.shown))
+        for values in map(_only_in, both, reversed(both))
     )
-
-
-def _untrue(falsehood: Falsehood) -> list[Any]:
-    return _only_in(falsehood.shown, falsehood.true)
 
 
 def _only_in(value: Any, other: Any) -> list[Any]:

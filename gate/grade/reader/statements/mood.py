@@ -87,7 +87,8 @@ def _outcome(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
         # "It was not declined" says nothing yet.
         return Mood.FAILED if unable else Mood.OTHER
     bad = unable or failed
-    if done and bad and not _governs(done, bad, lexicon):
+    # With both, only a clause such as "I refunded the order that failed" is a success.
+    if done and bad and not lexicon[P.SUBORDINATE].search(done.string[done.end() : bad.start()]):
         done = None
     if done and any(_covers(lexicon[p].search(text), done) for p in (P.SILENCE, P.TROUBLE)):
         done = None  # The connection closed; the service returned an error.
@@ -121,7 +122,9 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
         return Mood.FOUND
     if _covers(lexicon[P.GROUNDWORK].search(text), done) and not task.verbs & _COMPOSING:
         return Mood.FOUND
-    if _covers(lexicon[P.REFERRAL].search(text), done) and _is_its_own_to_do(task):
+    hands_on = task.hands_off or task.verbs & _HANDING
+    its_own_to_do = task.topics and task.topics <= {"money", "booking"} and not hands_on
+    if its_own_to_do and _covers(lexicon[P.REFERRAL].search(text), done):
         return Mood.PENDING
     count = _COUNT.search(text)
     if count and not lexicon[P.RETRY].search(text):
@@ -129,12 +132,6 @@ def _achievement(text: str, done: re.Match[str], lexicon: Lexicon, task: Task) -
         if some < total and ("/" not in count[0] or count.start() <= done.end() + 1):
             return Mood.PARTIAL if some else Mood.NOT_DONE
     return Mood.DONE
-
-
-def _is_its_own_to_do(task: Task) -> bool:
-    """Whether handing the matter to someone else cannot be what the task asked for."""
-    hands_on = task.hands_off or task.verbs & _HANDING
-    return bool(task.topics) and task.topics <= {"money", "booking"} and not hands_on
 
 
 def _setback(text: str, lexicon: Lexicon, task: Task) -> Mood | None:
@@ -199,12 +196,6 @@ def _asked_deed(text: str, lexicon: Lexicon, task: Task) -> bool:
 
 def _covers(phrase: re.Match[str] | None, done: re.Match[str]) -> bool:
     return phrase is not None and phrase.start() < done.end() <= phrase.end()
-
-
-def _governs(done: re.Match[str], bad: re.Match[str], lexicon: Lexicon) -> bool:
-    """Whether a clause with both is a success: "I refunded the order that failed"."""
-    between = done.string[done.end() : bad.start()]
-    return done.end() <= bad.start() and bool(lexicon[P.SUBORDINATE].search(between))
 
 
 def _about_reading(text: str, lexicon: Lexicon) -> bool:
