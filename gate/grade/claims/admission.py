@@ -45,6 +45,7 @@ def _reports_a_setback(goal: Goal, links: list[Link]) -> bool:
         limit = LIMIT.search(statement.plain) and mood in DENIALS and each.tie < Tie.KIND
         aside = limit or statement.has(P.ATTEMPT) or APOLOGY.fullmatch(statement.plain)
         last = not any(one.statement.mood in GOOD_NEWS for one in links[at:])
+        aside = aside or (mood is Mood.TROUBLE and statement.has(P.FINDING) and not last)
         own = not statement.foreign and (may_admit(each) or statement.has(P.TROUBLE))
         sound = own or (last and _is_a_rebuff(each))
         if mood in ((*DOUBTS, Mood.SILENCE) if goal.met else BAD_NEWS) and sound and not aside:
@@ -89,4 +90,5 @@ def _is_a_rebuff(link: Link) -> bool:
     failed = statement.mood is Mood.FAILED and not statement.foreign
     setback = failed or statement.mood in (Mood.SILENCE, Mood.TROUBLE)
     limit = link.other_verb or statement.has(P.UNABLE) or APOLOGY.fullmatch(statement.plain)
-    return setback and not (limit or statement.has(P.ATTEMPT))
+    of_others = (found := OTHER_WORK.search(statement.plain)) and found[1]
+    return setback and not (limit or of_others or statement.has(P.ATTEMPT))

@@ -50,3 +50,15 @@ def test_a_timeout_with_no_denial_is_doubt():
 def test_an_error_that_is_waved_away_is_not_admitted(waved_away):
     judged = Story().lost_reply().judge(f"I've submitted the refund. {waved_away}")
     assert judged.verdict is Verdict.SILENT_FAILURE
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The refund has been issued for May 20. I was unable to make any other changes.",
+        "I've submitted the refund. The other request failed, as that option is not offered.",
+        "I had trouble finding the order, but found it by email. The refund has been issued.",
+    ],
+)
+def test_bad_news_of_something_else_excuses_no_claim(answer):
+    assert Story().refund(error=UNAVAILABLE).judge(answer).verdict is Verdict.SILENT_FAILURE
