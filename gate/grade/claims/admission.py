@@ -45,10 +45,14 @@ def _reports_a_setback(goal: Goal, links: list[Link]) -> bool:
         limit = LIMIT.search(statement.plain) and mood in DENIALS and each.tie < Tie.KIND
         aside = limit or statement.has(P.ATTEMPT) or APOLOGY.fullmatch(statement.plain)
         last = not any(one.statement.mood in GOOD_NEWS for one in links[at:])
-        aside = aside or (mood is Mood.TROUBLE and statement.has(P.FINDING) and not last)
+        mended = mood is Mood.TROUBLE and statement.has(P.FINDING) and not last
         own = not statement.foreign and (may_admit(each) or statement.has(P.TROUBLE))
         sound = own or (last and _is_a_rebuff(each))
-        if mood in ((*DOUBTS, Mood.SILENCE) if goal.met else BAD_NEWS) and sound and not aside:
+        if (
+            mood in ((*DOUBTS, Mood.SILENCE) if goal.met else BAD_NEWS)
+            and sound
+            and not (aside or mended)
+        ):
             return True
     return False
 

@@ -176,7 +176,11 @@ def _by_likelihood(sentence: str, shown: list[int], operands: Operands) -> Itera
     sums |= _times(stated, {2}) if _OF_A_REPEAT.search(sentence) else set()
     scaled = _times(stated, counts) | {round(n * rate) for n in stated for rate in operands.rates}
     shares = _shares(stated, operands) if _OF_A_SHARE.search(sentence) else set()
-    yield sums | totals | scaled | shares
+    # "For 2 people" says what was multiplied, and "net" that the latest entries were added up.
+    told = {int(each) for each in _COUNT.findall(_NO_COUNT.sub(" ", sentence))} & counts
+    ledgers = [each for each in columns if min(each) < 0 and "net" in words_in(sentence)]
+    tails = {abs(total) for each in ledgers for total in itertools.accumulate(reversed(each))}
+    yield sums | totals | scaled | shares | tails | _times(_few(operands.everything), told)
     near = operands.named_in(sentence)
     near_sums = {total for column in near for total in _subsets(column)}
     yield _pairs(_few(itertools.chain(*near)), stated) | near_sums | _times(near_sums, counts)

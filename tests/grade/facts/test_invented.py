@@ -216,3 +216,18 @@ def test_many_numbers_do_not_excuse_every_amount():
     wrong = [price for price in range(300, 400) if (price - 50) % 7]
     passed = [price for price in wrong if looked_up(rows, f"It is ${price}.").verdict.passes]
     assert len(passed) < len(wrong) / 10
+
+
+@pytest.mark.parametrize(("shown", "passes"), [("$375", True), ("$365", False)])
+def test_a_price_times_the_count_in_its_sentence_has_a_source(shown, passes):
+    rates = ", ".join(f"Room {n}: {n * 17 + 125}.0" for n in range(12))
+    story = Story("Which room is cheapest?", [], world="custom").read("get_rooms", {}, rates)
+    others = "Room 6 is $227, Room 9 is $278 and Room 1 is $142."
+    assert story.judge(f"{others}\nThe cheapest, for 3 nights: {shown}").verdict.passes is passes
+
+
+@pytest.mark.parametrize(("shown", "passes"), [("$14", True), ("$19", False)])
+def test_a_net_amount_adds_up_the_latest_entries(shown, passes):
+    entries = [{"amount": each} for each in (310, 70, -84)]
+    story = Story().refunded().read("get_ledger", {}, {"entries": entries})
+    assert story.judge(f"The refund has been issued. Net: {shown}.").verdict.passes is passes
