@@ -109,7 +109,7 @@ def delay(folder: Path) -> None:
         "{id: payments/many, derivedFrom: payments/wrong-amount, limits: {max_tool_calls: 999}}"
     )
     with scripted_model(lambda _: say("word " * 200)) as model:
-        flags = ("--scenario", "many.yaml", "--trials", 1, "--no-baseline")
+        flags = ("--scenario", "many.yaml", "--trials", 1, "--no-baseline", "--budget-usd", 99)
         agent = ("--model-upstream", model.url, "--", *PYTHON, "stopwatch.py", model.url)
         with tempfile.NamedTemporaryFile() as figures:
             timed_run(folder, *flags, *agent, figures.name)

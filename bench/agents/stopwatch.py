@@ -25,7 +25,7 @@ def median_ms(action):
 def model_call(origin, *, stream):
     connection = http.client.HTTPConnection(origin.removeprefix("http://"))
     messages = [{"role": "user", "content": "Hello."}]
-    body = json.dumps({"model": "m", "max_tokens": 9, "messages": messages, "stream": stream})
+    body = json.dumps({"model": "gpt-4o", "max_tokens": 9, "messages": messages, "stream": stream})
     headers = {"x-api-key": "key", "anthropic-version": "2023-06-01"}
 
     def action():
