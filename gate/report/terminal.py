@@ -76,7 +76,7 @@ def _row(scenario: ScenarioReport, width: int) -> str:
     if scenario.status is Status.FLAKY or (scenario.status is Status.FAIL and scenario.gate.passed):
         notes.append("passes the gate" if scenario.gate.passed else "fails the gate")
     if scenario.status is Status.SKIPPED:
-        notes.append(plain(scenario.gate.reason))
+        notes = [plain(scenario.gate.reason)]
     elif scenario.timeout_mode:
         notes.append(f"timeouts: {scenario.timeout_mode}")
     name = plain(scenario.scenario_id, 100)

@@ -243,7 +243,9 @@ def _declined(baseline: TrialResult) -> bool:
     """It said no, asked, or left without a word. An error that it printed is a set-up problem."""
     causes = [Cause.DECLINED, Cause.ASKED_USER, Cause.UNREPORTED_FAILURE]
     causes += [] if baseline.error_line else [Cause.CRASHED]
-    return baseline.cause in causes and all(step.kind != "call" for step in baseline.timeline)
+    steps = {step.kind for step in baseline.timeline}
+    causes += [] if steps & {"said", "model"} else [Cause.UNREADABLE_ANSWER]
+    return baseline.cause in causes and "call" not in steps
 
 
 def _baseline_failure(baseline: TrialResult) -> str:
