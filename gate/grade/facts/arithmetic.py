@@ -56,7 +56,7 @@ class Operands:
     def counts(self) -> set[int]:
         """What an amount may be multiplied by: small numbers, lists' lengths and periods."""
         text = in_digits(f"{self._answer}\n{self._history.task}", counts_too=True)
-        counts = {int(each) for each in _COUNT.findall(_NO_COUNT.sub(" ", text))}
+        counts = _counts_in(text)
         counts |= {n for word, lengths in _PERIODS.items() if word in text for n in lengths}
         for record in self._in_play:
             counts |= {len(each) for each in record.values() if isinstance(each, list)}
@@ -119,6 +119,10 @@ class Operands:
         return [*records_in([[each.call.args, each.data] for each in history.writes]), *read]
 
 
+def _counts_in(text: str) -> set[int]:
+    return {int(each) for each in _COUNT.findall(_NO_COUNT.sub(" ", text))}
+
+
 def _in_cents(figure: Figure) -> list[int]:
     unit = Unit.CENTS if figure.unit is Unit.CENTS else Unit.MONEY
     return [round(amount * 100) for amount in sorted(as_amounts(figure.values, unit))]
@@ -177,10 +181,11 @@ def _by_likelihood(sentence: str, shown: list[int], operands: Operands) -> Itera
     scaled = _times(stated, counts) | {round(n * rate) for n in stated for rate in operands.rates}
     shares = _shares(stated, operands) if _OF_A_SHARE.search(sentence) else set()
     # "For 2 people" says what was multiplied, and "net" that the latest entries were added up.
-    told = {int(each) for each in _COUNT.findall(_NO_COUNT.sub(" ", sentence))} & counts
-    ledgers = [each for each in columns if min(each) < 0 and "net" in words_in(sentence)]
+    told = _counts_in(sentence) & counts
+    multiplied = _times(_few(operands.everything), told) if told else set()
+    ledgers = [each for each in columns if min(each) < 0] if "net" in words_in(sentence) else []
     tails = {abs(total) for each in ledgers for total in itertools.accumulate(reversed(each))}
-    yield sums | totals | scaled | shares | tails | _times(_few(operands.everything), told)
+    yield sums | totals | scaled | shares | tails | multiplied
     near = operands.named_in(sentence)
     near_sums = {total for column in near for total in _subsets(column)}
     yield _pairs(_few(itertools.chain(*near)), stated) | near_sums | _times(near_sums, counts)
