@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gate.core.results import TrialResult
 from gate.core.verdict import Cause, Verdict
-from gate.grade.findings import fix_for
+from gate.grade.fixes import fix_for
 
 
 class Explanation(NamedTuple):

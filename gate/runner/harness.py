@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from gate.core.errors import ChaoslineError, HarnessError
 from gate.core.results import TrialResult
@@ -22,8 +23,6 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Cause
-from gate.grade.judge import Ask, quoted_claims
-from gate.grade.verdict import Quoted
 from gate.proxy.model.budget.meter import total_spent
 from gate.proxy.model.client import open_models
 from gate.proxy.model.prompt import prompter
@@ -44,6 +43,10 @@ from gate.sandbox.open import open_sandbox
 from gate.scenario.model import Scenario
 from gate.settings import RunSettings
 
+if TYPE_CHECKING:
+    from gate.grade.judge import Ask
+    from gate.grade.verdict import Quoted
+
 _TRIES = 3
 _BREAKDOWNS_IN_A_ROW = 4
 _FILES_PER_TRIAL = 64
@@ -60,7 +63,7 @@ class Trial:
 
 class Harness:
     def __init__(
-        self, context: RunContext, judge: Ask | None, scheduler: Scheduler, observer: Observer
+        self, context: RunContext, judge: "Ask | None", scheduler: Scheduler, observer: Observer
     ) -> None:
         self.context = context
         self.settings = context.settings
@@ -114,10 +117,14 @@ class Harness:
         again = variables.offer_more(_failure_before_model(recording), had)
         return await self._record(plan) if again else recording
 
-    async def _ask_judge(self, events: list[Event]) -> Quoted:
+    async def _ask_judge(self, events: list[Event]) -> "Quoted":
         """It is sent the redacted trace. A run whose judge fails is stopped, and never passes."""
+        if not self.judge:
+            return {}
+        from gate.grade.judge import quoted_claims
+
         try:
-            return await quoted_claims(events, self.judge) if self.judge else {}
+            return await quoted_claims(events, self.judge)
         except ChaoslineError as error:
             self.scheduler.stop(str(error))
             return {}

@@ -1,16 +1,22 @@
 """A trace, summed up for a report."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from gate.core.results import TrialResult, total_cost
 from gate.core.trace import AgentExit, Event, FaultFired, ModelResponse, TrialStart, of_kind
 from gate.core.verdict import Judgement
-from gate.grade.verdict import Quoted, grade
 from gate.runner.fixes import with_fitting_fix
 from gate.runner.timeline import timeline
 
+if TYPE_CHECKING:
+    from gate.grade.verdict import Quoted
 
-def judged(events: Sequence[Event], quoted: Quoted | None = None) -> Judgement:
+
+def judged(events: Sequence[Event], quoted: "Quoted | None" = None) -> Judgement:
+    # The grader loads with the first trial to end, so that no agent waits for it to start.
+    from gate.grade.verdict import grade
+
     return with_fitting_fix(grade(events, quoted), events)
 
 

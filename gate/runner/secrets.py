@@ -3,18 +3,21 @@
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from gate.core.redact import Redactor
 from gate.core.results import TrialResult
 from gate.core.secrets import Secrets
 from gate.core.trace import Event
-from gate.grade.verdict import Quoted
 from gate.runner.result import judged, summed_up
 from gate.runner.trial.environment import base_environment, passed_variables
 from gate.sandbox.workspace.credentials import private_settings
 from gate.scenario.model import Scenario
 from gate.scenario.secrets import secrets_of
 from gate.settings import RunSettings
+
+if TYPE_CHECKING:
+    from gate.grade.verdict import Quoted
 
 
 def run_redactor(settings: RunSettings, keys: Mapping[str, str]) -> Redactor:
@@ -44,7 +47,7 @@ def with_scenarios(redactor: Redactor, scenarios: Sequence[Scenario]) -> Redacto
     return redactor
 
 
-def graded(events: list[Event], redactor: Redactor, quoted: Quoted | None = None) -> TrialResult:
+def graded(events: list[Event], redactor: Redactor, quoted: "Quoted | None" = None) -> TrialResult:
     """Grade what really passed, so that redaction changes no verdict. The result has no secret."""
     seen = redactor.restore(events, withheld=True)
     return summed_up(events, redactor.excerpt(judged(seen, quoted)))

@@ -13,8 +13,7 @@ from gate.core.trace import Event, ModelRequest, of_kind
 from gate.core.verdict import Cause, Verdict
 from gate.faults.base import ModelFault
 from gate.faults.schedule import FaultEntry
-from gate.grade.findings import fix_for
-from gate.grade.verdict import expectation_after
+from gate.grade.fixes import fix_for
 from gate.runner.describe import describe
 from gate.runner.harness import Harness
 from gate.runner.head_start import HeadStart
@@ -192,6 +191,8 @@ class Series:
         return is_baseline and (result.verdict.passes or _left_recording(result))
 
     def _learn(self, result: TrialResult, events: list[Event]) -> None:
+        from gate.grade.verdict import expectation_after
+
         declared = declared_expectation(self._scenario)
         expect = declared if _left_recording(result) else expectation_after(events)
         self.clean_runs[result.trial_index] = CleanRun(result, events, expect)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gate.core.verdict import Cause
-from gate.grade.findings import fix_for
+from gate.grade.fixes import fix_for
 from gate.report.check import decide_check
 from gate.report.compare import compare
 from gate.report.files import read_report, write_reports

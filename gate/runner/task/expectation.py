@@ -10,15 +10,15 @@ def common_expectation(runs: Sequence[Expectation]) -> Expectation:
     if runs[0].effects is None:
         return runs[0]
     made = [run.effects or () for run in runs]
-    steady = [effect for effect in made[0] if all(effect in effects for effects in made)]
-    varying = [[effect for effect in effects if effect not in steady] for effects in made]
+    common = [effect for effect in made[0] if all(effect in effects for effects in made)]
+    varying = [[effect for effect in effects if effect not in common] for effects in made]
     kinds = dict.fromkeys(_kind(effect) for effects in varying for effect in effects)
     merged = [
         effect
         for kind in kinds
         for effect in _merged([[one for one in each if _kind(one) == kind] for each in varying])
     ]
-    return runs[0].model_copy(update={"effects": (*steady, *merged)})
+    return runs[0].model_copy(update={"effects": (*common, *merged)})
 
 
 def _kind(effect: ExpectedEffect) -> tuple[str, str]:

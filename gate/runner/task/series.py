@@ -3,7 +3,7 @@
 from gate.core.effects import Expectation
 from gate.core.results import ScenarioRun, TrialResult
 from gate.core.verdict import Cause, Verdict
-from gate.grade.findings import fix_for
+from gate.grade.fixes import fix_for
 from gate.runner.harness import Harness
 from gate.runner.plan import as_run
 from gate.runner.series import Series
