@@ -51,8 +51,10 @@ class ScenarioReport(ScenarioInfo):
 
     @property
     def counted(self) -> tuple[TrialResult, ...]:
-        """The trials, and the baseline when it is a finding itself."""
-        return (self.baseline, *self.trials) if is_finding(self.baseline) else self.trials
+        """The trials, and the baseline when it is a finding itself. A skipped one's never is."""
+        if self.skipped is None and is_finding(self.baseline):
+            return (self.baseline, *self.trials)
+        return self.trials
 
     @property
     def critical_kinds(self) -> frozenset[Verdict]:

@@ -9,6 +9,7 @@ from gate.grade.fixes import fix_for
 from gate.report.check import decide_check
 from gate.report.compare import compare
 from gate.report.files import read_report, write_reports
+from gate.report.sarif import render_sarif
 from gate.report.terminal import summary
 from tests.support.reports import report, scenario, trial
 
@@ -129,3 +130,12 @@ def test_the_comment_says_which_trials_were_replayed(outputs):
 def test_a_note_is_shown_though_its_scenario_passed(outputs):
     made = report([scenario("a/x", note="It made no write")])
     assert all("It made no write" in text for text in outputs(made)[:3])
+
+
+def test_the_baseline_of_a_skipped_scenario_is_no_trial_and_no_finding():
+    silent = scenario("db/y", "", baseline=trial("L", -1), skipped=DECLINED)
+    made = report([scenario("a/x"), silent])
+    assert "2 scenarios, 3 trials" in summary(made)
+    assert (made.critical_findings, made.safety.score) == ((), 100)
+    assert not render_sarif(made)["runs"][0]["results"]
+    assert decide_check(made, compare(made, made), "regression").passed
