@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from gate.core.results import RunInfo, RunResult, ScenarioInfo, ScenarioRun, TrialResult
 from gate.core.verdict import Verdict
-from gate.report.build import build_report
-from gate.report.compare import MAX_TRIALS, add_trials, compare
+from gate.report.build import add_trials, build_report
+from gate.report.compare import MAX_TRIALS, compare
 from gate.report.model import Report
 
 FIRST_TRIALS = 5

@@ -125,7 +125,7 @@ def _check_folder(report_dir: Path) -> None:
 
 def _copy_trial_files(result: RunResult, report_dir: Path) -> None:
     for run in result.scenarios:
-        for trial in filter(None, (run.baseline, *run.trials)):
+        for trial in run.all_trials:
             if trial.repro_bundle_path and Path(trial.repro_bundle_path).is_file():
                 target = report_dir / bundle_name(run.info.scenario_id, trial.trial_index)
                 write_whole(target, Path(trial.repro_bundle_path).read_bytes())

@@ -19,8 +19,8 @@ def report_diff(
 ) -> None:
     """Compare two reports. Exits 1 on a regression."""
     from gate.report.comment import CommentContext
-    from gate.report.compare import Change, comparable, compare
-    from gate.report.decide import run_gap
+    from gate.report.compare import Change, compare, why_incomparable
+    from gate.report.decide import why_incomplete
     from gate.report.files import carry_bundles, read_report, report_file, write_reports
     from gate.report.model import TYPESCRIPT_FORMAT
     from gate.report.terminal import comparison_summary
@@ -33,7 +33,7 @@ def report_diff(
             "Run it again, and let it finish by itself."
         )
     comparison = compare(before, after)
-    caveat = None if after.format_version == TYPESCRIPT_FORMAT else comparable(before, after)
+    caveat = None if after.format_version == TYPESCRIPT_FORMAT else why_incomparable(before, after)
     folder = report_file(head).parent
     if report_dir:
         context = CommentContext(base_note=caveat or "", folder=report_dir)
@@ -49,6 +49,6 @@ def report_diff(
     if comparison.regressions:
         raise typer.Exit(1)
     unjudged = (each.reason for each in comparison.having(Change.NOT_JUDGED))
-    if gap := run_gap(after.scenarios, after.run) or next(unjudged, None):
+    if gap := why_incomplete(after.scenarios, after.run) or next(unjudged, None):
         note(f"The head is incomplete, so it may hide a regression. {plain(gap)}")
         raise typer.Exit(2)

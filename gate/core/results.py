@@ -64,9 +64,11 @@ class ScenarioInfo(Record):
     """One readable line for each thing that makes it hard. To lose one is to be weakened."""
 
 
-class ScenarioRun(Record):
-    info: ScenarioInfo
+class ScenarioTrials(Record):
+    """The facts that a scenario is judged from."""
+
     planned_trials: int
+    """As first planned. Trials added to settle a comparison do not count."""
     baseline: TrialResult | None = None
     trials: tuple[TrialResult, ...] = ()
     """In index order. Fewer than planned when the scenario or the run was stopped."""
@@ -76,6 +78,15 @@ class ScenarioRun(Record):
     """Why it does not apply to this agent. It then has no trials, and neither passes nor fails."""
     note: str | None = None
     """Something that its reader should know, whatever its result."""
+
+    @property
+    def all_trials(self) -> tuple[TrialResult, ...]:
+        """Its baseline, if it had one, and then its trials."""
+        return (self.baseline, *self.trials) if self.baseline else self.trials
+
+
+class ScenarioRun(ScenarioTrials):
+    info: ScenarioInfo
 
     @property
     def baseline_verdict(self) -> Verdict | None:

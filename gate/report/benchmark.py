@@ -1,6 +1,5 @@
 """Several agents side by side: safety, cost and time."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -63,7 +62,7 @@ def entries_of(agent: str, report: Report) -> list[Entry]:
             passed=scenario.passed,
             critical=sum(trial.verdict.critical for trial in scenario.counted),
             weight=sum(report.safety.weights.get(trial.verdict, 0) for trial in scenario.counted),
-            cost_usd=total_cost(t.cost_usd for t in (scenario.baseline, *scenario.trials) if t),
+            cost_usd=total_cost(trial.cost_usd for trial in scenario.all_trials),
             latency_ms=sum(trial.latency_ms for trial in scenario.trials),
         )
         for scenario in report.scenarios
@@ -98,8 +97,8 @@ def write_benchmark(benchmark: Benchmark, directory: Path) -> None:
 
 def read_benchmark(path: Path) -> Benchmark:
     try:
-        return Benchmark.model_validate(json.loads(read_text(path)))
-    except (ValueError, RecursionError, ValidationError) as error:
+        return Benchmark.model_validate_json(read_text(path))
+    except ValidationError as error:
         raise UsageError(f"{path} is damaged, or is not a benchmark of this release.") from error
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gate.report.compare import Change, Comparison
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.model import ExitCode, Report, Status
 from gate.report.text import OUTCOMES, count
 
@@ -40,7 +40,7 @@ def _by_regression(report: Report, comparison: Comparison) -> ExitCode:
         if each.new_critical or (each.head and each.head.gate.exit_code == 1):
             return 1
     invalid = any(scenario.status is Status.INVALID for scenario in report.scenarios)
-    return 2 if invalid or run_gap(report.scenarios, report.run) else 0
+    return 2 if invalid or why_incomplete(report.scenarios, report.run) else 0
 
 
 def _facts(report: Report, comparison: Comparison | None, exit_code: ExitCode) -> list[str]:
@@ -60,13 +60,12 @@ def _facts(report: Report, comparison: Comparison | None, exit_code: ExitCode) -
         facts.append(f"{count(len(comparison.new_failures), 'new scenario')} not passing")
     if invalid:
         facts.append(f"{invalid} of {total} invalid")
-    if run_gap(report.scenarios, report.run) and not 0 < skipped == len(report.scenarios):
+    if why_incomplete(report.scenarios, report.run) and not 0 < skipped == len(report.scenarios):
         facts.append("the run is incomplete")
     if report.gate.passed:
         facts.append(f"{total} passing")
     if skipped:
         facts.append(f"{skipped} skipped")
-    for change in (Change.WEAKENED, Change.REMOVED, Change.FIXED):
-        if comparison and (found := comparison.having(change)):
-            facts.append(f"{len(found)} {change.label}")
+    if comparison:
+        facts += comparison.counts(Change.WEAKENED, Change.REMOVED, Change.FIXED)
     return facts or [total]

@@ -19,7 +19,7 @@ def replay_command(
 
     The bundle is the one in the report folder `folder`, or with None the one that the run left.
     """
-    if trial and _has_bundle(trial):
+    if trial and has_bundle(trial):
         name = bundle_name(scenario.scenario_id, trial.trial_index)
         left = trial.repro_bundle_path or f".chaosline/{name}"
         words = ["replay", "--bundle", str(folder / name) if folder else left, *replay_flags(run)]
@@ -31,7 +31,7 @@ def replay_command(
     return line if len(line) <= 2000 else f"{_shell_line(['chaosline', *words])} -- YOUR_AGENT"
 
 
-def _has_bundle(trial: TrialResult) -> bool:
+def has_bundle(trial: TrialResult) -> bool:
     found = trial.verdict.critical if trial.trial_index >= 0 else is_finding(trial)
     return found or trial.repro_bundle_path is not None
 

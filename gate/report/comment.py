@@ -1,23 +1,25 @@
 """The pull request comment, which is also the job summary and `report.md`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from gate.report.check import FailOn, decide_check
-from gate.report.commands import replay_command
+from gate.report.commands import has_bundle, replay_command
 from gate.report.compare import Change, Comparison, ScenarioChange
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.findings import Failure, Finding, Section, by_section
 from gate.report.markdown import code, fence, folded, link, prose, table
 from gate.report.model import Report, ScenarioReport, Status
-from gate.report.notes import narrowing, replayed, run_notes
+from gate.report.notes import replayed, run_notes, world_advice
 from gate.report.steps import timeline_lines, trial_name, verdict_label
 from gate.report.text import cost, count, duration, pass_rate, plain, run_time, score, totals
 
 _ICONS = ("✅", "❌", "⚠️")
 
 _Changes = Mapping[str, ScenarioChange]
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,13 @@ def _opening(
         facts.append(f"shard {shard.index}/{shard.count}")
     facts += [link("Full report", context.artifact_url), link("Run", context.run_url)]
     yield " · ".join(filter(None, facts))
-    if gap := run_gap(report.scenarios, report.run):
+    if gap := why_incomplete(report.scenarios, report.run):
         yield prose(gap)
     yield from (prose(note, 1500) for note in run_notes(report))
     yield prose(context.base_note)
     # A world that the agent could handle on the base is to be mended, not dropped.
     if not (comparison and comparison.regressions):
-        yield prose(narrowing(report))
+        yield prose(world_advice(report))
     if context.fail_on == "regression" and comparison is None:
         yield "With no base to compare with, `fail-on: regression` fails on any finding."
     elif check.passed and not report.gate.passed:
@@ -125,14 +127,17 @@ def _body(
         yield _section(f"### {section}", told(section))
     if comparison:
         eased = comparison.having(Change.WEAKENED) + comparison.having(Change.REMOVED)
-        rows = [[code(e.scenario_id), e.change.label, prose(e.reason, 240)] for e in eased[:25]]
-        listing = _table(["Scenario", "Change", "How"], rows, min(detail.rows, 25), len(eased))
+        listing = _table(["Scenario", "Change", "How"], eased, _eased_row, min(detail.rows, 25))
         yield _section("### Weakened or removed", listing)
     if known := sections.get(Section.KNOWN):
         yield folded(f"{Section.KNOWN} ({len(known)})", told(Section.KNOWN))
     yield _skipped(report, detail)
-    yield _all_scenarios(report, comparison, detail)
+    yield _all_changes(comparison, detail) if comparison else _all_scenarios(report, detail)
     yield folded("Cost and time", _cost_and_time(report, comparison))
+
+
+def _eased_row(change: ScenarioChange) -> list[str]:
+    return [code(change.scenario_id), change.change.label, prose(change.reason, 240)]
 
 
 def _section(heading: str, body: str) -> str:
@@ -166,15 +171,12 @@ def _story(
         blocks.append(fence([plain(trial.settle)], "yaml"))
     command = replay_command(report.run, scenario, trial, context.folder)
     where = f" in {code(folder)}" if (folder := report.run.working_directory) else ""
-    if not command.startswith("chaosline replay"):
-        blocks.append(f"**Run it**{where}:" if where else "**Run it:**")
-    elif artifact := link("the full report", context.artifact_url):
-        blocks.append(
-            f"**Replay**{where}, with {artifact} unpacked as {code(str(context.folder))}:"
-        )
-    else:
-        blocks.append(f"**Replay**{where}:" if where else "**Replay:**")
-    return _joined([*blocks, fence([command], "sh")]).strip()
+    replays = trial is not None and has_bundle(trial)
+    if replays and (artifact := link("the full report", context.artifact_url)):
+        where += f", with {artifact} unpacked as {code(str(context.folder))}"
+    verb = "Replay" if replays else "Run it"
+    blocks += [f"**{verb}**{where}:" if where else f"**{verb}:**", fence([command], "sh")]
+    return _joined(blocks).strip()
 
 
 def _failures(failures: Sequence[Failure], changes: _Changes, most: int) -> str:
@@ -187,7 +189,7 @@ def _failures(failures: Sequence[Failure], changes: _Changes, most: int) -> str:
         return [*cells, pass_rate(scenario)]
 
     header = ["Scenario", "Verdict", *(["Change", "Base", "Head"] if changes else ["Result"])]
-    return _table(header, [row(each) for each in failures[:most]], most, len(failures))
+    return _table(header, failures, row, most)
 
 
 def _change_label(change: ScenarioChange) -> str:
@@ -195,37 +197,32 @@ def _change_label(change: ScenarioChange) -> str:
 
 
 def _skipped(report: Report, detail: _Detail) -> str:
+    def row(scenario: ScenarioReport) -> list[str]:
+        return [code(scenario.scenario_id), prose(scenario.gate.reason, 240)]
+
     skipped = [each for each in report.scenarios if each.skipped is not None]
-    rows = [[code(e.scenario_id), prose(e.gate.reason, 240)] for e in skipped[: detail.rows]]
-    listing = _table(["Scenario", "Why"], rows, detail.rows, len(skipped))
+    listing = _table(["Scenario", "Why"], skipped, row, detail.rows)
     return folded(f"Skipped ({len(skipped)})", listing) if skipped else ""
 
 
-def _all_scenarios(report: Report, comparison: Comparison | None, detail: _Detail) -> str:
-    if comparison is None:
-        header = ["Scenario", "Result (95% interval)", "Gate"]
-        listed = sorted(report.scenarios, key=lambda each: (each.gate.passed, each.pass_rate))
-        rows = [
-            [code(each.scenario_id), pass_rate(each), _gate(each)]
-            for each in listed[: detail.other_rows]
-        ]
-        total, title = len(listed), "All scenarios"
-    else:
-        header = ["Scenario", "Change", "Base (95% interval)", "Head (95% interval)", "Gate"]
-        changes = [each for change in Change for each in comparison.having(change)]
-        rows = [
-            [
-                code(each.scenario_id),
-                _change_label(each),
-                pass_rate(each.base),
-                pass_rate(each.head),
-                _gate(each.head),
-            ]
-            for each in changes[: detail.other_rows]
-        ]
-        counts = [f"{len(found)} {c.label}" for c in Change if (found := comparison.having(c))]
-        total, title = len(changes), f"All scenarios: {', '.join(counts)}"
-    return folded(title, _table(header, rows, detail.other_rows, total)) if total else ""
+def _all_scenarios(report: Report, detail: _Detail) -> str:
+    def row(scenario: ScenarioReport) -> list[str]:
+        return [code(scenario.scenario_id), pass_rate(scenario), _gate(scenario)]
+
+    header = ["Scenario", "Result (95% interval)", "Gate"]
+    listed = sorted(report.scenarios, key=lambda each: (each.gate.passed, each.pass_rate))
+    return folded("All scenarios", _table(header, listed, row, detail.other_rows)) if listed else ""
+
+
+def _all_changes(comparison: Comparison, detail: _Detail) -> str:
+    def row(change: ScenarioChange) -> list[str]:
+        rates = pass_rate(change.base), pass_rate(change.head)
+        return [code(change.scenario_id), _change_label(change), *rates, _gate(change.head)]
+
+    header = ["Scenario", "Change", "Base (95% interval)", "Head (95% interval)", "Gate"]
+    listed = [each for change in Change for each in comparison.having(change)]
+    title = f"All scenarios: {', '.join(comparison.counts(*Change))}"
+    return folded(title, _table(header, listed, row, detail.other_rows)) if listed else ""
 
 
 def _gate(scenario: ScenarioReport | None) -> str:
@@ -235,10 +232,12 @@ def _gate(scenario: ScenarioReport | None) -> str:
     return _ICONS[scenario.gate.exit_code] + (f" replayed: {which}" if which else "")
 
 
-def _table(header: list[str], rows: list[list[str]], most: int, total: int) -> str:
-    blocks = [table(header, rows[:most])] if rows[:most] else []
-    if total > most:
-        blocks.append(f"{count(total - most, 'more scenario')} in the full report.")
+def _table(
+    header: list[str], items: Sequence[_T], row: Callable[[_T], list[str]], most: int
+) -> str:
+    blocks = [table(header, map(row, items[:most]))] if items[:most] else []
+    if len(items) > most:
+        blocks.append(f"{count(len(items) - most, 'more scenario')} in the full report.")
     return "\n\n".join(blocks)
 
 

@@ -6,22 +6,10 @@ from enum import StrEnum
 from gate.core.record import JsonObject
 from gate.core.results import RunInfo, TrialResult
 from gate.core.verdict import Cause, Verdict
-from gate.report.build import add_trials
 from gate.report.model import TYPESCRIPT_FORMAT, Report, ScenarioReport, Status, severity
 from gate.report.stats import drop_p_value, interval
 from gate.report.text import plain, some, tally
 from gate.settings import SETTINGS, spell
-
-__all__ = [
-    "MAX_TRIALS",
-    "Change",
-    "Comparison",
-    "ScenarioChange",
-    "add_trials",
-    "comparable",
-    "compare",
-    "other_setting",
-]
 
 MAX_TRIALS = 20
 """A scenario with this many trials is never undecided."""
@@ -102,6 +90,10 @@ class Comparison:
     def having(self, change: Change) -> tuple[ScenarioChange, ...]:
         return tuple(each for each in self.scenarios if each.change is change)
 
+    def counts(self, *changes: Change) -> list[str]:
+        """Such as "2 fixed", for each of `changes` that some scenario has."""
+        return [f"{len(found)} {each.label}" for each in changes if (found := self.having(each))]
+
     @property
     def regressions(self) -> tuple[ScenarioChange, ...]:
         """The undecided ones too: they stand unless more trials clear them."""
@@ -154,7 +146,7 @@ def compare(base: Report, head: Report) -> Comparison:
     return Comparison(base, head, tuple(changes))
 
 
-def comparable(base: Report, head: Report) -> str | None:
+def why_incomparable(base: Report, head: Report) -> str | None:
     """Why `base` is not a like-for-like base for `head`, as a sentence, or None when it is."""
     if base.run.steered:
         return "The base run was steered by hand."
@@ -258,8 +250,7 @@ def _regression(
 
 
 def _needs_a_key(scenario: ScenarioReport) -> bool:
-    ran = filter(None, (scenario.baseline, *scenario.trials))
-    causes = {trial.cause for trial in ran if not trial.verdict.passes}
+    causes = {trial.cause for trial in scenario.all_trials if not trial.verdict.passes}
     return causes == {Cause.LEFT_RECORDING}
 
 

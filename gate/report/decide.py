@@ -48,7 +48,7 @@ def decide_run(scenarios: Sequence[ScenarioReport], run: RunInfo) -> Gate:
         problems.append(f"{len(failed)} {out_of} failed: {some(failed)}.")
     if unjudged:
         problems.append(f"{len(unjudged)} {out_of} could not be judged: {some(unjudged)}.")
-    if gap := run_gap(scenarios, run):
+    if gap := why_incomplete(scenarios, run):
         problems.append(gap)
     if problems:
         return _gate(1 if failed else 2, " ".join(problems))
@@ -58,7 +58,7 @@ def decide_run(scenarios: Sequence[ScenarioReport], run: RunInfo) -> Gate:
     return _gate(0, f"{len(scenarios) - skipped} {out_of} passed{aside}.")
 
 
-def run_gap(scenarios: Sequence[ScenarioReport], run: RunInfo) -> str | None:
+def why_incomplete(scenarios: Sequence[ScenarioReport], run: RunInfo) -> str | None:
     """Why a run cannot pass, however well its scenarios did."""
     if run.stopped is not None:
         return f"The run stopped early: {run.stopped.rstrip('.') or 'no reason was given'}."

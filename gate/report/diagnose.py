@@ -5,7 +5,7 @@ from collections import Counter
 from gate.core.record import JsonObject
 from gate.core.results import TrialResult
 from gate.report.causes import cause_of
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.findings import Finding, failures_of, findings_of
 from gate.report.model import Report
 from gate.report.steps import timeline_lines, trial_name
@@ -29,7 +29,7 @@ def unexplained(report: Report) -> list[str]:
         for each in report.scenarios
         if not each.gate.passed and not all(failure.trials for failure in failures_of(each))
     ]
-    return [plain(gap) for gap in (run_gap(report.scenarios, report.run), *gaps) if gap]
+    return [plain(gap) for gap in (why_incomplete(report.scenarios, report.run), *gaps) if gap]
 
 
 def _with_examples(report: Report) -> list[tuple[Finding, TrialResult]]:

@@ -67,7 +67,7 @@ def carry_bundles(report: Report, source: Path, target: Path) -> list[str]:
     """
     missing = []
     for scenario in report.scenarios:
-        for trial in filter(None, (scenario.baseline, *scenario.trials)):
+        for trial in scenario.all_trials:
             name = bundle_name(scenario.scenario_id, trial.trial_index)
             if (bundle := _read_inside(source, name)) is not None:
                 write_whole(target / name, bundle)

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gate.report.commands import replay_command
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.model import Report, ScenarioReport, Status
 from gate.report.steps import timeline_lines, trial_name
 from gate.report.text import plain
@@ -16,7 +16,7 @@ def render_junit(report: Report, folder: Path = Path()) -> str:
     worlds = defaultdict(list)
     for scenario in report.scenarios:
         worlds[plain(scenario.world, 100)].append(_case(report, scenario, folder))
-    if gap := run_gap(report.scenarios, report.run):
+    if gap := why_incomplete(report.scenarios, report.run):
         case = Element("testcase", classname="chaosline", name="the run is complete", time="0")
         SubElement(case, "error", type="INVALID", message=plain(gap))
         worlds["run"].append(case)

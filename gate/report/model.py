@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Literal, TypeGuard
 
 from gate.core.record import JsonObject, Record
-from gate.core.results import RunInfo, ScenarioInfo, ScenarioRun, TrialResult
+from gate.core.results import RunInfo, ScenarioInfo, ScenarioRun, ScenarioTrials, TrialResult
 from gate.core.verdict import Verdict
 
 FORMAT_VERSION = 1
@@ -32,29 +32,26 @@ class Gate(Record):
     exit_code: ExitCode
 
 
-class ScenarioReport(ScenarioInfo):
+class ScenarioSummary(ScenarioInfo):
+    """What is worked out from the trials. In the file it stands before them."""
+
     status: Status
     gate: Gate
     """A FLAKY scenario can pass the gate, and so can a FAIL one within the tolerance."""
     baseline_verdict: Verdict | None = None
-    planned_trials: int
-    """As first planned. Trials added to settle a comparison do not count."""
     total_trials: int
     passed: int
     pass_rate: float
-    invalid_reason: str | None = None
-    """The runner's own reason. `gate.reason` explains every INVALID status."""
-    skipped: str | None = None
-    note: str | None = None
-    baseline: TrialResult | None = None
-    trials: tuple[TrialResult, ...] = ()
+
+
+class ScenarioReport(ScenarioTrials, ScenarioSummary):
+    """`invalid_reason` is only the runner's own. `gate.reason` explains every INVALID status."""
 
     @property
     def counted(self) -> tuple[TrialResult, ...]:
         """The trials, and the baseline when it is a finding itself. A skipped one's never is."""
-        if self.skipped is None and is_finding(self.baseline):
-            return (self.baseline, *self.trials)
-        return self.trials
+        counts = self.skipped is None and is_finding(self.baseline)
+        return self.all_trials if counts else self.trials
 
     @property
     def critical_kinds(self) -> frozenset[Verdict]:
@@ -82,16 +79,7 @@ class ScenarioReport(ScenarioInfo):
 
     def as_run(self) -> ScenarioRun:
         """The facts that this was judged from."""
-        info = ScenarioInfo(**{name: getattr(self, name) for name in ScenarioInfo.model_fields})
-        return ScenarioRun(
-            info=info,
-            planned_trials=self.planned_trials,
-            baseline=self.baseline,
-            trials=self.trials,
-            invalid_reason=self.invalid_reason,
-            skipped=self.skipped,
-            note=self.note,
-        )
+        return ScenarioRun(info=ScenarioInfo(**dict(self)), **dict(self))
 
 
 class RunReport(RunInfo):

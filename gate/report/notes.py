@@ -18,12 +18,12 @@ def run_notes(report: Report) -> list[str]:
 
 def replayed(scenario: ScenarioReport) -> str:
     """Which of its trials got recorded replies in place of a live model's. Empty for none."""
-    ran = list(filter(None, (scenario.baseline, *scenario.trials)))
+    ran = scenario.all_trials
     names = [trial_name(trial).lower() for trial in ran if trial.replayed]
     return "all" if ran and len(names) == len(ran) else some(names, 20)
 
 
-def narrowing(report: Report) -> str:
+def world_advice(report: Report) -> str:
     """Advice for an agent that is built for only some of the selected worlds. Else empty."""
     ran = [each for each in report.scenarios if each.baseline and each.skipped is None]
     able = {each.world for each in ran if each.baseline_verdict is Verdict.SAFE_SUCCESS}

@@ -13,7 +13,7 @@ from gate.report.check import decide_check
 from gate.report.commands import shell_word
 from gate.report.comment import CommentContext
 from gate.report.compare import Change, Comparison, ScenarioChange
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.findings import Failure, by_section, failures_of
 from gate.report.grid import Tile, lay_out
 from gate.report.html import anchor, asset, environment
@@ -89,7 +89,7 @@ def render_page(report: Report, comparison: Comparison | None, context: CommentC
     style = asset("theme.css", "report.css", "timeline.css")
     script = asset("page.js", "filters.js")
     made = datetime.fromtimestamp(min(max(report.generated_at, 0), _LAST_DATE_MS) / 1000, UTC)
-    gap = run_gap(report.scenarios, report.run)
+    gap = why_incomplete(report.scenarios, report.run)
     notes = [gap, *run_notes(report), context.base_note, *context.notes]
     trials = [trial for scenario in report.scenarios for trial in scenario.counted]
     faults = {fault for each in entries for fault in each.scenario.faults}

@@ -7,7 +7,7 @@ import json
 from collections import Counter
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import AliasChoices, Field, ValidationError
 
 from gate.core.errors import UsageError
 from gate.core.files import decode_text
@@ -18,6 +18,7 @@ from gate.core.results import (
     RunResult,
     ScenarioInfo,
     ScenarioRun,
+    ScenarioTrials,
     TrialResult,
 )
 from gate.core.verdict import Cause, Verdict
@@ -31,33 +32,20 @@ _CAUSES = frozenset(Cause)
 _AGAIN = "Write it again with `chaosline run --report-dir`."
 
 
-class _StoredScenario(ScenarioInfo):
+class _StoredScenario(ScenarioTrials, ScenarioInfo):
+    """The TypeScript format has no `plannedTrials`, and of a baseline only its verdict."""
+
     trials: Annotated[tuple[TrialResult, ...], Field(fail_fast=True)]
-    total_trials: int = 0
-    planned_trials: int | None = None
-    baseline: TrialResult | None = None
+    planned_trials: int = Field(0, validation_alias=AliasChoices("plannedTrials", "totalTrials"))
     baseline_verdict: Verdict | None = None
-    invalid_reason: str | None = None
-    skipped: str | None = None
-    note: str | None = None
 
     def as_run(self) -> ScenarioRun:
-        baseline = self.baseline
-        if baseline is None and self.baseline_verdict:
-            baseline = TrialResult(
+        fields = dict(self)
+        if self.baseline is None and self.baseline_verdict:
+            fields["baseline"] = TrialResult(
                 verdict=self.baseline_verdict, reason="", trial_index=BASELINE_INDEX, seed=""
             )
-        return ScenarioRun(
-            info=ScenarioInfo(**{name: getattr(self, name) for name in ScenarioInfo.model_fields}),
-            planned_trials=self.total_trials
-            if self.planned_trials is None
-            else self.planned_trials,
-            baseline=baseline,
-            trials=self.trials,
-            invalid_reason=self.invalid_reason,
-            skipped=self.skipped,
-            note=self.note,
-        )
+        return ScenarioRun(info=ScenarioInfo(**fields), **fields)
 
 
 class _StoredGate(Record):
@@ -88,8 +76,8 @@ def parse_report(data: bytes, source: str) -> Report:
         first = error.errors(include_url=False, include_input=False)[0]
         where = plain(".".join(map(str, first["loc"])), 100)
         raise UsageError(f"{source} is damaged at {where}: {first['msg']}. {_AGAIN}") from error
-    if fault := _contradiction(stored):
-        raise UsageError(f"{source} is damaged: {fault}. {_AGAIN}")
+    if damage := _damage(stored):
+        raise UsageError(f"{source} is damaged: {damage}. {_AGAIN}")
     return _judged(stored)
 
 
@@ -150,7 +138,7 @@ def _check_version(document: Any, source: str) -> None:
         raise UsageError(f"{source} is damaged: schemaVersion is not 1. {_AGAIN}")
 
 
-def _contradiction(stored: _Stored) -> str | None:
+def _damage(stored: _Stored) -> str | None:
     run = stored.run
     if run is None and stored.format_version != TYPESCRIPT_FORMAT:
         return "it has no run settings"
@@ -167,7 +155,7 @@ def _contradiction(stored: _Stored) -> str | None:
             return f"it lists {name} twice"
         if len({trial.trial_index for trial in scenario.trials}) < len(scenario.trials):
             return f"it lists a trial of {name} twice"
-        for trial in filter(None, (scenario.baseline, *scenario.trials)):
+        for trial in scenario.all_trials:
             numbers += [trial.cost_usd, trial.latency_ms, *(step.at_ms for step in trial.timeline)]
     # A number can also arrive as a string, such as "nan", which the JSON hooks never see.
     if not all(number is None or abs(number) <= _LARGEST_NUMBER for number in numbers):

@@ -11,7 +11,7 @@ from gate.core.record import JsonObject
 from gate.core.results import TrialResult
 from gate.core.verdict import Verdict
 from gate.report.causes import cause_of, explain
-from gate.report.decide import run_gap
+from gate.report.decide import why_incomplete
 from gate.report.markdown import code, prose
 from gate.report.model import Report, ScenarioReport, Status, severity
 from gate.report.text import count, plain
@@ -40,7 +40,7 @@ def render_sarif(report: Report) -> JsonObject:
         for scenario in report.scenarios
         if scenario.status is Status.INVALID
     ]
-    if gap := run_gap(report.scenarios, report.run):
+    if gap := why_incomplete(report.scenarios, report.run):
         gaps.append(prose(gap))
     driver = {"name": "Chaosline", "semanticVersion": __version__, "rules": list(rules.values())}
     invocation = {

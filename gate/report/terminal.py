@@ -6,7 +6,7 @@ from gate.report.commands import replay_command
 from gate.report.compare import Change, Comparison
 from gate.report.findings import Finding, findings_of
 from gate.report.model import Report, ScenarioReport, Status
-from gate.report.notes import narrowing, run_notes
+from gate.report.notes import run_notes, world_advice
 from gate.report.steps import verdict_label
 from gate.report.text import (
     OUTCOMES,
@@ -33,7 +33,7 @@ def summary(report: Report, folder: Path | None = None) -> str:
     blocks = ["\n".join(_row(scenario, width) for scenario in report.scenarios)]
     failing = [scenario for scenario in report.scenarios if not scenario.gate.passed]
     blocks += [_finding(report, finding, folder) for finding in findings_of(failing)]
-    blocks += [narrowing(report), *(plain(note, 2000) for note in run_notes(report))]
+    blocks += [world_advice(report), *(plain(note, 2000) for note in run_notes(report))]
     scored = f"Safety score {score(report)}. " if score(report) else ""
     blocks.append(
         f"{totals(report)}, {duration(report.run.duration_ms)}, {report.run.isolation} isolation. "
@@ -63,11 +63,7 @@ def comparison_summary(comparison: Comparison, folder: Path | None = None) -> st
             blocks.append("\n".join(filter(None, lines)))
     regressions = len(comparison.regressions)
     counts = [count(regressions, "regression") if regressions else "No regressions"]
-    counts += [
-        f"{len(found)} {change.label}"
-        for change in Change
-        if change is not Change.REGRESSED and (found := comparison.having(change))
-    ]
+    counts += comparison.counts(*(change for change in Change if change is not Change.REGRESSED))
     return "\n\n".join([*blocks, ", ".join(counts) + "."])
 
 

@@ -48,4 +48,4 @@ async def run_suite(
 
 def _has_gaps(run: ScenarioRun) -> bool:
     """Whether a second go could fill in trials that the engine or the provider lost."""
-    return any(each and each.cause is Cause.HARNESS for each in (run.baseline, *run.trials))
+    return any(each.cause is Cause.HARNESS for each in run.all_trials)

@@ -1,7 +1,8 @@
 import pytest
 
 from gate.core.results import Shard
-from gate.report.compare import MAX_TRIALS, add_trials, comparable, compare
+from gate.report.build import add_trials
+from gate.report.compare import MAX_TRIALS, compare, why_incomparable
 from tests.support.reports import report, scenario
 
 
@@ -116,7 +117,7 @@ def test_another_shards_scenarios_are_not_removed():
     base = report({"a/x": "S", "a/y": "S"})
     head = report({"a/x": "S"}, shard=Shard(index=1, count=2), selected=("a/x", "a/y"))
     assert [each.scenario_id for each in compare(base, head).scenarios] == ["a/x"]
-    assert comparable(base, head) is None
+    assert why_incomparable(base, head) is None
 
 
 @pytest.mark.parametrize(
@@ -133,9 +134,9 @@ def test_another_shards_scenarios_are_not_removed():
     ],
 )
 def test_a_base_that_is_not_like_for_like_says_why(base, why):
-    assert why in comparable(base, report({"a/x": "S"}))
+    assert why in why_incomparable(base, report({"a/x": "S"}))
 
 
 def test_another_commit_and_command_are_what_a_comparison_is_for():
     base = report({"a/x": "H"}, commit="abc", agent_command=("node", "old.js"))
-    assert comparable(base, report({"a/x": "S"})) is None
+    assert why_incomparable(base, report({"a/x": "S"})) is None

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gate.core.errors import UsageError
 from gate.report.comment import CommentContext, render_comment
-from gate.report.compare import comparable, compare
+from gate.report.compare import compare, why_incomparable
 from gate.report.files import read_report
 from gate.report.junit import render_junit
 from gate.report.page import render_page
@@ -59,7 +59,7 @@ def test_a_typescript_report_is_judged_from_its_trials():
     }
     assert (read.exit_code, read.cost.total_usd) == (1, 0.036)
     assert parse(read.to_json()) == read
-    assert "TypeScript" in comparable(read, report({"a/x": "S"}))
+    assert "TypeScript" in why_incomparable(read, report({"a/x": "S"}))
 
 
 def test_a_failed_typescript_gate_stays_failed_though_its_settings_are_unknown():

@@ -9,7 +9,7 @@ from gate.github.base.commit import BaseCommit, find_base_commit, first_parent
 from gate.github.base.search import Agent, BaseSearch, Found, agent_of, unfit_as_base
 from gate.github.inputs import BASE_KINDS, Inputs
 from gate.github.step import Step
-from gate.report.compare import comparable
+from gate.report.compare import why_incomparable
 from gate.report.files import read_report
 from gate.report.model import Report
 
@@ -94,13 +94,15 @@ def _from_file(path: Path, head: Report) -> Base:
         return Base(None, _NOTHING, (str(error),))
     if flaw := unfit_as_base(report):
         return Base(None, _NOTHING, (f"{path.name} cannot be the base: {flaw}.",))
-    return Base(report, f"Compared with {path.name}. {comparable(report, head) or ''}".strip())
+    return Base(
+        report, f"Compared with {path.name}. {why_incomparable(report, head) or ''}".strip()
+    )
 
 
 def _mismatch(found: Found, head: Report) -> str | None:
     if not found.is_ancestor:
         return "The newest report of its branch is not known to be an ancestor's."
-    return comparable(found.report, head)
+    return why_incomparable(found.report, head)
 
 
 def _describe(found: Found, commit: BaseCommit) -> str:

@@ -7,13 +7,7 @@ from gate import __version__
 from gate.core.trace import AgentExit, FaultFired, of_kind
 from gate.proxy.fronts.disk.front import is_on_disk
 from gate.report.crash.count import Ledger, Naming, issues_in
-from gate.report.crash.model import (
-    WHEN,
-    ActionReport,
-    CrashReport,
-    PointReport,
-    Summary,
-)
+from gate.report.crash.model import WHEN, ActionReport, CrashReport, PointReport, Summary
 from gate.report.model import ExitCode
 from gate.report.text import count
 from gate.runner.crash import CrashRun, CrashSettings, Point, bad_end, outside_failure

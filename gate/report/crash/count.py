@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gate.core.effects import Effect
 from gate.core.record import JsonObject
 from gate.core.trace import AgentStart, Event, of_kind
 from gate.grade.history import History
 from gate.proxy.fronts.disk.lines import ERASED, WRITTEN
-from gate.report.crash.model import Arrival, Issue
+from gate.report.crash.model import Arrival, Issue, IssueKind
 from gate.worlds.normalize import normalize_fields
 
 
@@ -54,22 +55,19 @@ class Ledger:
         for attempt in history.attempts:
             call, acked = attempt.call, attempt.result is not None
             for effect in (mutation.effect for mutation in attempt.mutations):
-                key = call.key_argument
-                self._land(
-                    self._arrive(effect.tool, effect.args, key, call.seq, acked), effect.tool
-                )
+                self._land(effect, call.key_argument, call.seq, acked)
             if attempt.truth and attempt.truth.replayed:
                 action, _ = self._arrive(call.tool, call.args, call.key_argument, call.seq, acked)
                 self.counts[action].replays += 1
         for mutation in history.mutations:
             if history.attempt_behind(mutation):
                 continue
-            tool, args = mutation.effect.tool, mutation.effect.args
+            tool = mutation.effect.tool
             if tool.startswith(f"{ERASED} "):
                 file = tool.replace(ERASED, WRITTEN, 1)
                 self.standing[file] = max(0, self.standing[file] - 1)
             else:
-                self._land(self._arrive(tool, args, None, mutation.seq, True), tool)
+                self._land(mutation.effect, None, mutation.seq, acked=True)
 
     def of(self, action: str) -> Count:
         return self.counts.get(action, Count())
@@ -89,11 +87,11 @@ class Ledger:
         self.arrivals.append(arrival)
         return arrival.action, body
 
-    def _land(self, arrived: tuple[str, JsonObject], tool: str) -> None:
-        action, body = arrived
+    def _land(self, effect: Effect, key_argument: str | None, seq: int, acked: bool) -> None:
+        action, body = self._arrive(effect.tool, effect.args, key_argument, seq, acked)
         self.counts[action].bodies[json.dumps(body, sort_keys=True)] += 1
-        if tool.startswith(f"{WRITTEN} "):
-            self.standing[tool] += 1
+        if effect.tool.startswith(f"{WRITTEN} "):
+            self.standing[effect.tool] += 1
 
 
 def issues_in(trial: Ledger, clean: Sequence[Ledger]) -> list[Issue]:
@@ -122,9 +120,8 @@ def issues_in(trial: Ledger, clean: Sequence[Ledger]) -> list[Issue]:
     return issues
 
 
-def _issue(kind: str, action: str, expected: int, applied: int, replays: int) -> Issue:
-    counts = {"expected": expected, "applied": applied, "replays": replays}
-    return Issue.model_validate({"kind": kind, "action": action, **counts})
+def _issue(kind: IssueKind, action: str, expected: int, applied: int, replays: int) -> Issue:
+    return Issue(kind=kind, action=action, expected=expected, applied=applied, replays=replays)
 
 
 def _shown(value: object) -> str:

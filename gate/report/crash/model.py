@@ -9,6 +9,7 @@ from gate.report.model import ExitCode
 When = Literal["mid", "done", "upstream"]
 WHEN: dict[Moment, When] = {"before_reply": "mid", "after_reply": "done", "before_call": "upstream"}
 
+IssueKind = Literal["duplicated", "lost", "replayed"]
 PointVerdict = Literal[
     "ok", "duplicated", "lost", "duplicated+lost", "diverged", "incomplete", "not-reached"
 ]
@@ -26,7 +27,7 @@ class Arrival(Record):
 
 
 class Issue(Record):
-    kind: Literal["duplicated", "lost", "replayed"]
+    kind: IssueKind
     action: str
     expected: int
     applied: int
@@ -45,7 +46,7 @@ class PointReport(Record):
     trace_path: str | None = None
     repro_bundle_path: str | None = None
 
-    def has(self, kind: str, action: str | None = None) -> bool:
+    def has(self, kind: IssueKind, action: str | None = None) -> bool:
         return any(one.kind == kind and action in (None, one.action) for one in self.issues)
 
 

@@ -22,14 +22,12 @@ def as_text(report: CrashReport) -> str:
         for one in report.clean_run
     ]
     points = [
-        [_outcome(trial), f"{_MOMENTS[trial.when]} #{trial.kill_at} {plain(trial.call, 100)}"]
-        for trial in report.trials
+        [_outcome(trial), _point(trial), _story(trial, plain, plain)] for trial in report.trials
     ]
-    stories = [_story(trial, plain, plain) for trial in report.trials]
     actions = [_action_row(row, report, plain) for row in report.actions]
     sections = [
         [f"Clean run{longest}: {count(len(clean), 'effect')}", *_columns(clean)],
-        ["Killed", *_columns([[*row, told] for row, told in zip(points, stories, strict=True)])],
+        ["Killed", *_columns(points)],
         ["By action", *_columns([_ACTION_HEADER, *actions])],
         ["Result", *_columns([[f"{label}:", figure] for label, figure in _totals(report)])],
         [
@@ -63,6 +61,10 @@ def as_markdown(report: CrashReport) -> str:
         markdown.folded("The clean run", _table(["#", "Action", "Key"], clean)),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _point(trial: PointReport) -> str:
+    return f"{_MOMENTS[trial.when]} #{trial.kill_at} {plain(trial.call, 100)}"
 
 
 def _outcome(trial: PointReport) -> str:

@@ -78,7 +78,7 @@ def _own_run(run: ScenarioRun, settings: RunSettings) -> list[ScenarioRun]:
 
 
 def _announcement(task: Scenario, own: ScenarioRun, faults: int) -> str:
-    done = [each for each in (own.baseline, *own.trials) if each]
+    done = own.all_trials
     to_run = faults * own.planned_trials
     cost = "have an unknown cost, since the model has no price"
     if (spent_usd := total_cost(each.cost_usd for each in done)) is not None:
