@@ -16,6 +16,10 @@ class Authority:
         if host not in self._contexts:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.set_alpn_protocols(["http/1.1"])
-            self._ca.issue_cert(host).configure_cert(context)
+            try:
+                certificate = self._ca.issue_cert(host)
+            except UnicodeError:  # A Compose name such as `mail_server` is no valid DNS name.
+                certificate = self._ca.issue_cert("127.0.0.1", common_name=host)
+            certificate.configure_cert(context)
             self._contexts[host] = context
         return self._contexts[host]

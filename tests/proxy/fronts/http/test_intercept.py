@@ -116,16 +116,17 @@ async def test_grpc_other_protocols_and_databases_are_named():
     assert '"db:5432": {image: postgres, tcp: true}' in database
 
 
-async def test_mail_to_any_host_is_a_call_after_starttls():
+@pytest.mark.parametrize("host", ["smtp.example.com", "mail_server"])
+async def test_mail_to_any_host_is_a_call_after_starttls(host):
     def send(port):
         with smtplib.SMTP("127.0.0.1", port, local_hostname="test") as client:
-            client._host = "smtp.example.com"
+            client._host = host
             client.starttls(context=trusting())
             client.login("anyone", "anything")
             client.sendmail("a@example.com", "b@example.com", "Subject: Hi\n\nYo")
 
     async with intercepting() as cell:
-        await asyncio.to_thread(send, cell.route("smtp.example.com", 587))
+        await asyncio.to_thread(send, cell.route(host, 587))
     assert cell.calls == ["SMTP to:b@example.com"]
 
 
