@@ -33,7 +33,8 @@ class Emulator:
         self._origin = f"http://127.0.0.1:{port}"
         self._ids = ids
         self._landed: dict[str, Result] = {}
-        self._last_put: dict[str, str] = {}
+        self._last_put: dict[str, tuple[str, Call]] = {}
+        """By address: the effect that stands there, and its call."""
         self._replies: dict[str, Result] = {}
         self._first_reads: dict[str, Result] = {}
 
@@ -69,7 +70,11 @@ class Emulator:
         replaces = None
         if request.method == "PUT":
             address = f"{request.host}{request.target}"
-            replaces, self._last_put[address] = self._last_put.get(address), name
+            if address in self._last_put:
+                replaces, overwritten = self._last_put[address]
+                # To put the old content back is a change, and no repeat.
+                self._landed.pop(_signature(overwritten), None)
+            self._last_put[address] = name, call
         settle = f"Have {self._name} answer with an id." if basis is Basis.UNKNOWN else ""
         return Effect(
             id=name, tool=call.tool, args=call.args, replaces=replaces, basis=basis, settle=settle

@@ -70,6 +70,17 @@ async def test_a_keyed_repeat_whose_reply_shows_nothing_is_unknown():
     assert [one.basis for one in api.effects] == [Basis.INFERRED, Basis.UNKNOWN]
 
 
+async def test_to_put_the_first_content_back_replaces_the_second():
+    async def emulator(request):
+        return web.json_response({})
+
+    async with emulating(emulator) as api:
+        for state in "abaa":
+            await api.ask("PUT", "/orders/7", json={"state": state})
+    first, second, third = api.effects
+    assert (second.replaces, third.replaces, third.args) == (first.id, second.id, first.args)
+
+
 async def test_only_the_first_items_of_a_partial_batch_arrive():
     async def emulator(request):
         return web.json_response({"got": await request.json()})
