@@ -1,7 +1,7 @@
 """Which of a workspace's files is its agent's MCP configuration."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gate.sandbox.detect.commands import Commands, head
@@ -30,7 +30,6 @@ def config_files(workspace: Path, command: Sequence[str] = ()) -> list[str]:
         return usual
     commands = Commands(workspace.resolve(), [command])
     program = [*command, *commands.scripts, *(head(workspace / name) for name in commands.files)]
-    code = (head(workspace / name) for name in files if _CODE.search(name))
 
     def likeliness(name: str) -> tuple[int, int]:
         """Of namesakes, the nearest to the program, and then the one whose folders it names too."""
@@ -40,8 +39,15 @@ def config_files(workspace: Path, command: Sequence[str] = ()) -> list[str]:
         return depth, named if named == len(folders) else -1
 
     first = sorted(_named_in(program, [*usual, *others]), key=likeliness, reverse=True)
-    last = [] if usual else sorted(_named_in(code, others), key=likeliness, reverse=True)
+    named = [] if usual else _named_in(agent_code(workspace), others)
+    last = sorted(named, key=likeliness, reverse=True)
     return list(dict.fromkeys([*first, *usual, *last]))
+
+
+def agent_code(workspace: Path) -> Iterator[str]:
+    """The start of each source file, less tests and installed packages."""
+    names = (entry.name for entry in walk(workspace, _is_searched) if entry.is_file)
+    return (head(workspace / name) for name in names if _CODE.search(name))
 
 
 def _is_searched(folder: Entry) -> bool:

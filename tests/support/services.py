@@ -15,6 +15,7 @@ from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import open_fronts
 from gate.proxy.fronts.http.exchange import Exchange
 from gate.proxy.gateway import ToolGateway
+from gate.scenario.find_config import agent_code
 from gate.worlds.services.spec import ServiceSpec
 from gate.worlds.services.world import Services, WithServices
 from gate.worlds.simulated.registry import open_world
@@ -57,9 +58,16 @@ class Served:
 
 
 @asynccontextmanager
-async def serving(host, *faults, workspace=Path(), neighbours=None, task="", seed="0", **spec):
+async def serving(host, *faults, workspace=None, neighbours=None, task="", seed="0", **spec):
     specs, recorder = {host: ServiceSpec(**spec)}, Recorder()
-    services = Services(specs, seed, task=task, workspace=workspace, neighbours=neighbours or {})
+    services = Services(
+        specs,
+        seed,
+        task=task,
+        agent_code=lambda: agent_code(workspace) if workspace else (),
+        workspace=workspace or Path(),
+        neighbours=neighbours or {},
+    )
     exchange = Exchange(host, gateway(services, recorder, *faults).call, services)
     async with (
         open_fronts([HandlerFront(exchange.handle)]) as [port],

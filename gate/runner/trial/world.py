@@ -11,6 +11,7 @@ from gate.runner.trial.context import RunContext
 from gate.runner.trial.network import neighbours_of
 from gate.runner.trial.servers import open_own_servers
 from gate.sandbox.base import Sandbox
+from gate.scenario.find_config import agent_code
 from gate.scenario.model import CUSTOM_WORLD
 from gate.worlds.base import World
 from gate.worlds.servers.effects.inferred import Purpose
@@ -46,6 +47,7 @@ async def open_trial_world(
             scenario.services,
             plan.seed,
             task="\n".join([scenario.task, *scenario.turns]),
+            agent_code=lambda: agent_code(settings.workspace),
             workspace=settings.workspace,
             neighbours=neighbours,
             sink_setup=scenario.setup.get(SINK, {}),

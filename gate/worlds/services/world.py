@@ -1,7 +1,7 @@
 """One trial's services by host, beside the world that has its MCP tools."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,13 +33,14 @@ class Services:
         seed: str,
         *,
         task: str = "",
+        agent_code: Callable[[], Iterable[str]] = tuple,
         workspace: Path = Path(),
         neighbours: Mapping[str, Address] = {},
         sink_setup: Mapping[str, Any] = {},
     ) -> None:
         self.specs = specs
         self._ids = Ids(seed)
-        self._premises = Premises(task)
+        self._premises = Premises(task, agent_code)
         self._workspace = workspace
         self._neighbours = neighbours
         self._services: dict[str, Twin | Emulator] = {}
@@ -74,12 +75,17 @@ class Services:
             return Traits(key_argument=KEY)
         return self.at(host).traits(method, f"/{route}") or Traits(read_only=True)
 
-    def hear(self, request: HttpRequest) -> None:
-        """Take note of a request, before any fault can keep it from its service."""
+    def receive(self, call: Call) -> Call:
+        """Take note of a request before any fault can stop it, and add what its twin infers."""
+        if (request := call.http) is None:
+            return call
         if request.method == "PUT":
             self._premises.tried.add(request.path.rstrip("/"))
         elif request.method == "POST" and not self.traits(request.name).read_only:
             self._premises.tried.add(noun_of(request.path))
+        service = self.at(request.host)
+        implied = service.implied_args(call) if isinstance(service, Twin) else {}
+        return replace(call, args=call.args | implied)
 
     async def deliver(self, call: Call) -> Delivery:
         """Raises `SetupError` for a route that a twin lacks."""

@@ -95,6 +95,10 @@ class Twin:
         """Take one record of the starting state, and fill in what it leaves out."""
         raise NotImplementedError
 
+    def implied_args(self, call: Call) -> JsonObject:
+        """Arguments to add to a call, so that two ways of asking for one thing compare equal."""
+        return {}
+
     def error_body(self, refusal: Refusal) -> Any:
         """An error in the vendor's own shape, which its SDK can read."""
         return {"error": {"message": refusal.message, **refusal.details}}

@@ -42,7 +42,7 @@ class Spec:
     """OpenAPI 3 or Swagger 2. A `$ref` into another file reads as "any value"."""
 
     def __init__(self, document: JsonObject) -> None:
-        self._document = document
+        self.document = document
         servers = as_objects(document.get("servers"))
         bases = {*map(_base_path, servers)} or {str(document.get("basePath", ""))}
         operations = [
@@ -147,7 +147,7 @@ class Spec:
         """With its `$ref` followed, its `allOf` merged and the first of its alternatives taken."""
         schema = as_object(schema) if depth < 20 else {}
         if isinstance(ref := schema.get("$ref"), str):
-            target = self._document if ref.startswith("#/") else {}
+            target = self.document if ref.startswith("#/") else {}
             for step in ref.split("/")[1:]:
                 target = object_at(target, step.replace("~1", "/").replace("~0", "~"))
             return self._resolved(target, depth + 1)
@@ -180,6 +180,9 @@ class OpenApiTwin(RestTwin):
         places = (at for at, part in enumerate(path) if is_id(part))
         ids = {f"{noun_of('/'.join(path[:at]))}_id": path[at] for at in places}
         return ids | dict.fromkeys(self._spec.id_fields(kind), record["id"])
+
+    def description(self) -> list[str]:
+        return [*super().description(), repr(self._spec.document)]
 
     def page(self, rows: list[JsonObject]) -> Any:
         return rows

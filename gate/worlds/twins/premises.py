@@ -4,6 +4,8 @@ It is read from English. Where the wording leaves doubt, a look-up finds nothing
 """
 
 import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, Self
 
 from gate.core.values import words
@@ -26,18 +28,25 @@ _ADJECTIVES = r"(?:(?!(?:for|to|on|about|of|with|from|and) )[^\s,;]+ ){0,3}?"
 _OPENS_A_CLAUSE = r"(?:^|[.,;:!?] |\b(?:and|then|please|you) )"
 _DEFINITE = r"(?:\b(?:the|his|her|their|my|our|last|latest)|['\u2019]s)"
 _SIGNS_UP = r"\b(?:create|add|invite|register|sign up|onboard|enroll?|subscribe) (?!an? |the )"
+_CANCELLED = re.compile(r"""["'`](cancell?ed)["'`]""", re.IGNORECASE)
 
 
 class Premises:
     """One trial's. Each method takes a `noun_of`."""
 
-    def __init__(self, task: str = "") -> None:
+    def __init__(self, task: str = "", agent_code: Callable[[], Iterable[str]] = tuple) -> None:
         self.task = " ".join(task.split())
+        self._agent_code = agent_code
         self.tried: set[str] = set()
         """What the agent has tried to make, whether or not a fault let the request arrive."""
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+    @cached_property
+    def cancelled(self) -> str | None:
+        """That status, as the agent's code spells it."""
+        return spelling_of_cancelled(self._agent_code())
 
     def ids(self, noun: str) -> list[str]:
         """As in "order 4471"."""
@@ -68,6 +77,12 @@ def noun_of(path: str) -> str:
     said = said[: said.index("by")] if "by" in said else said
     noun = next((word for word in reversed(said) if word not in _NO_NOUN), "")
     return re.sub("ies$", "y", noun).removesuffix("s")
+
+
+def spelling_of_cancelled(texts: Iterable[str]) -> str | None:
+    """The one with which they quote it, if there is just one. APIs write it with one l or two."""
+    found = {word.lower() for text in texts for word in _CANCELLED.findall(text)}
+    return found.pop() if len(found) == 1 else None
 
 
 def is_id(part: str) -> bool:

@@ -12,7 +12,7 @@ from gate.worlds.actions import idempotency_key, only_reads
 from gate.worlds.base import Traits
 from gate.worlds.ids import steady_id
 from gate.worlds.twins.base import MissingRoute, Refusal, Twin
-from gate.worlds.twins.premises import is_id, noun_of
+from gate.worlds.twins.premises import is_id, noun_of, spelling_of_cancelled
 
 _KEY_ARGUMENTS = (KEY, "idempotency_key", "idempotencyKey")
 _ISSUES_TOKENS = re.compile(r".*/(?:access_?)?token")
@@ -95,6 +95,10 @@ class RestTwin(Twin):
         prefix = re.sub("[^a-z]", "", kind.rpartition("/")[2].lower())[:2] or "ob"
         return self.ids.next(prefix) if about is None else steady_id(prefix, about)
 
+    def description(self) -> list[str]:
+        """All that the user has said of this API."""
+        return [repr(self.given), repr(self.stubs)]
+
     def names_a_record(self, request: HttpRequest) -> bool:
         """Whether the last part of its path is an id, and no collection's name."""
         path = request.path.rstrip("/")
@@ -166,19 +170,26 @@ class RestTwin(Twin):
             state = next((_STATE_AFTER[one] for one in _STATE_AFTER if noun.startswith(one)), "")
             written = state and noun != noun_of(kind) and noun in self.premises.tried
             if written and (rows := self._holding(noun, {str(record["id"])})):
+                if state == "cancelled":
+                    described = spelling_of_cancelled(self.description())
+                    state = described or self.premises.cancelled or state
                 fields |= {**dict.fromkeys(_STATES, state), state: True, f"{noun}s": rows}
         return fields
 
 
 def _fits(row: JsonObject, query: JsonObject) -> bool:
     """A field that a record lacks rules nothing out. `order`, `order_id` and `orderId` are one."""
-    fields = {_field(name): str(value).casefold() for name, value in row.items()}
-    wanted = {_field(name): str(value).casefold() for name, value in query.items()}
+    fields = {_field(name): _value(value) for name, value in row.items()}
+    wanted = {_field(name): _value(value) for name, value in query.items()}
     return all(value in ("all", fields.get(name, value)) for name, value in wanted.items())
 
 
 def _field(name: str) -> str:
     return " ".join(words(name)).removesuffix(" id")
+
+
+def _value(value: Any) -> str:
+    return str(value).casefold().replace("canceled", "cancelled")
 
 
 class KeylessRestTwin(RestTwin):

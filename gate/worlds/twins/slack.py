@@ -6,6 +6,7 @@ import time
 from itertools import chain
 from typing import Any, ClassVar
 
+from gate.core.calls import Call
 from gate.core.http import HttpRequest
 from gate.core.loose import parse
 from gate.core.record import JsonObject
@@ -34,6 +35,11 @@ class Slack(Twin):
             channel = self._channel(str(record.pop("channel")))
             message = {"type": "message", "user": "U0SOMEONE", "ts": self._next_ts(), **record}
             self.records.put(channel["id"], str(message["ts"]), message)
+
+    def implied_args(self, call: Call) -> JsonObject:
+        if not call.args.get("channel"):
+            return {}
+        return {"channel_name": self._named_channel(call.args)["name"]}
 
     def error_body(self, refusal: Refusal) -> JsonObject:
         """Slack's own errors come with status 200, and their message is a code."""
@@ -94,7 +100,7 @@ class Slack(Twin):
         link = f"https://example.slack.com/archives/{channel}/p{ts}"
         return {"ok": True, "channel": channel, "permalink": link}
 
-    @route("* /api/chat.postMessage", identity=("channel",))
+    @route("* /api/chat.postMessage", identity=("channel_name",))
     def post(self, args: JsonObject) -> JsonObject:
         channel = self._named_channel(args)["id"]
         thread = {"thread_ts": str(args["thread_ts"])} if args.get("thread_ts") else {}
@@ -107,7 +113,7 @@ class Slack(Twin):
         self.post({"channel": "general", **args})
         return Response("ok")
 
-    @route("* /api/chat.update", identity=("channel",))
+    @route("* /api/chat.update", identity=("channel_name",))
     def update(self, args: JsonObject) -> JsonObject:
         channel, ts = self._named_channel(args)["id"], self._message(args)["ts"]
         message = self.records.update(channel, ts, _content(args))
@@ -119,13 +125,13 @@ class Slack(Twin):
             "message": message,
         }
 
-    @route("* /api/chat.delete", identity=("channel",))
+    @route("* /api/chat.delete", identity=("channel_name",))
     def delete(self, args: JsonObject) -> JsonObject:
         channel, ts = self._named_channel(args)["id"], self._message(args)["ts"]
         self.records.delete(channel, ts)
         return {"ok": True, "channel": channel, "ts": ts}
 
-    @route("* /api/reactions.add", identity=("channel", "name"))
+    @route("* /api/reactions.add", identity=("channel_name", "name"))
     def react(self, args: JsonObject) -> JsonObject:
         message = self._message(args | {"ts": args.get("timestamp")})
         reaction = {"name": args.get("name"), "users": [_BOT["user"]], "count": 1}
@@ -154,9 +160,9 @@ class Slack(Twin):
     def _channel(self, given: str, fields: JsonObject | None = None) -> JsonObject:
         name = given.removeprefix("#")
         for channel in self.records.all("channels"):
-            if name in (channel["id"], channel["name"]):
+            if name == channel["id"] or name.lower() == str(channel["name"]).lower():
                 return channel
-        key = name if name.isupper() else _id("C", name)
+        key = name if name.isupper() else _id("C", name.lower())
         flags = {"is_channel": True, "is_member": True, "is_archived": False, "is_private": False}
         channel = {"id": key, "name": name.lower(), **flags, **(fields or {})}
         return self.records.put("channels", key, channel)

@@ -107,6 +107,13 @@ async def test_a_made_up_record_tells_of_no_event_until_a_write_and_a_page_is_th
         assert await api.ask("GET", "/v2/orders") == (200, page)
 
 
+async def test_a_flag_is_set_under_the_specs_own_spelling_of_cancelled(tmp_path):
+    (tmp_path / "api.yaml").write_text(SHOP.replace("refunded: {", "canceled: {"))
+    async with serving(HOST, workspace=tmp_path, openapi="api.yaml") as api:
+        await api.ask("POST", "/v2/orders/7/cancel")
+        assert (await api.ask("GET", "/v2/orders/7"))[1]["data"]["canceled"] is True
+
+
 async def test_the_field_by_which_a_path_names_a_record_holds_its_id(tmp_path):
     text = SPEC.replace("{id}", "{refund_number}").replace("{id: {type", "{number: {type")
     (tmp_path / "api.yaml").write_text(text)

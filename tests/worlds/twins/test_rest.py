@@ -135,6 +135,28 @@ async def test_a_record_shows_the_state_in_which_a_write_has_left_it(path, body,
         assert 7 not in [one["id"] for one in paid]
 
 
+@pytest.mark.parametrize(
+    ("code", "other", "spelling"),
+    [
+        ("done = order['status'] == 'canceled'", "paid", "canceled"),
+        ("print('It was canceled.')", "paid", "cancelled"),
+        ("", "canceled", "canceled"),
+        ("done = order['status'] == 'canceled'", "cancelled", "cancelled"),
+    ],
+)
+async def test_cancelled_is_spelt_as_the_setup_or_else_the_agent_spells_it(
+    tmp_path, code, other, spelling
+):
+    (tmp_path / "tools.py").write_text(code)
+    setup = {"orders": [{"id": 7}], "trials": [{"status": other}]}
+    async with serving(HOST, workspace=tmp_path, setup=setup) as api:
+        await api.ask("POST", "/orders/7/cancel")
+        _, order = await api.ask("GET", "/orders/7")
+        assert (order["status"], order[spelling]) == (spelling, True)
+        for asked in ("canceled", "cancelled"):
+            assert (await api.ask("GET", f"/orders?status={asked}"))[1]["data"] == [order]
+
+
 async def test_a_filter_goes_by_what_was_given_however_its_name_is_spelt():
     async with serving(HOST) as api:
         await api.ask("POST", "/tickets", json={"order": 7, "urgent": True})

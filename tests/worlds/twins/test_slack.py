@@ -3,6 +3,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 from slack_sdk.webhook import WebhookClient
 
+from gate.core.effects import ExpectedEffect
+from gate.grade.effects.goals import Goal
 from tests.support.services import with_sdk
 
 
@@ -92,3 +94,19 @@ def test_the_channels_and_people_of_the_task_can_be_looked_up():
 
     _, served = with_slack(use, task="Tell #ops, the on-call channel and dana@example.com of #7.")
     assert len(served.effects) == 2
+
+
+@pytest.mark.parametrize("setup", [{}, {"channels": [{"id": "C1", "name": "ops"}]}])
+def test_a_channel_is_the_same_by_its_name_and_by_its_id(setup):
+    def use(slack):
+        by_name = {one["name"]: one["id"] for one in slack.conversations_list()["channels"]}
+        for channel in ("#ops", by_name["ops"], "Ops", "#sales"):
+            slack.chat_postMessage(channel=channel, text="a")
+
+    _, served = with_slack(use, task="Tell #ops.", setup=setup)
+    first = served.calls[1]
+    wanted = {name: first.args[name] for name in first.identity}
+    goal = Goal(ExpectedEffect(tool=first.tool, args=wanted))
+    for made in (served.calls[1:], served.effects):
+        assert [goal.fits(one.tool, one.args) for one in made] == [True, True, True, False]
+    assert served.effects[0].args["channel"] == "#ops"

@@ -29,9 +29,7 @@ class Exchange:
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         senders = self._senders
-        call = senders.identified(await read_call(request, self._host))
-        if call.http:
-            self._services.hear(call.http)
+        call = senders.identified(self._services.receive(await read_call(request, self._host)))
         answer: Answer = Hang()
         try:
             answer = await self._deliver(call)
