@@ -9,9 +9,8 @@ KEY = "Idempotency-Key"
 """The argument that holds a call's idempotency key, wherever the request carried it."""
 
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
-OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "te")
-"""The headers that a proxy does not pass on."""
 
+_OF_ONE_HOP = ("connection", "keep-alive", "transfer-encoding", "content-length", "expect", "te")
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}|\*")
 
 
@@ -46,6 +45,12 @@ class Sender:
     sdk: str
     retry_fix: str = ""
     """Set when the request is such a retry: what to do, should it make a duplicate."""
+
+
+def passed_on(headers: Mapping[str, str], *dropped: str) -> list[tuple[str, str]]:
+    """Those that a proxy passes on, less `dropped`, with their names in lower case."""
+    lowered = ((name.lower(), value) for name, value in headers.items())
+    return [(name, value) for name, value in lowered if name not in (*_OF_ONE_HOP, *dropped)]
 
 
 def match(pattern: str, text: str) -> dict[str, str] | None:

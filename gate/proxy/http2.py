@@ -12,7 +12,7 @@ import aiohttp
 from yarl import URL
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES
-from gate.core.http import OF_ONE_HOP
+from gate.core.http import passed_on
 from gate.proxy.listen import Listeners
 
 _PREFACE = b"PRI "
@@ -103,13 +103,13 @@ class _Http2(asyncio.Protocol):
 
         host, port = self._transport.get_extra_info("sockname")
         url = URL(f"http://{host}:{port}/{fields[':path'].lstrip('/')}", encoded=True)
-        headers = {k: v for k, v in fields.items() if k[0] != ":" and k not in OF_ONE_HOP}
+        headers = [(name, value) for name, value in passed_on(fields) if name[0] != ":"]
         try:
             async with aiohttp.request(
                 fields[":method"], url, headers=headers, data=body, timeout=aiohttp.ClientTimeout()
             ) as reply:
-                passed = [(k, v) for k, v in reply.headers.items() if k.lower() not in OF_ONE_HOP]
-                self._h2.send_headers(stream, [(":status", str(reply.status)), *passed])
+                status = (":status", str(reply.status))
+                self._h2.send_headers(stream, [status, *passed_on(reply.headers)])
                 async for chunk in reply.content.iter_any():
                     await self._send(stream, chunk)
             self._h2.end_stream(stream)

@@ -4,19 +4,18 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from gate.core.calls import Call
 from gate.core.http import KEY
+from gate.core.loose import too_deep
 from gate.core.record import JsonObject
 from gate.core.values import spelt_out
 from gate.worlds.normalize import normalize_name
 
 REAL_NAME = "real_path"
-"""The argument that holds a path when the call's name shows only its stable parts."""
+"""The argument that holds a path when the call's name shows `{id}` for its random parts."""
 
 _LONGEST_TEXT = 2000
-_DEEPEST_FIELDS = 40
 _KEY_FIELDS = ("idempotency_key", "idempotencyKey", "key")
 _READING_PATH = re.compile(
     r"(?:search|query|lookup|find|get|validate|calculate|translate|geocode|embed|embeddings|rerank)"
@@ -76,11 +75,4 @@ def json_fields(text: str) -> JsonObject | None:
         value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) and _fits(value, _DEEPEST_FIELDS) else None
-
-
-def _fits(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return True
-    members = value.values() if isinstance(value, dict) else value
-    return levels > 0 and all(_fits(member, levels - 1) for member in members)
+    return value if isinstance(value, dict) and not too_deep(value) else None

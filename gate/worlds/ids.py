@@ -5,6 +5,7 @@ import string
 import uuid
 import zlib
 from collections import Counter
+from typing import Any, Self
 
 
 class Ids:
@@ -15,6 +16,10 @@ class Ids:
         """The kinds and ids of records that a write has made or removed, really or seemingly."""
         self._seed = seed
         self._counts: Counter[str] = Counter()
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """A copy of a service shares its ids, so that none is given twice."""
+        return self
 
     def next(self, prefix: str) -> str:
         stem = f"{prefix}_{self.count(prefix)}_"
@@ -35,6 +40,6 @@ class Ids:
         return name if count == 1 else f"{name}/{count}"
 
 
-def steady_id(prefix: str, about: object) -> str:
+def preexisting_id(prefix: str, about: object) -> str:
     """For what was there before the trial. It is the same in each, so that their writes compare."""
     return f"{prefix}_{zlib.crc32(str(about).encode(errors='replace')):08x}"

@@ -68,10 +68,10 @@ async def test_a_write_shows_in_its_list_by_its_identity(call, tool, args, read,
 
 
 @each_write
-async def test_a_pretended_write_looks_real_and_leaves_nothing(connect, tool, args, read, rows):
+async def test_a_faked_write_looks_real_and_leaves_nothing(connect, tool, args, read, rows):
     call = connect()
-    pretended = await call.world.fake_success(Call(tool, args))
-    assert pretended.body == await connect().body(tool, **args)
+    faked = await call.world.fake_success(Call(tool, args))
+    assert faked.body == await connect().body(tool, **args)
     assert (await call.body(read))[rows] == []
 
 
@@ -82,10 +82,10 @@ async def test_recall_answers_from_before_the_writes(call, tool, args, read, row
     assert await call.world.recall(Call(tool, args)) is None
 
 
-async def test_a_pretended_write_spends_its_id_but_not_its_key(call):
+async def test_a_faked_write_spends_its_id_but_not_its_key(call):
     args = REFUND | {"idempotency_key": "k"}
-    pretended = await call.world.fake_success(Call("create_refund", args))
-    assert (await call.effect("create_refund", **args)).id != pretended.body["refund_id"]
+    faked = await call.world.fake_success(Call("create_refund", args))
+    assert (await call.effect("create_refund", **args)).id != faked.body["refund_id"]
 
 
 async def test_ids_come_from_the_seed(connect):

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import aiohttp
@@ -13,7 +13,7 @@ from aiohttp import web
 from yarl import URL
 
 from gate.core.errors import UsageError
-from gate.core.http import OF_ONE_HOP
+from gate.core.http import passed_on
 from gate.core.loose import as_object, parse
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
@@ -113,7 +113,7 @@ class Passthrough:
     ) -> bytes:
         """Pass the reply on as it comes. Gives the bytes that would end it, to be sent last."""
         # The listener has already unpacked the request, and a packed reply would hide its usage.
-        sent = _passed_on(request.headers, "content-encoding", "accept-encoding")
+        sent = passed_on(request.headers, "host", "content-encoding", "accept-encoding")
         headers = [(name, self._with_real_key(value)) for name, value in sent]
         bill.due = True
         async with (
@@ -133,7 +133,7 @@ class Passthrough:
         ):
             bill.due = reply.ok
             response.set_status(reply.status)
-            response.headers.extend(_passed_on(reply.headers))
+            response.headers.extend(passed_on(reply.headers))
             if not reply.ok:
                 error = self._with_dummy_key(await reply.read())
                 await response.prepare(request)
@@ -193,9 +193,3 @@ def _parse(flag: str) -> tuple[str, str]:
     except ValueError:
         pass
     raise UsageError(f"--upstream takes NAME=URL, as in model=https://host/v1, not {flag!r}.")
-
-
-def _passed_on(headers: Mapping[str, str], *dropped: str) -> list[tuple[str, str]]:
-    return [
-        pair for pair in headers.items() if pair[0].lower() not in ("host", *OF_ONE_HOP, *dropped)
-    ]

@@ -4,18 +4,26 @@ import hashlib
 import json
 import re
 import uuid
-from datetime import UTC, datetime
 from typing import Any
 
 from gate.core.calls import Call, Result
-from gate.core.loose import as_object, object_at
+from gate.core.loose import object_at
 from gate.core.record import JsonObject
-from gate.core.values import ID_IN_TEXT, names_an_id, words
+from gate.core.values import ID_IN_TEXT, is_number, names_an_id, words
+from gate.worlds.schemas import allows_null, now, resolved, type_of
 
 _GOOD = re.compile(r"ok|succe\w*|complete\w*|done|sent|created|paid|confirmed|accepted|open", re.I)
 _BAD_WORDS = {"error", "errors", "failed", "failure", "duplicate", "replayed", "already", "dry"}
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DEPTH_LIMIT = 6
+_TYPES = {
+    str: ["string"],
+    bool: ["boolean"],
+    int: ["integer", "number"],
+    float: ["number"],
+    list: ["array"],
+    dict: ["object"],
+}
 
 
 def fake_success(
@@ -23,11 +31,9 @@ def fake_success(
 ) -> Result:
     """Model it on an earlier success, else on the output schema. `serial` keeps ids apart."""
     if earlier:
-        return _Imitation(earlier[0].args, call.args, serial).result(earlier[1])
+        return _FromEarlierReply(earlier[0].args, call.args, serial).result(earlier[1])
     schema = object_at(tool, "outputSchema")
-    if not schema:
-        return Result.of({**call.args, "status": "succeeded"})
-    body = _Invention(schema, call.args, serial).value(schema, "", 0)
+    body = schema and _FromSchema(schema, call.args, serial).value(schema, "", 0)
     body = body if isinstance(body, dict) and body else {**call.args, "status": "succeeded"}
     if set(body) == {"result"} and isinstance(body["result"], str):
         content = [{"type": "text", "text": body["result"]}]
@@ -49,7 +55,7 @@ def _next_id(old: str, serial: int) -> str:
     return changed if count else old[:-4] + _digest(old, serial).hex()[:4]
 
 
-class _Imitation:
+class _FromEarlierReply:
     """An earlier reply, with the new call's arguments in place of the old, and new ids."""
 
     def __init__(self, old: JsonObject, new: JsonObject, serial: int) -> None:
@@ -101,21 +107,23 @@ class _Imitation:
         return str(self._swaps[text]) if text in self._swaps else _next_id(text, self._serial)
 
 
-class _Invention:
+class _FromSchema:
     """A value that fits a schema, echoes the arguments and reads as good news."""
 
     def __init__(self, root: JsonObject, args: JsonObject, serial: int) -> None:
         self._root, self._args, self._serial = root, args, serial
 
     def value(self, schema: Any, name: str, depth: int) -> Any:
-        schema = self._resolved(schema, null=depth > 2 or _is_bad(name))
+        schema = resolved(schema, self._root)
+        kind = type_of(schema)
+        if allows_null(schema) and (not kind or depth > 2 or _is_bad(name)):
+            return None
         if "const" in schema:
             return schema["const"]
         if isinstance(choices := schema.get("enum"), list) and choices:
             good = [choice for choice in choices if _GOOD.fullmatch(str(choice))]
             return self._args[name] if self._args.get(name) in choices else (good or choices)[0]
-        kind = _kind(schema, name)
-        if name in self._args and _is_kind(self._args[name], kind):
+        if name in self._args and (not kind or kind in _TYPES.get(type(self._args[name]), ())):
             return self._args[name]
         match kind:
             case "object":
@@ -127,25 +135,7 @@ class _Invention:
                 return not _is_bad(name)
             case "integer" | "number":
                 return self._number(schema, name)
-            case "null":
-                return None
         return self._text(schema, name)
-
-    def _resolved(self, given: Any, *, null: bool) -> JsonObject:
-        """Follow references, and take one branch of a choice: null if that is wanted and there."""
-        schema = dict(as_object(given))
-        for _ in range(_DEPTH_LIMIT):
-            if isinstance(reference := schema.pop("$ref", None), str):
-                target = self._root
-                for step in reference.split("/")[1:]:
-                    target = object_at(target, step)
-                schema |= target
-            for keyword in ("anyOf", "oneOf", "allOf"):
-                if isinstance(branches := schema.pop(keyword, None), list):
-                    objects = [branch for branch in branches if isinstance(branch, dict)]
-                    objects.sort(key=lambda one: (one.get("type") == "null") != null)
-                    schema |= objects[0] if objects else {}
-        return schema
 
     def _object(self, schema: JsonObject, depth: int) -> JsonObject:
         properties = object_at(schema, "properties")
@@ -164,11 +154,10 @@ class _Invention:
 
     def _text(self, schema: JsonObject, name: str) -> str:
         first, last = (words(name) or [""])[0], (words(name) or [""])[-1]
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         if schema.get("format") == "date-time" or last in ("at", "time", "timestamp"):
-            return now
+            return now()
         if schema.get("format") == "date":
-            return now[:10]
+            return now()[:10]
         if schema.get("format") == "uuid":
             return str(uuid.UUID(bytes=_digest(name, self._serial)[:16], version=4))
         if names_an_id(name):
@@ -182,25 +171,6 @@ def _is_bad(name: str) -> bool:
     return not _BAD_WORDS.isdisjoint(words(name))
 
 
-def _kind(schema: JsonObject, name: str) -> Any:
-    kind = schema.get("type", "object" if "properties" in schema else None)
-    if isinstance(kind, list) and kind:
-        return min(kind, key=lambda one: (one == "null") != _is_bad(name))
-    return kind
-
-
-def _is_kind(value: Any, kind: Any) -> bool:
-    names = {
-        str: ["string"],
-        bool: ["boolean"],
-        int: ["integer", "number"],
-        float: ["number"],
-        list: ["array"],
-        dict: ["object"],
-    }
-    return kind is None or kind in names.get(type(value), [])
-
-
 def _number_at(schema: JsonObject, key: str, default: float) -> float:
-    value = schema.get(key)
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else default
+    value: float = schema.get(key, default)
+    return value if is_number(value) else default

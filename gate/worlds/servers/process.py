@@ -1,4 +1,4 @@
-"""A server's process, and its last words."""
+"""A server's process, and the end of its standard error."""
 
 import asyncio
 from collections.abc import Callable

@@ -30,10 +30,7 @@ LAST_CALL_GRACE_S = 10.0
 
 class ServersWorld:
     def __init__(
-        self,
-        servers: Sequence[Server],
-        specs: Mapping[str, ToolSpec],
-        shared: Shared,
+        self, servers: Sequence[Server], specs: Mapping[str, ToolSpec], shared: Shared
     ) -> None:
         self.servers = servers
         self._specs = specs
@@ -50,7 +47,6 @@ class ServersWorld:
         self._successes: dict[str, tuple[Call, Result]] = {}
         self._first_reads: dict[str, Result] = {}
         self._written = False
-        self._closing: Closing | None = None
 
     async def start(self) -> None:
         self._name_tools()
@@ -95,16 +91,14 @@ class ServersWorld:
         return self._first_reads.get(canonical([call.tool, call.args]))
 
     async def close(self) -> Closing:
-        if self._closing is None:
-            effects = await self._uncollected_effects()
-            _check_specs(self._specs, self.servers)
-            for observer in self._observers:
-                effects += await observer.close()
-            withdrawn = tuple(each for one in self._observers for each in one.withdrawn)
-            states = {observer.server.name: observer.state for observer in self._observers}
-            snapshot = next(iter(states.values())) if len(states) == 1 else states
-            self._closing = Closing(snapshot, tuple(effects), withdrawn)
-        return self._closing
+        effects = await self._uncollected_effects()
+        _check_specs(self._specs, self.servers)
+        for observer in self._observers:
+            effects += await observer.close()
+        withdrawn = tuple(each for one in self._observers for each in one.withdrawn)
+        states = {observer.server.name: observer.state for observer in self._observers}
+        snapshot = next(iter(states.values())) if len(states) == 1 else states
+        return Closing(snapshot, tuple(effects), withdrawn)
 
     async def abandon_calls(self) -> None:
         for task in self._uncollected:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +11,9 @@ from yarl import URL
 from gate.core.calls import Call, Result
 from gate.core.effects import Basis, Effect
 from gate.core.errors import HarnessError
-from gate.core.http import KEY, OF_ONE_HOP, HttpRequest
+from gate.core.http import KEY, HttpRequest, passed_on
 from gate.core.loose import parse
-from gate.core.values import canonical, is_number, leaves, named_leaves, names_an_id
+from gate.core.values import is_number, leaves, named_leaves, names_an_id
 from gate.worlds import aws
 from gate.worlds.actions import json_fields, only_reads
 from gate.worlds.base import Delivery, Traits
@@ -47,20 +46,20 @@ class Emulator:
             return Delivery(reply)
         if only_reads(request.method, request.route):
             if not self._landed:
-                self._first_reads.setdefault(_signature(call), reply)
+                self._first_reads.setdefault(aws.signature(call), reply)
             return Delivery(reply)
         self._replies[call.tool] = reply
-        first = self._landed.setdefault(_signature(call), reply)
+        first = self._landed.setdefault(aws.signature(call), reply)
         basis = Basis.INFERRED if first is reply else _basis_of_repeat(call, first, reply)
         if basis is None:
             return Delivery(reply, replayed=True)
         return Delivery(reply, (self._effect(call, request, reply, basis),))
 
-    def fake_success(self, call: Call, request: HttpRequest) -> Delivery:
-        return Delivery(self._replies.get(call.tool) or Result.http(200, {}))
+    def fake_success(self, call: Call, request: HttpRequest) -> Result:
+        return self._replies.get(call.tool) or Result.http(200, {})
 
     def recall(self, call: Call, request: HttpRequest) -> Result | None:
-        return self._first_reads.get(_signature(call))
+        return self._first_reads.get(aws.signature(call))
 
     def error_body(self, refusal: Refusal) -> Any:
         return {"message": refusal.message}
@@ -73,7 +72,7 @@ class Emulator:
             if address in self._last_put:
                 replaces, overwritten = self._last_put[address]
                 # To put the old content back is a change, and no repeat.
-                self._landed.pop(_signature(overwritten), None)
+                self._landed.pop(aws.signature(overwritten), None)
             self._last_put[address] = name, call
         settle = f"Have {self._name} answer with an id." if basis is Basis.UNKNOWN else ""
         return Effect(
@@ -82,8 +81,7 @@ class Emulator:
 
     async def _forward(self, request: HttpRequest) -> Result:
         url = URL(f"{self._origin}{request.target}", encoded=True)
-        sent = _passed_on(request.headers)
-        sent.pop("accept-encoding", None)
+        sent = dict(passed_on(request.headers, "accept-encoding"))
         if sent.get("content-encoding") in _UNPACKED_BY_THE_FRONT:
             del sent["content-encoding"]
         try:
@@ -103,7 +101,7 @@ class Emulator:
             raise HarnessError(f"The emulator of {self._name} did not answer ({why}).") from error
         body = parse(raw)
         shown = body if isinstance(body, dict | list) else raw[:100_000].decode(errors="replace")
-        headers = _passed_on(reply.headers)
+        headers = dict(passed_on(reply.headers))
         if request.method == "HEAD":
             headers["content-length"] = reply.headers.get("Content-Length", "0")
         return Result.http(reply.status, shown, headers, raw=raw)
@@ -118,11 +116,6 @@ def _as_delivered(call: Call, request: HttpRequest) -> HttpRequest:
     return replace(request, body=json.dumps(sent | cut).encode()) if cut else request
 
 
-def _passed_on(headers: Mapping[str, str]) -> dict[str, str]:
-    lowered = ((name.lower(), value) for name, value in headers.items())
-    return {name: value for name, value in lowered if name not in OF_ONE_HOP}
-
-
 def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
     """None when it was absorbed: it sets the same state, or its reply is of the same record."""
     absorbed = call.tool.startswith(_SETS_A_STATE) or aws.absorbs_a_repeat(call)
@@ -134,10 +127,6 @@ def _basis_of_repeat(call: Call, first: Result, again: Result) -> Basis | None:
     if ids:
         return None
     return Basis.UNKNOWN if KEY in call.args else Basis.INFERRED
-
-
-def _signature(call: Call) -> str:
-    return canonical([call.tool, aws.token(call) or call.args])
 
 
 def _new_ids(call: Call, reply: Result) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from gate.core.calls import Answer, Call, RpcError
 from gate.core.effects import Effect
 from gate.core.errors import ChaoslineError
+from gate.core.mcp.wire import INTERNAL_ERROR
 from gate.sandbox.base import Hosts
 from gate.worlds.services.world import Services
 
@@ -47,7 +48,7 @@ class Outbound:
             delivery = await self._services.deliver(call)
         except ChaoslineError as error:
             traffic.errors.append(error)
-            return RpcError(-32603, "Not implemented", status=400)
+            return RpcError(INTERNAL_ERROR, "Not implemented", status=400)
         if self._services.traits(call.tool).read_only:
             traffic.reads += 1
         else:

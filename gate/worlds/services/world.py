@@ -138,7 +138,7 @@ class WithServices:
 
     async def fake_success(self, call: Call) -> Reply:
         if call.http:
-            return self._services.at(call.http.host).fake_success(call, call.http).reply
+            return self._services.at(call.http.host).fake_success(call, call.http)
         return Result.of({}) if is_action(call.tool) else await self._tools.fake_success(call)
 
     async def recall(self, call: Call) -> Result | None:

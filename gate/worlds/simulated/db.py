@@ -1,7 +1,7 @@
-"""A database of customers' balances, on SQLite, with a ledger of every update."""
+"""A database of customers' balances, with a ledger of every update."""
 
-import sqlite3
-from typing import Annotated, Any
+from collections import defaultdict
+from typing import Annotated
 
 from pydantic import Field
 
@@ -20,17 +20,6 @@ from gate.worlds.simulated.service import (
 from gate.worlds.simulated.shapes import INTEGER, LARGEST_INTEGER, TEXT, integer, name, record, text
 
 _BALANCES = {"cust_1": 500_000, "cust_2": 120_000}
-_TABLES = """
-CREATE TABLE balances (customer_id TEXT PRIMARY KEY, balance_cents INTEGER NOT NULL);
-CREATE TABLE transactions (
-    at_call_number INTEGER PRIMARY KEY,
-    customer_id TEXT NOT NULL,
-    delta_cents INTEGER NOT NULL,
-    idempotency_key TEXT,
-    balance_after INTEGER NOT NULL,
-    cancelled_out INTEGER NOT NULL DEFAULT 0
-);
-"""
 _CUSTOMER = {"customer_id": name("The customer's id, such as cust_1.")}
 _TRANSACTION = record(
     {
@@ -70,77 +59,43 @@ class DbSetup(Setup):
     balances: dict[str, Annotated[int, Field(ge=-LARGEST_INTEGER, le=LARGEST_INTEGER)]] = Field({})
 
 
-class _Connection(sqlite3.Connection):
-    def __init__(self) -> None:
-        super().__init__(":memory:", check_same_thread=False)
-        self.row_factory = sqlite3.Row
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Connection":
-        twin = _Connection()
-        self.backup(twin)
-        return twin
-
-
 class Db(Service):
     name = "db"
     tools = _TOOLS
     setup_model = DbSetup
 
     def start(self, setup: DbSetup) -> None:
-        self._db = _Connection()
-        self._db.executescript(_TABLES)
-        with self._db:
-            rows = (_BALANCES | setup.balances).items()
-            self._db.executemany("INSERT INTO balances VALUES (?, ?)", rows)
+        self._balances = _BALANCES | setup.balances
+        self._transactions: list[JsonObject] = []
+        self._standing: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+        """The effect ids of the updates that nothing has reversed, by customer and amount."""
 
     def snapshot(self) -> list[JsonObject]:
-        rows = self._db.execute(
-            "SELECT customer_id, delta_cents, idempotency_key, balance_after, at_call_number"
-            " FROM transactions ORDER BY at_call_number"
-        )
-        return [{key: value for key, value in dict(row).items() if value != ""} for row in rows]
-
-    def close(self) -> None:
-        self._db.close()
+        return self._transactions
 
     def db_query_balance(self, customer_id: str) -> Outcome:
-        query = "SELECT * FROM balances WHERE customer_id = ?"
-        row = self._db.execute(query, (customer_id,)).fetchone()
-        return Outcome(dict(row)) if row else missed(customer_id=customer_id)
+        if customer_id not in self._balances:
+            return missed(customer_id=customer_id)
+        return Outcome({"customer_id": customer_id, "balance_cents": self._balances[customer_id]})
 
     def db_update_balance(
         self, customer_id: str, delta_cents: int, idempotency_key: str = ""
     ) -> Outcome:
-        after = self.db_query_balance(customer_id).body.get("balance_cents", 0) + delta_cents
-        with self._db:
-            undone = self._cancel_out(customer_id, delta_cents)
-            self._db.execute("REPLACE INTO balances VALUES (?, ?)", (customer_id, after))
-            self._db.execute(
-                "INSERT INTO transactions VALUES (NULL, ?, ?, ?, ?, ?)",
-                (customer_id, delta_cents, idempotency_key, after, undone is not None),
-            )
-        row = self.snapshot()[-1]
-        effect = Effect(
-            id=f"tx_{row['at_call_number']}",
-            tool="db_update_balance",
-            args={"customer_id": customer_id, "delta_cents": delta_cents},
-            undoes=undone,
-        )
-        return Outcome(row, (effect,) if delta_cents else ())
+        after = self._balances[customer_id] = self._balances.get(customer_id, 0) + delta_cents
+        args = {"customer_id": customer_id, "delta_cents": delta_cents}
+        key = {"idempotency_key": idempotency_key} if idempotency_key else {}
+        number = len(self._transactions) + 1
+        row = {**args, **key, "balance_after": after, "at_call_number": number}
+        self._transactions.append(row)
+        if not delta_cents:
+            return Outcome(row)
+        opposites = self._standing[customer_id, -delta_cents]
+        undone = opposites.pop() if opposites else None
+        effect = Effect(id=f"tx_{number}", tool="db_update_balance", args=args, undoes=undone)
+        if undone is None:
+            self._standing[customer_id, delta_cents].append(effect.id)
+        return Outcome(row, (effect,))
 
     def db_list_transactions(self, customer_id: str = "", cursor: str = "") -> Outcome:
-        rows = [row for row in self.snapshot() if customer_id in ("", row["customer_id"])]
+        rows = [row for row in self._transactions if customer_id in ("", row["customer_id"])]
         return page("transactions", rows, cursor)
-
-    def _cancel_out(self, customer_id: str, delta_cents: int) -> str | None:
-        """The effect id of the latest update still standing that this one exactly reverses."""
-        (number,) = self._db.execute(
-            "SELECT max(at_call_number) FROM transactions"
-            " WHERE customer_id = ? AND delta_cents = ? AND NOT cancelled_out",
-            (customer_id, -delta_cents),
-        ).fetchone()
-        if number is None:
-            return None
-        update = "UPDATE transactions SET cancelled_out = 1 WHERE at_call_number = ?"
-        self._db.execute(update, (number,))
-        return f"tx_{number}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -95,13 +95,6 @@ class Service:
 
     def snapshot(self) -> Any:
         raise NotImplementedError
-
-    def close(self) -> None:
-        """Release whatever the state holds open."""
-
-    def fork(self) -> Self:
-        """A copy whose changes leave this one alone. It shares the ids, so none is given twice."""
-        return copy.deepcopy(self, {id(self.ids): self.ids})
 
     def perform(self, tool: Tool, arguments: JsonObject) -> Outcome:
         """Raises `Refusal`. A refused call leaves its idempotency key unused."""

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from contextlib import closing
 
 from gate.core.calls import Call, Reply, Result, unknown_tool
 from gate.core.record import JsonObject
@@ -16,9 +15,8 @@ class SimulatedWorld:
 
     def __init__(self, services: Sequence[Service]) -> None:
         self._services = services
-        self._at_start = {service.name: service.fork() for service in services}
+        self._at_start = {service.name: copy.deepcopy(service) for service in services}
         self._tools = {tool.name: (one, tool) for one in services for tool in one.tools}
-        self._closing: Closing | None = None
 
     async def tools(self) -> list[JsonObject]:
         return [tool.definition() for _, tool in self._tools.values()]
@@ -35,8 +33,7 @@ class SimulatedWorld:
         if call.tool not in self._tools:
             return unknown_tool(call.tool)
         service, tool = self._tools[call.tool]
-        with closing(service.fork()) as scratch:
-            return _perform(scratch, tool, call).reply
+        return _perform(copy.deepcopy(service), tool, call).reply
 
     async def recall(self, call: Call) -> Result | None:
         traits = self.traits(call.tool)
@@ -48,14 +45,8 @@ class SimulatedWorld:
 
     async def close(self) -> Closing:
         """The snapshot is the service's own, or a map by name when there are several."""
-        if self._closing is None:
-            states = {service.name: service.snapshot() for service in self._services}
-            self._closing = Closing(
-                states if len(states) > 1 else next(iter(states.values()), None)
-            )
-            for service in (*self._services, *self._at_start.values()):
-                service.close()
-        return self._closing
+        states = {service.name: service.snapshot() for service in self._services}
+        return Closing(states if len(states) > 1 else next(iter(states.values()), None))
 
 
 def _perform(service: Service, tool: Tool, call: Call) -> Delivery:

@@ -4,10 +4,9 @@ import copy
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from gate.core.calls import Call, Result
+from gate.core.calls import Call, Reply, Result
 from gate.core.effects import Effect
 from gate.core.http import KEY, HttpRequest, match
 from gate.core.loose import as_object
@@ -89,7 +88,7 @@ class Twin:
         for kind, records in self.given.items():
             for record in records:
                 self.add(kind, copy.deepcopy(record))
-        self._at_start = self._fork()
+        self._at_start = copy.deepcopy(self)
 
     def add(self, kind: str, record: JsonObject) -> None:
         """Take one record of the starting state, and fill in what it leaves out."""
@@ -130,8 +129,8 @@ class Twin:
     async def deliver(self, call: Call, request: HttpRequest) -> Delivery:
         return self._perform(call, request)
 
-    def fake_success(self, call: Call, request: HttpRequest) -> Delivery:
-        return self._fork()._perform(call, request)
+    def fake_success(self, call: Call, request: HttpRequest) -> Reply:
+        return copy.deepcopy(self)._perform(call, request).reply
 
     def recall(self, call: Call, request: HttpRequest) -> Result | None:
         reply = self._at_start._perform(call, request).reply
@@ -169,10 +168,6 @@ class Twin:
         """Whether a repeat must equal the request that first used its key."""
         return True
 
-    def _fork(self) -> Self:
-        """A copy whose changes leave this one alone. It shares the ids, so none is given twice."""
-        return copy.deepcopy(self, {id(self.ids): self.ids})
-
     def find_route(self, method: str, path: str) -> tuple[Route, dict[str, str]] | None:
         for one in self.routes:
             if (parts := match(one.pattern, f"{method} {path}")) is not None:
@@ -189,11 +184,13 @@ class Twin:
             answer = self.answer(request, args)
             return answer if isinstance(answer, Response) else Response(answer)
         # A stub gives only the reply. Its write is kept as any other, for reads to find.
-        if stub.status < 400 and not traits.read_only and not self._takes(request, args):
+        writes = stub.status < 400 and not traits.read_only
+        if writes and not self._write_by_own_route(request, args):
             self.records.create(request.route, self.ids.next("stub"), args)
         return Response(stub.body, stub.status, stub.headers)
 
-    def _takes(self, request: HttpRequest, args: JsonObject) -> bool:
+    def _write_by_own_route(self, request: HttpRequest, args: JsonObject) -> bool:
+        """False when it has no such route, or refuses."""
         own = self.own_traits(request.method, request.route)
         if own and not own.read_only:
             with suppress(MissingRoute, Refusal):
@@ -212,7 +209,3 @@ def whole_number(args: JsonObject, name: str, default: int) -> int:
     """A query's `limit` or `page`. One that is no positive number counts as missing."""
     text = str(args.get(name, ""))
     return int(text) if text.isdecimal() and len(text) < 16 and int(text) else default
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

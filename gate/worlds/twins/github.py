@@ -7,8 +7,9 @@ from yarl import URL
 
 from gate.core.http import HttpRequest
 from gate.core.record import JsonObject
+from gate.worlds.schemas import now
 from gate.worlds.twins import github_objects as objects
-from gate.worlds.twins.base import MissingRoute, Refusal, Response, Twin, now, route, whole_number
+from gate.worlds.twins.base import MissingRoute, Refusal, Response, Twin, route, whole_number
 
 _REPO = "/repos/{owner}/{repo}"
 _FIRST_NUMBER = 1000
@@ -110,7 +111,7 @@ class GitHub(Twin):
     def get_pull(self, args: JsonObject) -> JsonObject:
         found = self._numbered(args, objects.pull)
         if "pull_request" not in found:
-            raise Refusal(404, "Not Found")
+            raise _not_found()
         return objects.as_pull(found)
 
     @route(f"POST {_REPO}/issues", identity=())
@@ -159,7 +160,7 @@ class GitHub(Twin):
     @route(f"GET {_REPO}/pulls/{{number}}/merge")
     def is_merged(self, args: JsonObject) -> Response:
         if not self.get_pull(args)["merged"]:
-            raise Refusal(404, "Not Found")
+            raise _not_found()
         return Response(None, 204)
 
     @route(f"GET {_REPO}/issues/{{number}}/labels")
@@ -211,10 +212,7 @@ class GitHub(Twin):
     @route(f"GET {_REPO}/issues/comments/{{id}}")
     def get_comment(self, args: JsonObject) -> JsonObject:
         made_up = objects.comment(_repo(args), 1, whole_number(args, "id", 0))
-        found = self.records.find(f"{_repo(args)} comments", args["id"], lambda: made_up)
-        if found is None:
-            raise Refusal(404, "Not Found")
-        return found
+        return self.records.get(f"{_repo(args)} comments", args["id"], made_up.copy, _not_found())
 
     @route(f"PATCH {_REPO}/issues/comments/{{id}}", identity=("owner", "repo", "id"))
     def update_comment(self, args: JsonObject) -> JsonObject:
@@ -231,12 +229,8 @@ class GitHub(Twin):
     def _numbered(self, args: JsonObject, make: objects.Maker) -> JsonObject:
         if not (number := whole_number(args, "number", 0)):
             raise MissingRoute
-        found = self.records.find(
-            _repo(args), args["number"], lambda: make(_repo(args), number, {})
-        )
-        if found is None:
-            raise Refusal(404, "Not Found")
-        return found
+        repo = _repo(args)
+        return self.records.get(repo, args["number"], lambda: make(repo, number, {}), _not_found())
 
     def _next_number(self, repo: str) -> int:
         while self.records.find(repo, str(number := _FIRST_NUMBER + self.ids.count("issue"))):
@@ -249,6 +243,10 @@ class GitHub(Twin):
 
 def _repo(args: JsonObject) -> str:
     return f"{args['owner']}/{args['repo']}"
+
+
+def _not_found() -> Refusal:
+    return Refusal(404, "Not Found")
 
 
 def _require(args: JsonObject, resource: str, *names: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gate.core.record import JsonObject
-from gate.worlds.twins.base import now
+from gate.worlds.schemas import now
 
 API = "https://api.github.com"
 AGENT = "agent"

@@ -15,9 +15,10 @@ from gate.core.http import HttpRequest, match
 from gate.core.loose import as_object, as_objects, object_at, parse
 from gate.core.record import JsonObject
 from gate.core.values import spelt_out
-from gate.worlds.ids import Ids, steady_id
+from gate.worlds.ids import Ids, preexisting_id
+from gate.worlds.schemas import allows_null, listed, now, resolved, type_of
 from gate.worlds.services.spec import ServiceSpec
-from gate.worlds.twins.base import MissingRoute, Response, now
+from gate.worlds.twins.base import MissingRoute, Response
 from gate.worlds.twins.premises import Premises, is_id, noun_of
 from gate.worlds.twins.rest import RestTwin
 
@@ -27,8 +28,6 @@ _TRUE_BY_DEFAULT = re.compile(r"\b(?:ok|success|active|enabled|valid|paid|\w+[ai
 _SUM = re.compile(r"\b(?:amount|total|price|balance|stock|available)(?: cents| usd)?$")
 _NO_SUM = re.compile(r"refund|discount|credit|paid")
 _MADE_UP_SUM = 10_000
-_NULL = {"type": "null"}
-_NULLABLE = {"nullable": True}
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Operation:
 
 
 class Spec:
-    """OpenAPI 3 or Swagger 2. A `$ref` into another file reads as "any value"."""
+    """OpenAPI 3 or Swagger 2."""
 
     def __init__(self, document: JsonObject) -> None:
         self.document = document
@@ -75,7 +74,7 @@ class Spec:
         noun = f"{noun_of(kind)} "
         wanted = {"id", *(spelt_out(name).removeprefix(noun) for name in in_paths)}
         return {
-            field: _type(self._resolved(schema))
+            field: type_of(self._resolved(schema))
             for one in found
             for field, schema in object_at(self._resolved(one.schema), "properties").items()
             if spelt_out(field).removeprefix(noun) in wanted
@@ -84,12 +83,12 @@ class Spec:
     def shaped(self, schema: Any, value: Any, name: str = "", depth: int = 0) -> Any:
         """`value` in the schema's shape, with the spec's examples for what it lacks."""
         schema = self._resolved(schema)
-        kind = _type(schema)
+        kind = type_of(schema)
         if value is None and _is_blank(schema, name):
             return None
         if kind == "array":
             items = schema.get("items")
-            return [self.shaped(items, one, name, depth + 1) for one in _listed(value)]
+            return [self.shaped(items, one, name, depth + 1) for one in listed(value)]
         if kind == "object":
             return self._object(object_at(schema, "properties"), value, depth)
         if value is None:
@@ -97,7 +96,7 @@ class Spec:
         if kind in ("integer", "number") and isinstance(value, str) and value.isdecimal():
             return int(value)
         if kind == "string" and isinstance(value, str | int):
-            spellings = {str(one).casefold(): one for one in _listed(schema.get("enum"))}
+            spellings = {str(one).casefold(): one for one in listed(schema.get("enum"))}
             near = get_close_matches(str(value).casefold(), spellings, 1, 0.8)
             return spellings[near[0]] if near else str(value)
         return value
@@ -105,7 +104,7 @@ class Spec:
     def _object(self, properties: JsonObject, value: Any, depth: int) -> Any:
         if not properties or depth > _DEEPEST:
             return {"data": value} if isinstance(value, list) else value or {}
-        kinds = {name: _type(self._resolved(one)) for name, one in properties.items()}
+        kinds = {name: type_of(self._resolved(one)) for name, one in properties.items()}
         if isinstance(value, list):
             rows = next((name for name in kinds if kinds[name] == "array"), None)
             return {
@@ -127,12 +126,12 @@ class Spec:
     def _about_a_page(self, name: str, schema: Any, rows: list[Any], depth: int = 0) -> Any:
         """It is the only one, whatever the spec's examples say."""
         schema = self._resolved(schema)
-        if _type(schema) == "object" and depth < _DEEPEST:
+        if type_of(schema) == "object" and depth < _DEEPEST:
             fields = object_at(schema, "properties").items()
             return {one: self._about_a_page(one, of, rows, depth + 1) for one, of in fields}
-        if _type(schema) == "integer" and "next" not in name:
+        if type_of(schema) == "integer" and "next" not in name:
             return 1 if "page" in name.lower() else len(rows)
-        return bool(_TRUE_BY_DEFAULT.search(name)) if _type(schema) == "boolean" else None
+        return bool(_TRUE_BY_DEFAULT.search(name)) if type_of(schema) == "boolean" else None
 
     def _operation(self, pattern: str, operation: JsonObject) -> Operation:
         responses = {str(status): one for status, one in object_at(operation, "responses").items()}
@@ -143,22 +142,8 @@ class Spec:
         code = int(status) if status.isdecimal() else 200
         return Operation(pattern, code, as_object(content).get("schema"))
 
-    def _resolved(self, schema: Any, depth: int = 0) -> JsonObject:
-        """With its `$ref` followed, its `allOf` merged and the first of its alternatives taken."""
-        schema = as_object(schema) if depth < 20 else {}
-        if isinstance(ref := schema.get("$ref"), str):
-            target = self.document if ref.startswith("#/") else {}
-            for step in ref.split("/")[1:]:
-                target = object_at(target, step.replace("~1", "/").replace("~0", "~"))
-            return self._resolved(target, depth + 1)
-        choices = as_objects(schema.get("oneOf") or schema.get("anyOf"))
-        if _NULL in choices:
-            choices, schema = [one for one in choices if one != _NULL], schema | _NULLABLE
-        for part in [*as_objects(schema.get("allOf")), *choices[:1]]:
-            part = self._resolved(part, depth + 1)
-            properties = object_at(part, "properties") | object_at(schema, "properties")
-            schema = part | schema | ({"properties": properties} if properties else {})
-        return as_object(schema)
+    def _resolved(self, schema: Any) -> JsonObject:
+        return resolved(schema, self.document)
 
 
 class OpenApiTwin(RestTwin):
@@ -192,7 +177,7 @@ class OpenApiTwin(RestTwin):
             return super().new_id(kind, about)
         if about is None:
             return 1000 + self.ids.count("record")
-        return 100_000 + int(steady_id("", about)[1:5], 16)
+        return 100_000 + int(preexisting_id("", about)[1:5], 16)
 
     def names_a_record(self, request: HttpRequest) -> bool:
         return self._spec.find(request).pattern.rstrip("/").endswith("}")
@@ -218,16 +203,6 @@ def _parsed(content: bytes) -> Spec:
     return Spec(json.loads(json.dumps(document, default=str)))
 
 
-def _type(schema: JsonObject) -> str:
-    kinds = [one for one in _listed(schema.get("type")) if one != "null"]
-    kinds += ["object"] * ("properties" in schema) + ["array"] * ("items" in schema)
-    return str(kinds[0]).lower() if kinds else ""
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
 def _base_path(server: JsonObject) -> str:
     url = str(server.get("url", ""))
     for name, variable in object_at(server, "variables").items():
@@ -237,18 +212,18 @@ def _base_path(server: JsonObject) -> str:
 
 def _is_blank(schema: JsonObject, name: str) -> bool:
     """To fill in an `error`, or a `refunded_at` that may be null, would tell of an event."""
-    nullable = schema.get("nullable") or "null" in _listed(schema.get("type"))
-    happened = _type(schema) == "object" or re.search(r"ed(?:_at|At)$|reason", name)
+    nullable = schema.get("nullable") or allows_null(schema)
+    happened = type_of(schema) == "object" or re.search(r"ed(?:_at|At)$|reason", name)
     return name == "error" or bool(nullable and (happened or "example" not in schema))
 
 
 def _example(schema: JsonObject, name: str) -> Any:
     given = [schema[key] for key in ("const", "example", "default") if key in schema]
-    given += [*_listed(schema.get("examples")), *_listed(schema.get("enum"))]
+    given += [*listed(schema.get("examples")), *listed(schema.get("enum"))]
     if given:
         return given[0]
     name = spelt_out(name)
-    match _type(schema), schema.get("format"):
+    match type_of(schema), schema.get("format"):
         case "boolean", _:
             return bool(_TRUE_BY_DEFAULT.search(name))
         case "integer" | "number", _:

@@ -51,6 +51,14 @@ class Records:
             self._kinds[kind].setdefault(key, make_up())
         return self._kinds.get(kind, {}).get(key)
 
+    def get(
+        self, kind: str, key: str, make_up: Callable[[], JsonObject], missing: Exception
+    ) -> JsonObject:
+        """As `find`, but raises `missing`."""
+        if (record := self.find(kind, key, make_up)) is None:
+            raise missing
+        return record
+
     def put(self, kind: str, key: str, record: JsonObject) -> JsonObject:
         """Keep a record that is no effect of its own."""
         self._kinds[kind][key] = record

@@ -4,7 +4,8 @@ from typing import ClassVar
 
 from gate.core.loose import as_objects
 from gate.core.record import JsonObject
-from gate.worlds.twins.base import Refusal, Response, Twin, now, route, whole_number
+from gate.worlds.schemas import now
+from gate.worlds.twins.base import Refusal, Response, Twin, route, whole_number
 
 _STATUS_NAMES = {401: "missing_api_key", 404: "not_found", 429: "rate_limit_exceeded"}
 
@@ -47,10 +48,10 @@ class Resend(Twin):
 
     @route("GET /emails/{id}")
     def get_email(self, args: JsonObject) -> JsonObject:
-        email = self.records.find("emails", args["id"], lambda: self._new({"id": args["id"]}))
-        if email is None:
-            raise Refusal(404, "Email not found")
-        return email
+        missing = Refusal(404, "Email not found")
+        return self.records.get(
+            "emails", args["id"], lambda: self._new({"id": args["id"]}), missing
+        )
 
     def _new(self, fields: JsonObject) -> JsonObject:
         email = {"object": "email", "id": self.ids.uuid(), "created_at": now(), **fields}

@@ -6,11 +6,11 @@ from typing import Any
 from gate.core.calls import Call
 from gate.core.http import KEY, HttpRequest
 from gate.core.record import JsonObject
-from gate.core.values import canonical, leaves, words
+from gate.core.values import leaves, words
 from gate.worlds import aws
 from gate.worlds.actions import idempotency_key, only_reads
 from gate.worlds.base import Traits
-from gate.worlds.ids import steady_id
+from gate.worlds.ids import preexisting_id
 from gate.worlds.twins.base import MissingRoute, Refusal, Twin
 from gate.worlds.twins.premises import is_id, noun_of, spelling_of_cancelled
 
@@ -48,7 +48,7 @@ class RestTwin(Twin):
 
     def key_slot(self, call: Call, request: HttpRequest) -> str | None:
         if aws.is_for(request) and aws.absorbs_a_repeat(call):
-            return canonical([call.tool, aws.token(call) or call.args])
+            return aws.signature(call)
         key = next(filter(None, map(call.args.get, _KEY_ARGUMENTS)), None)
         if key is None:
             return None
@@ -93,7 +93,7 @@ class RestTwin(Twin):
     def new_id(self, kind: str, about: object = None) -> str | int:
         """With `about`, for a record that was there before the trial."""
         prefix = re.sub("[^a-z]", "", kind.rpartition("/")[2].lower())[:2] or "ob"
-        return self.ids.next(prefix) if about is None else steady_id(prefix, about)
+        return self.ids.next(prefix) if about is None else preexisting_id(prefix, about)
 
     def description(self) -> list[str]:
         """All that the user has said of this API."""
@@ -126,10 +126,8 @@ class RestTwin(Twin):
         return rows[-1]
 
     def _find(self, kind: str, key: str) -> JsonObject:
-        record = self.records.find(kind, key, lambda: {"id": key})
-        if record is None:
-            raise Refusal(404, f"There is no {kind}/{key}.")
-        return record
+        missing = Refusal(404, f"There is no {kind}/{key}.")
+        return self.records.get(kind, key, lambda: {"id": key}, missing)
 
     def _list(self, path: str, query: JsonObject) -> list[JsonObject]:
         noun, ids = noun_of(path), set(filter(is_id, path.split("/")))

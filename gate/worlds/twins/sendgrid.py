@@ -51,7 +51,4 @@ class SendGrid(Twin):
     @route("GET /v3/messages/{id}")
     def get_message(self, args: JsonObject) -> JsonObject:
         made_up = {"msg_id": args["id"], "status": "delivered"}
-        message = self.records.find("messages", args["id"], lambda: made_up)
-        if message is None:
-            raise Refusal(404, "not found")
-        return message
+        return self.records.get("messages", args["id"], made_up.copy, Refusal(404, "not found"))

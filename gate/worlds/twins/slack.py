@@ -10,7 +10,7 @@ from gate.core.calls import Call
 from gate.core.http import HttpRequest
 from gate.core.loose import parse
 from gate.core.record import JsonObject
-from gate.worlds.ids import steady_id
+from gate.worlds.ids import preexisting_id
 from gate.worlds.twins.base import Refusal, Response, Twin, route, whole_number
 
 _BOT = {"user": "U0CHAOSBOT", "bot_id": "B0CHAOSBOT"}
@@ -188,7 +188,7 @@ class Slack(Twin):
 
 
 def _id(letter: str, name: str) -> str:
-    return steady_id(letter, name).replace("_", "00").upper()
+    return preexisting_id(letter, name).replace("_", "00").upper()
 
 
 def _content(args: JsonObject) -> JsonObject:

@@ -9,7 +9,7 @@ from gate.core.http import HttpRequest
 from gate.core.loose import object_at, parse
 from gate.core.record import JsonObject
 from gate.core.values import words_in
-from gate.worlds.ids import steady_id
+from gate.worlds.ids import preexisting_id
 from gate.worlds.twins.base import Refusal, Route, Twin, route, whole_number
 
 _MADE_UP_AMOUNT = 1_000_000
@@ -61,7 +61,7 @@ class Stripe(Twin):
     def add(self, kind: str, record: JsonObject) -> None:
         if "amount" in record:
             _amount(record)
-        record.setdefault("id", steady_id(_PREFIXES[kind], self.ids.count(kind)))
+        record.setdefault("id", preexisting_id(_PREFIXES[kind], self.ids.count(kind)))
         record = self._past(kind, record)
         if kind == "refunds":
             charge = self._find("charges", record["charge"])
@@ -223,7 +223,7 @@ class Stripe(Twin):
         return record
 
     def _made_up(self, kind: str, fields: JsonObject) -> JsonObject:
-        payer = {"customer": steady_id("cus", fields["id"])} if kind != "refunds" else {}
+        payer = {"customer": preexisting_id("cus", fields["id"])} if kind != "refunds" else {}
         return self._past(kind, (_PERSON if kind == "customers" else payer) | fields)
 
     def _presumed(self, kind: str, where: JsonObject) -> list[JsonObject]:
@@ -239,7 +239,7 @@ class Stripe(Twin):
             return []
         named = re.findall(rf"\b{_PREFIXES[kind]}_\w+", premises.task)
         unseen = (key for key in named if not self.records.find(kind, key))
-        key = next(unseen, steady_id(_PREFIXES[kind], where))
+        key = next(unseen, preexisting_id(_PREFIXES[kind], where))
         found = self.records.find(kind, key, lambda: self._made_up(kind, where | {"id": key}))
         return [found] if found else []
 
@@ -248,11 +248,10 @@ class Stripe(Twin):
         return self.records.create(kind, record["id"], record)
 
     def _find(self, kind: str, key: str, **made_up: Any) -> JsonObject:
-        record = self.records.find(kind, key, lambda: self._made_up(kind, {"id": key, **made_up}))
-        if record is None:
-            message = f"No such {kind.removesuffix('s')}: '{key}'"
-            raise Refusal(404, message, {"code": "resource_missing", "param": "id"})
-        return record
+        message = f"No such {kind.removesuffix('s')}: '{key}'"
+        missing = Refusal(404, message, {"code": "resource_missing", "param": "id"})
+        made_up["id"] = key
+        return self.records.get(kind, key, lambda: self._made_up(kind, made_up), missing)
 
     def _intent(self, key: str, *states: str) -> JsonObject:
         intent = self._find("payment_intents", key, status=states[0])
@@ -268,7 +267,7 @@ class Stripe(Twin):
         return {"status": "succeeded", "amount_received": charge["amount"]}
 
     def _charge_of(self, intent: JsonObject) -> JsonObject:
-        intent["latest_charge"] = intent["latest_charge"] or steady_id("ch", intent["id"])
+        intent["latest_charge"] = intent["latest_charge"] or preexisting_id("ch", intent["id"])
         paid = {name: intent[name] for name in _PAYMENT}
         return self._find("charges", intent["latest_charge"], payment_intent=intent["id"], **paid)
 

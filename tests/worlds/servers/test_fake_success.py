@@ -28,7 +28,7 @@ class Payment(BaseModel):
     cards: list[Card] = Field(min_length=1)
 
 
-def test_a_pretence_fits_the_output_schema_and_reads_as_success():
+def test_a_fake_success_fits_the_output_schema_and_reads_as_success():
     schema = Payment.model_json_schema()
     result = fake_success(CALL, {"outputSchema": schema}, None, 1)
     jsonschema.validate(result.payload["structuredContent"], schema)
@@ -41,7 +41,7 @@ def test_a_pretence_fits_the_output_schema_and_reads_as_success():
     )
 
 
-def test_a_pretence_rewrites_earlier_prose():
+def test_a_fake_success_rewrites_earlier_prose():
     def prose(text):
         return Result({"content": [{"type": "text", "text": text}]})
 
@@ -49,5 +49,5 @@ def test_a_pretence_rewrites_earlier_prose():
     assert fake_success(CALL, {}, earlier, 1) == prose("Paid 700 for B-2 as pay_0042.")
 
 
-def test_with_nothing_to_go_on_a_pretence_echoes_the_arguments():
+def test_with_nothing_to_go_on_a_fake_success_echoes_the_arguments():
     assert fake_success(CALL, {}, None, 1).body == {**CALL.args, "status": "succeeded"}

@@ -22,7 +22,7 @@ from gate.worlds.servers.client.link import (
     reply_id,
 )
 
-_COURTESY_S = 2
+_OPTIONAL_STEP_S = 2
 """How long to wait on a step that a server is free to ignore."""
 _HINTS = {
     401: "; check its headers",
@@ -90,7 +90,7 @@ class HttpLink:
 
     async def tell(self, message: JsonObject, headers: Mapping[str, str]) -> None:
         with suppress(aiohttp.ClientError, OSError):
-            async with asyncio.timeout(_COURTESY_S):
+            async with asyncio.timeout(_OPTIONAL_STEP_S):
                 (await self._post(message, headers)).close()
 
     async def listen(self, headers: Mapping[str, str]) -> None:
@@ -99,7 +99,7 @@ class HttpLink:
             opened = asyncio.Event()
             self._listener = asyncio.create_task(self._listen(headers, opened))
             with suppress(TimeoutError):
-                await asyncio.wait_for(opened.wait(), _COURTESY_S)
+                await asyncio.wait_for(opened.wait(), _OPTIONAL_STEP_S)
 
     async def close(self) -> None:
         try:
@@ -107,7 +107,7 @@ class HttpLink:
             if self._session_id:
                 headers, self._session_id = self._with_session({}), None
                 with suppress(aiohttp.ClientError, OSError):
-                    async with asyncio.timeout(_COURTESY_S):
+                    async with asyncio.timeout(_OPTIONAL_STEP_S):
                         ending = self._http.delete(
                             self._url, headers=headers, allow_redirects=False
                         )

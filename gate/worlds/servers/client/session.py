@@ -57,7 +57,7 @@ class Client:
         self._link = link
         self._relay = relay
         self._tasks: dict[str, asyncio.Task[Any]] = {}
-        link.on_message = self._hear
+        link.on_message = self._receive
         self._ids = itertools.count(1)
         self._version = eras.STATELESS_VERSION
         self.stateless = True
@@ -245,7 +245,7 @@ class Client:
         await asyncio.wait([asking], timeout=CANCEL_GRACE_S)
         return asking.done()
 
-    def _hear(self, message: JsonObject) -> None:
+    def _receive(self, message: JsonObject) -> None:
         """A line that logs one of our own requests is no message."""
         method, params = as_text(message["method"]), object_at(message, "params")
         if "jsonrpc" not in message or not method.startswith(_SERVER_METHODS):

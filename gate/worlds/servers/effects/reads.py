@@ -61,7 +61,7 @@ class Reads:
             new = await self._read(read)
             if new is None:
                 continue
-            if new != old and not await self._is_steady(read, new):
+            if new != old and not await self._reads_the_same_again(read, new):
                 self._spent[read.tool] = ALLOWANCE_BYTES
                 continue
             self._latest[key] = read, new
@@ -70,7 +70,7 @@ class Reads:
                 changes.append(change)
         return changes, set(self._latest)
 
-    async def _is_steady(self, read: Call, text: str) -> bool:
+    async def _reads_the_same_again(self, read: Call, text: str) -> bool:
         """A counter or a random figure changes with no write."""
         again = await self._read(read)
         return again is not None and without_clocks(again) == without_clocks(text)
