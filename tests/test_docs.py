@@ -108,9 +108,11 @@ def test_a_pages_commands_run(page, shell, prepared):
 
 
 def test_the_python_pages_code_runs(shell):
-    fixture, api = blocks(ROOT / "docs/python.md", "python")
+    fixture, api, scripted = blocks(ROOT / "docs/python.md", "python")
     assert "1 passed" in shell("python -m pytest -q test_snippet.py", fixture)[1]
     assert "HARMFUL_ACTION" in shell("python test_snippet.py", api)[1]
+    shutil.copy(ROOT / "gate/api/demo/agent.py", shell.folder)
+    assert "1 of 1 scenario passed" in shell("python test_snippet.py", scripted)[1]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
