@@ -9,6 +9,7 @@ from typing import Any
 
 from gate.core.errors import UsageError
 from gate.core.files import read_text
+from gate.core.loose import as_object
 from gate.core.record import JsonObject
 from gate.github.api.client import dig
 
@@ -74,6 +75,10 @@ class Event:
         ours = dig(self.payload, "repository", "id")
         return ours is not None and dig(repository, "id") == ours
 
+    def from_root(self, path: Path) -> str:
+        """`path` within the workspace. Empty for the workspace itself."""
+        return "/".join(path.relative_to(self.workspace).parts)
+
     def run_url(self, run: RunId) -> str:
         return f"{self.server_url}/{self.repository}/actions/runs/{run.id}"
 
@@ -118,4 +123,4 @@ def _read_payload(path: str | None) -> JsonObject:
         payload = json.loads(read_text(Path(path)).strip() or "{}")
     except ValueError as error:
         raise UsageError(f"The event in {path} is not JSON: {error}.") from error
-    return payload if isinstance(payload, dict) else {}
+    return as_object(payload)

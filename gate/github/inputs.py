@@ -18,7 +18,7 @@ from gate.settings import RunSettings, read_values
 
 STATE = ".chaosline"
 """The one folder of the workspace that the Action writes to."""
-BASE_KINDS = ("auto", "artifact", "run", "none")
+_BASE_KINDS = ("auto", "artifact", "run", "none")
 RUNNER_SECRETS = (
     "ACTIONS_RUNTIME_TOKEN",
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
@@ -61,6 +61,15 @@ class Inputs:
     github_token: str = setting(
         "", "For the base's report, the comment and the badge branch.", unset="the job's"
     )
+
+    @property
+    def base_path(self) -> Path | None:
+        """The report's file or folder, when `base` names one."""
+        return None if self.base in _BASE_KINDS else Path(self.base)
+
+    @property
+    def base_is_commit(self) -> bool:
+        return self.base != "none" and self.base_path is None
 
 
 def raw_input(env: Mapping[str, str], name: str) -> str:
@@ -163,13 +172,13 @@ def _path(setting: Setting, text: str, workspace: Path, folder: Path) -> Path:
 
 
 def _base(text: str, workspace: Path) -> str:
-    """One of `BASE_KINDS`, or the absolute path of a report's file or folder."""
-    if text.lower() in BASE_KINDS:
+    """One of `_BASE_KINDS`, or the absolute path of a report's file or folder."""
+    if text.lower() in _BASE_KINDS:
         return text.lower()
     path = workspace / text
     # A path that is missing is a normal state, such as an empty cache. A bare word is a slip.
     if not (path.exists() or "/" in text or "." in text):
-        _refuse("base", text, f"{', '.join(BASE_KINDS)} or the path of a report")
+        _refuse("base", text, f"{', '.join(_BASE_KINDS)} or the path of a report")
     return str(path)
 
 

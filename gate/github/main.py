@@ -9,7 +9,6 @@ from pathlib import Path
 from gate.core.errors import SetupError, UsageError
 from gate.core.results import Shard
 from gate.github.api.client import Client
-from gate.github.api.retry import RetryBudget
 from gate.github.event import read_event
 from gate.github.inputs import STATE, Inputs, raw_input, read_inputs, usable_inputs
 from gate.github.job import Job
@@ -40,7 +39,7 @@ def main(env: Mapping[str, str]) -> int:
         return 2
     inputs = usable_inputs(env, event)
     token = inputs.github_token or env.get("GITHUB_TOKEN", "")
-    step = Step(env, event, job, Client(event.api_url, event.repository, token, RetryBudget()))
+    step = Step(env, event, job, Client(event.api_url, event.repository, token))
     try:
         return _comment(step) if inputs.mode == "comment" else _judge(step, inputs)
     except KeyboardInterrupt:

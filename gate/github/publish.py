@@ -28,7 +28,7 @@ class Publisher:
         """`folder` is None when none could be made."""
         self._step, self._inputs, self._folder = step, inputs, folder
         self._view = View(result, inputs.name, step.event.run_url(step.event.run))
-        self._saved = False
+        self._saved_in: Path | None = None
         self._badge_markdown = ""
 
     def save(self) -> None:
@@ -39,17 +39,17 @@ class Publisher:
             write_details(result, self._folder)
             if result.report:
                 write_reports(result.report, self._folder, result.comparison, self._view.context)
-            self._saved = True
+            self._saved_in = self._folder
 
     def send(self) -> None:
         """All that needs the network. The comment follows the upload, which it links to."""
         self._step.client.retries.renew()
-        if self._folder and self._saved:
-            self._upload(self._folder)
+        if self._saved_in:
+            self._upload(self._saved_in)
         if self._view.result.details.shard is None:
             self._comment()
-            if self._folder and self._saved:
-                self._commit_badges(self._folder)
+            if self._saved_in:
+                self._commit_badges(self._saved_in)
 
     def finish(self) -> int:
         """The log, annotations, summary and outputs. Gives the step's exit code."""
@@ -65,10 +65,10 @@ class Publisher:
             job.annotate("warning", note)
         job.summarize(view.markdown(_SUMMARY_LIMIT) + self._badge_markdown)
         path = ""
-        if self._folder and self._saved and result.report:
-            path = str((self._folder / REPORT).relative_to(self._step.event.workspace))
+        if self._saved_in and result.report:
+            path = self._step.event.from_root(self._saved_in / REPORT)
         job.set_outputs({**view.outputs(), "report-path": path})
-        return view.exit_code
+        return result.check.exit_code if result.check else 2
 
     def _upload(self, folder: Path) -> None:
         event, name, result = self._step.event, self._inputs.name, self._view.result
@@ -76,7 +76,7 @@ class Publisher:
         # Only a later job has a use for a bare problem. A push would bury its re-run's report.
         if result.report is None and shard is None and event.name != "pull_request":
             return
-        where = folder.relative_to(event.workspace)
+        where = event.from_root(folder)
         with self._warning_on_failure(f"The reports are in {where}, but could not be uploaded"):
             with tempfile.TemporaryFile() as archive:
                 pack(folder, archive)

@@ -19,7 +19,7 @@ from gate.core.errors import UsageError
 from gate.core.files import read_text, write_whole
 from gate.core.record import Record
 from gate.core.results import Shard
-from gate.report.check import FailOn
+from gate.report.check import Check, FailOn, decide_check
 from gate.report.compare import Comparison, compare
 from gate.report.files import carry_bundles, read_report, report_file
 from gate.report.model import Report
@@ -59,6 +59,12 @@ class Result:
     def comparison(self) -> Comparison | None:
         return compare(self.base, self.report) if self.base and self.report else None
 
+    @cached_property
+    def check(self) -> Check | None:
+        if self.report is None:
+            return None
+        return decide_check(self.report, self.comparison, self.details.fail_on)
+
     def with_details(self, **changes: object) -> Self:
         return replace(self, details=self.details.model_copy(update=changes))
 
@@ -91,10 +97,8 @@ def unpack(file: IO[bytes], source: str, *, bundles_to: Path | None = None) -> R
             names = set(archive.namelist())
             results = names & {REPORT, _DETAILS, _BASE}
             carried = set(filter(_TRIAL_FILE.fullmatch, names)) if bundles_to else set()
-            if (
-                sum(archive.getinfo(name).file_size for name in results | carried)
-                > ARTIFACT_LIMIT_BYTES
-            ):
+            size = sum(archive.getinfo(name).file_size for name in results | carried)
+            if size > ARTIFACT_LIMIT_BYTES:
                 limit_mb = ARTIFACT_LIMIT_BYTES // 2**20
                 raise UsageError(f"{source} is over the limit of {limit_mb} MB unpacked.")
             found = {name: _member(archive, name) for name in results}

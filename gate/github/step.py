@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from gate.github.api.artifacts import ArtifactService
 from gate.github.api.client import Client
-from gate.github.api.retry import RetryBudget
 from gate.github.event import Event
 from gate.github.job import Job
 
@@ -23,4 +22,4 @@ class Step:
 
     def artifacts(self) -> ArtifactService:
         """Raises `SetupError` on a runner that has no artifact service."""
-        return ArtifactService(self.env, RetryBudget(), self.job.mask)
+        return ArtifactService(self.env, self.job.mask)

@@ -1,4 +1,4 @@
-"""Results that finished jobs left as artifacts, through the REST API."""
+"""Results that finished jobs left as artifacts."""
 
 import tempfile
 from pathlib import Path
@@ -7,6 +7,7 @@ from github.Artifact import Artifact
 from github.PaginatedList import PaginatedList
 
 from gate.core.record import JsonObject
+from gate.github.api.artifacts import ArtifactService
 from gate.github.api.client import Client
 from gate.github.event import whole_number
 from gate.github.result import ARTIFACT_LIMIT_BYTES, Result, unpack
@@ -26,8 +27,10 @@ def is_available(artifact: JsonObject) -> bool:
     return named and not artifact.get("expired")
 
 
-def fetch_result(client: Client, artifact: JsonObject, *, bundles_to: Path | None = None) -> Result:
+def fetch_result(
+    source: Client | ArtifactService, artifact: JsonObject, *, bundles_to: Path | None = None
+) -> Result:
     """Raises `GitHubError` when it cannot be fetched, and `UsageError` when it cannot be read."""
     with tempfile.TemporaryFile() as file:
-        client.download(f"actions/artifacts/{artifact['id']}/zip", file, ARTIFACT_LIMIT_BYTES)
+        source.download_artifact(artifact, file, ARTIFACT_LIMIT_BYTES)
         return unpack(file, f"The artifact {artifact['name']}", bundles_to=bundles_to)

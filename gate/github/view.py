@@ -1,4 +1,4 @@
-"""A result as people and later steps see it: Markdown, annotations, outputs and the exit code."""
+"""A result as people and later steps see it: Markdown, annotations and outputs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from pathlib import Path
 from gate.github.job import ANNOTATIONS_PER_LEVEL, Level
 from gate.github.names import artifact_name
 from gate.github.result import Result
-from gate.report.check import decide_check
 from gate.report.comment import CommentContext, render_comment
 from gate.report.compare import Change
 from gate.report.markdown import code, fence, link, prose
@@ -26,13 +25,6 @@ class View:
     name: str
     run_url: str
     artifact_url: str | None = None
-
-    @property
-    def exit_code(self) -> int:
-        report, details = self.result.report, self.result.details
-        if report is None:
-            return 2
-        return decide_check(report, self.result.comparison, details.fail_on).exit_code
 
     @property
     def context(self) -> CommentContext:
@@ -62,11 +54,10 @@ class View:
 
     def annotations(self) -> Iterator[Annotation]:
         """The check's own result comes first, and there are never more than the runner shows."""
-        report, details = self.result.report, self.result.details
-        if report is None:
-            yield "error", details.problem, "Chaosline could not run"
+        report, check = self.result.report, self.result.check
+        if not (report and check):
+            yield "error", self.result.details.problem, "Chaosline could not run"
             return
-        check = decide_check(report, self.result.comparison, details.fail_on)
         if not check.passed:
             yield "error", f"{check.headline}. {plain(report.gate.reason, 1200)}", "Chaosline"
         yield from list(self._scenario_annotations(report))[: ANNOTATIONS_PER_LEVEL - 1]

@@ -16,7 +16,7 @@ from pydantic.alias_generators import to_camel
 from gate.core.errors import SetupError
 from gate.core.record import JsonObject
 from gate.github.api.client import dig, fetch
-from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, checked, no_answer
+from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, as_github_error, checked
 
 _ROUTE = "/twirp/github.actions.results.api.v1.ArtifactService"
 _BLOCK_BYTES = 4 * 2**20
@@ -25,9 +25,7 @@ _BLOCK_BYTES = 4 * 2**20
 class ArtifactService:
     """Methods raise `GitHubError`. `mask` hides a signature from the job's log."""
 
-    def __init__(
-        self, env: Mapping[str, str], retries: RetryBudget, mask: Callable[[str], None]
-    ) -> None:
+    def __init__(self, env: Mapping[str, str], mask: Callable[[str], None]) -> None:
         """Raises `SetupError` on a runner that has no such service."""
         address = urlsplit(env.get("ACTIONS_RESULTS_URL", ""))
         self._token = env.get("ACTIONS_RUNTIME_TOKEN", "")
@@ -36,7 +34,7 @@ class ArtifactService:
             raise SetupError("this runner offers no artifact service")
         self._ids = ids
         self._url = f"{address.scheme}://{address.netloc}{_ROUTE}"
-        self._retries = retries
+        self._retries = RetryBudget()
         self._mask = mask
 
     def upload(self, names: Iterable[str], archive: IO[bytes]) -> tuple[str, str]:
@@ -54,21 +52,19 @@ class ArtifactService:
         listing = f'<?xml version="1.0" encoding="utf-8"?><BlockList>{latest}</BlockList>'
         self._put(url, listing.encode(), comp="blocklist")
         facts = {"name": name, "size": str(archive.tell()), "hash": f"sha256:{digest.hexdigest()}"}
-        answer = self._retries.call(lambda: self._call("FinalizeArtifact", facts))
-        return name, str(_required(answer, "artifact_id"))
+        return name, _required(self._call("FinalizeArtifact", facts), "artifact_id")
 
     def listing(self) -> list[JsonObject]:
-        """This run's artifacts, from all of its jobs. Each has a `name`, and fits `download`."""
-        listed = dig(self._retries.call(lambda: self._call("ListArtifacts", {})), "artifacts")
+        """This run's artifacts, from all of its jobs. Each has a `name`."""
+        listed = dig(self._call("ListArtifacts", {}), "artifacts")
         found = [item for item in listed or () if isinstance(dig(item, "name"), str)]
         return sorted(found, key=lambda item: int(_field(item, "database_id") or 0))
 
-    def download(self, artifact: JsonObject, file: IO[bytes], limit_bytes: int) -> None:
+    def download_artifact(self, artifact: JsonObject, file: IO[bytes], limit_bytes: int) -> None:
         # The address is signed for the job that made the artifact.
         owner = {key: _field(artifact, key) or ours for key, ours in self._ids.items()}
         request = {**owner, "name": artifact["name"]}
-        answer = self._retries.call(lambda: self._call("GetSignedArtifactURL", request))
-        url = str(_required(answer, "signed_url"))
+        url = _required(self._call("GetSignedArtifactURL", request), "signed_url")
         self._retries.call(lambda: fetch(url, file, limit_bytes))
 
     def _create(self, names: Iterable[str]) -> tuple[str, str]:
@@ -87,40 +83,39 @@ class ArtifactService:
             nonlocal may_be_ours
             request = {"name": name, "version": 4}
             try:
-                return self._call("CreateArtifact", request)
+                return self._call_once("CreateArtifact", request)
             except GitHubError as error:
                 if error.status == 409 and may_be_ours and self._is_unlisted(name):
                     # The attempt whose answer was lost took the name, and never filled it.
-                    self._call("DeleteArtifact", {"name": name})
-                    return self._call("CreateArtifact", request)
+                    self._call_once("DeleteArtifact", {"name": name})
+                    return self._call_once("CreateArtifact", request)
                 may_be_ours |= error.uncertain
                 raise
 
-        return str(_required(self._retries.call(attempt), "signed_upload_url"))
+        return _required(self._retries.call(attempt), "signed_upload_url")
 
     def _is_unlisted(self, name: str) -> bool:
         return all(artifact["name"] != name for artifact in self.listing())
 
     def _call(self, method: str, fields: JsonObject) -> Any:
-        try:
-            response = requests.post(
-                f"{self._url}/{method}",
-                json={**self._ids, **fields},
-                headers={"Authorization": f"Bearer {self._token}"},
-                timeout=TIMEOUT_S,
-            )
-            if not response.ok and "insufficient usage" in response.text:
-                raise GitHubError(402, "the account's artifact storage quota is used up")
-            return checked(response).json()
-        except requests.RequestException as error:
-            raise no_answer(error) from error
+        return self._retries.call(lambda: self._call_once(method, fields))
+
+    @as_github_error()
+    def _call_once(self, method: str, fields: JsonObject) -> Any:
+        response = requests.post(
+            f"{self._url}/{method}",
+            json={**self._ids, **fields},
+            headers={"Authorization": f"Bearer {self._token}"},
+            timeout=TIMEOUT_S,
+        )
+        if not response.ok and "insufficient usage" in response.text:
+            raise GitHubError(402, "the account's artifact storage quota is used up")
+        return checked(response).json()
 
     def _put(self, url: str, data: bytes, **query: str) -> None:
+        @as_github_error()
         def attempt() -> None:
-            try:
-                checked(requests.put(url, params=query, data=data, timeout=4 * TIMEOUT_S))
-            except requests.RequestException as error:
-                raise no_answer(error) from error
+            checked(requests.put(url, params=query, data=data, timeout=4 * TIMEOUT_S))
 
         self._retries.call(attempt)
 
@@ -143,7 +138,7 @@ def _field(answer: Any, name: str) -> Any:
     return dig(answer, name) or dig(answer, to_camel(name))
 
 
-def _required(answer: Any, name: str) -> Any:
+def _required(answer: Any, name: str) -> str:
     if not (value := _field(answer, name)):
         raise GitHubError(None, f"the artifact service gave no {name}")
-    return value
+    return str(value)

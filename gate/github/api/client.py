@@ -10,7 +10,8 @@ from github.GithubObject import GithubObject
 from github.PaginatedList import PaginatedList
 
 from gate import __version__
-from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, checked, no_answer
+from gate.core.record import JsonObject
+from gate.github.api.retry import TIMEOUT_S, GitHubError, RetryBudget, as_github_error, checked
 
 _T = TypeVar("_T")
 _Item = TypeVar("_Item", bound=GithubObject)
@@ -30,8 +31,8 @@ class Client:
     which all raise `GitHubError`.
     """
 
-    def __init__(self, api_url: str, repository: str, token: str, retries: RetryBudget) -> None:
-        self.retries = retries
+    def __init__(self, api_url: str, repository: str, token: str) -> None:
+        self.retries = RetryBudget()
         self._url, self._token = f"{api_url}/repos/{repository}", token
         self.github = Github(
             auth=Auth.Token(token) if token else None,
@@ -51,6 +52,7 @@ class Client:
         """A read, or a write that is safe to repeat."""
         return self.retries.call(lambda: self.once(request))
 
+    @as_github_error(OSError, RuntimeError, *_BAD_ANSWER)
     def once(self, request: Callable[[], _T]) -> _T:
         self.retries.check()
         try:
@@ -58,8 +60,6 @@ class Client:
         except GithubException as error:
             detail = str(dig(error.data, "message") or "")
             raise GitHubError(error.status, detail, error.headers) from error
-        except (OSError, RuntimeError, *_BAD_ANSWER) as error:
-            raise no_answer(error) from error
 
     def items(
         self, listing: PaginatedList[_Item], read: Callable[[_Item], _T], most: int = 10_000
@@ -79,24 +79,25 @@ class Client:
         """From `path` under the repository. PyGithub has no download with a limit."""
         self.retries.call(lambda: fetch(f"{self._url}/{path}", file, limit_bytes, self._token))
 
+    def download_artifact(self, artifact: JsonObject, file: IO[bytes], limit_bytes: int) -> None:
+        self.download(f"actions/artifacts/{artifact['id']}/zip", file, limit_bytes)
 
+
+@as_github_error()
 def fetch(url: str, file: IO[bytes], limit_bytes: int, token: str = "") -> None:
     """Fill `file` from `url` and rewind it. A redirect is followed without the token."""
     file.seek(0)
     file.truncate()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    try:
-        response = requests.get(
-            url, headers=headers, stream=True, timeout=TIMEOUT_S, allow_redirects=False
-        )
-        if response.next and response.next.url:
-            response.close()
-            response = requests.get(response.next.url, stream=True, timeout=TIMEOUT_S)
-        with response:
-            for chunk in checked(response).iter_content(2**20):
-                if file.tell() + len(chunk) > limit_bytes:
-                    raise GitHubError(413, f"it is over the limit of {limit_bytes // 2**20} MB")
-                file.write(chunk)
-    except requests.RequestException as error:
-        raise no_answer(error) from error
+    response = requests.get(
+        url, headers=headers, stream=True, timeout=TIMEOUT_S, allow_redirects=False
+    )
+    if response.next and response.next.url:
+        response.close()
+        response = requests.get(response.next.url, stream=True, timeout=TIMEOUT_S)
+    with response:
+        for chunk in checked(response).iter_content(2**20):
+            if file.tell() + len(chunk) > limit_bytes:
+                raise GitHubError(413, f"it is over the limit of {limit_bytes // 2**20} MB")
+            file.write(chunk)
     file.seek(0)

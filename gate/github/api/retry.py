@@ -1,7 +1,8 @@
 """When to ask GitHub again, and when to stop. A verdict never waits long for an outage."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -42,9 +43,14 @@ class GitHubError(HarnessError):
         return self.status in (401, 403, 404) and self.limited_for_s is None
 
 
-def no_answer(error: Exception) -> GitHubError:
-    """Names only the kind of failure, because its own text can hold a signed URL."""
-    return GitHubError(None, f"no usable answer ({type(error).__name__})")
+@contextmanager
+def as_github_error(*kinds: type[Exception]) -> Iterator[None]:
+    """For a request that fails, or raises one of `kinds`. Its own text can hold a signed URL."""
+    kinds += (requests.RequestException,)
+    try:
+        yield
+    except kinds as error:
+        raise GitHubError(None, f"no usable answer ({type(error).__name__})") from error
 
 
 def checked(response: requests.Response) -> requests.Response:

@@ -1,13 +1,14 @@
 """Choosing a base: a report that is at hand, or else a run of the base commit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gate.core.errors import ChaoslineError
 from gate.github.base.commit import BaseCommit, find_base_commit, first_parent
-from gate.github.base.search import Agent, BaseSearch, Found, agent_of, unfit_as_base
-from gate.github.inputs import BASE_KINDS, Inputs
+from gate.github.base.search import Agent, BaseSearch, Found, unfit_as_base
+from gate.github.inputs import Inputs
+from gate.github.result import Result
 from gate.github.step import Step
 from gate.report.compare import why_incomparable
 from gate.report.files import read_report
@@ -28,26 +29,25 @@ class Base:
     runnable_sha: str | None = None
     """The report's commit, where this job may run more trials of it."""
 
+    def applied_to(self, result: Result) -> Result:
+        noted = result.with_details(base_note=self.note).noting(*self.warnings)
+        return replace(noted, base=self.report)
+
 
 def start_search(step: Step, inputs: Inputs, agent: Agent) -> BaseSearch | None:
     """None when the base is no commit, or none is known."""
-    commit = find_base_commit(step) if inputs.base in BASE_KINDS and inputs.base != "none" else None
+    commit = find_base_commit(step) if inputs.base_is_commit else None
     return BaseSearch(step, inputs.name, commit, agent) if commit else None
 
 
 def choose_base(
-    step: Step,
-    inputs: Inputs,
-    head: Report,
-    run: RunCommit | None,
-    search: BaseSearch | None = None,
+    step: Step, inputs: Inputs, head: Report, search: BaseSearch | None, run: RunCommit | None
 ) -> Base:
     """Never raises for a base that cannot be had. With no `run`, only a stored report will do."""
     if inputs.base == "none":
         return Base(None, "")
-    if inputs.base not in BASE_KINDS:
-        return _from_file(Path(inputs.base), head)
-    search = search or start_search(step, inputs, agent_of(head))
+    if inputs.base_path:
+        return _from_file(inputs.base_path, head)
     if search is None:
         return Base(None, f"{_NOTHING} No earlier commit is known.")
     commit = search.commit
@@ -60,8 +60,9 @@ def choose_base(
         except ChaoslineError as error:
             search.notes.append(f"Running the base commit gave no base. {error}")
     if found is None:
-        advice = _how_to_get_one(commit) if commit.proposed else ""
-        return Base(None, f"{_NOTHING} {advice}".strip(), tuple(search.notes))
+        branch = commit.branch or "the base branch"
+        advice = f" Each push to {branch} that runs this workflow leaves one."
+        return Base(None, _NOTHING + (advice if commit.proposed else ""), tuple(search.notes))
     note = f"{_describe(found, commit)} {mismatch or ''}".strip()
     runnable = not mismatch and _should_run(inputs, commit)
     return Base(found.report, note, tuple(search.notes), found.sha if runnable else None)
@@ -94,9 +95,8 @@ def _from_file(path: Path, head: Report) -> Base:
         return Base(None, _NOTHING, (str(error),))
     if flaw := unfit_as_base(report):
         return Base(None, _NOTHING, (f"{path.name} cannot be the base: {flaw}.",))
-    return Base(
-        report, f"Compared with {path.name}. {why_incomparable(report, head) or ''}".strip()
-    )
+    caveat = why_incomparable(report, head) or ""
+    return Base(report, f"Compared with {path.name}. {caveat}".strip())
 
 
 def _mismatch(found: Found, head: Report) -> str | None:
@@ -111,7 +111,3 @@ def _describe(found: Found, commit: BaseCommit) -> str:
         return f"Compared with the report of {base}."
     relation = "the nearest ancestor" if found.is_ancestor else "in place"
     return f"Compared with the report of {found.sha[:7]}, {relation} of {base}."
-
-
-def _how_to_get_one(commit: BaseCommit) -> str:
-    return f"Each push to {commit.branch or 'the base branch'} that runs this workflow leaves one."

@@ -6,7 +6,7 @@ from pathlib import Path
 from gate.core.results import REPLIES_FOLDER
 from gate.github.base.search import BaseSearch
 from gate.github.event import Event
-from gate.github.inputs import BASE_KINDS, Inputs
+from gate.github.inputs import Inputs
 from gate.proxy.model.providers.destination import UPSTREAM_VARIABLE
 from gate.proxy.model.providers.variables import credential_names, model_environ
 from gate.report.files import report_file
@@ -24,11 +24,11 @@ def base_replies(
     # A job that gets no secrets may still set a placeholder, such as AWS keys for an emulator.
     if settings.replies or inputs.base == "none" or (ours and not event.restricted):
         return None
-    if inputs.base in BASE_KINDS:
+    if inputs.base_path is None:
         found = search.find(files_to=scratch) if search else None
         folder = found.folder if found else None
     else:
-        folder = report_file(Path(inputs.base)).parent
+        folder = report_file(inputs.base_path).parent
     if folder is None or not any((folder / REPLIES_FOLDER).glob("*/*")):
         return None
     needed = KeptReplies(folder).credentials

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from gate.core.errors import UsageError
+from gate.core.loose import object_at
 from gate.core.record import JsonObject
 from gate.github.api.client import dig
 from gate.github.api.retry import GitHubError
@@ -151,9 +152,8 @@ class BaseSearch:
         except (GitHubError, UsageError) as error:
             self.notes.append(f"{about} could not be read. {str(error).rstrip('.')}.")
             return None
-        if result.report is None or (
-            from_push is None and result.details.event not in ("push", "")
-        ):
+        by_its_own_word = result.details.event in ("push", "")
+        if result.report is None or not (from_push or by_its_own_word):
             return None
         if flaw := unfit_as_base(result.report):
             self.notes.append(f"{about} cannot be the base: {flaw}.")
@@ -188,5 +188,4 @@ def agent_of(report: Report) -> Agent:
 
 
 def _origin(artifact: JsonObject) -> JsonObject:
-    origin = artifact.get("workflow_run")
-    return origin if isinstance(origin, dict) else {}
+    return object_at(artifact, "workflow_run")

@@ -2,26 +2,22 @@
 
 import glob
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gate.core.errors import ChaoslineError, SetupError, UsageError
+from gate.core.record import JsonObject
 from gate.core.results import RunResult, ScenarioRun
+from gate.github.api.artifacts import ArtifactService
+from gate.github.api.client import Client
 from gate.github.api.retry import GitHubError
-from gate.github.base.choose import Base, choose_base
+from gate.github.base.choose import Base, choose_base, start_search
+from gate.github.base.search import agent_of
 from gate.github.inputs import Inputs
 from gate.github.names import is_shard_result
-from gate.github.result import (
-    ARTIFACT_LIMIT_BYTES,
-    Details,
-    Result,
-    is_base_copy,
-    read_folder,
-    unpack,
-)
+from gate.github.result import Details, Result, is_base_copy, read_folder
 from gate.github.step import Step
 from gate.github.stored import fetch_result, run_artifacts
 from gate.report.build import build_report
@@ -39,10 +35,10 @@ def merge_shards(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     result = Result(Details(), head).noting(*(n for each in shards for n in each.details.notes))
     yield result
 
-    base = _shards_base(shards) if inputs.base in ("auto", "artifact", "run") else None
-    base = base or choose_base(step, inputs, head, None)
-    details = result.with_details(base_note=base.note).noting(*base.warnings).details
-    yield Result(details, head, base.report)
+    base = _shards_base(shards) if inputs.base_is_commit else None
+    if base is None:
+        base = choose_base(step, inputs, head, start_search(step, inputs, agent_of(head)), None)
+    yield base.applied_to(result)
 
 
 def _from_files(step: Step, inputs: Inputs, folder: Path) -> list[_Named]:
@@ -58,16 +54,21 @@ def _from_files(step: Step, inputs: Inputs, folder: Path) -> list[_Named]:
 
 
 def _fetched(step: Step, inputs: Inputs, folder: Path) -> list[_Named]:
-    with suppress(SetupError, GitHubError):
-        if named := _from_service(step, inputs.name, folder):
-            return named
-    try:
-        listed = run_artifacts(step.client, step.event.run.id)
-        named = [
-            (artifact["name"], fetch_result(step.client, artifact, bundles_to=folder))
+    """From the runner's service, which needs no permission, or else from the REST API."""
+
+    def shards(source: Client | ArtifactService, listed: list[JsonObject]) -> list[_Named]:
+        return [
+            (artifact["name"], fetch_result(source, artifact, bundles_to=folder))
             for artifact in listed
             if is_shard_result(artifact["name"], inputs.name)
         ]
+
+    with suppress(SetupError, GitHubError):
+        service = step.artifacts()
+        if named := shards(service, service.listing()):
+            return named
+    try:
+        named = shards(step.client, run_artifacts(step.client, step.event.run.id))
     except GitHubError as error:
         raise SetupError(
             f"The shards' artifacts could not be fetched ({error}). Run this job again, or "
@@ -78,17 +79,6 @@ def _fetched(step: Step, inputs: Inputs, folder: Path) -> list[_Named]:
             "This run has no shard's artifact. The merge job must have the shard jobs in its "
             "`needs`, and the same `name` as they have."
         )
-    return named
-
-
-def _from_service(step: Step, name: str, folder: Path) -> list[_Named]:
-    service, named = step.artifacts(), []
-    for artifact in service.listing():
-        if is_shard_result(artifact["name"], name):
-            with tempfile.TemporaryFile() as file:
-                service.download(artifact, file, ARTIFACT_LIMIT_BYTES)
-                source = f"The artifact {artifact['name']}"
-                named.append((artifact["name"], unpack(file, source, bundles_to=folder)))
     return named
 
 

@@ -26,20 +26,21 @@ def run_agent(step: Step, inputs: Inputs, folder: Path) -> Iterator[Result]:
     _refuse_unsafe_event(step.event)
     settings = read_settings(step.env, step.event)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        inside = "/".join(settings.workspace.relative_to(step.event.workspace).parts)
-        search = start_search(step, inputs, (inside, settings.command))
+        agent = step.event.from_root(settings.workspace), settings.command
+        search = start_search(step, inputs, agent)
         if replies := base_replies(step.event, inputs, settings, search, Path(scratch)):
             step.job.log("This job has no model key, so the base's recorded replies answer.")
             # A judge is a model too.
             settings = replace(settings, replies=replies, judge=None)
         runs = Runs(step, settings, folder, Path(scratch))
         head = runs.run_head()
-        yield Result(Details(), head)
+        result = Result(Details(), head)
+        yield result
         whole = unless_cancelled(head).run.stopped is None
 
         run_commit = partial(runs.run_commit, head) if whole else None
-        base = choose_base(step, inputs, head, run_commit, search)
-        result = Result(Details(base_note=base.note, notes=base.warnings), head, base.report)
+        base = choose_base(step, inputs, head, search, run_commit)
+        result = base.applied_to(result)
         yield result
         if whole:
             yield from with_more_trials(runs, result, base.runnable_sha, step.job.log)

@@ -50,8 +50,8 @@ class Runs:
     def run_head(self) -> Report:
         """When the job is cancelled, the report has the finished trials and says it stopped."""
         report = self._run(self._head, self._folder)
-        inside = self._head.settings.workspace.relative_to(self._step.event.workspace)
-        changes: dict[str, object] = {"working_directory": "/".join(inside.parts)}
+        inside = self._step.event.from_root(self._head.settings.workspace)
+        changes: dict[str, object] = {"working_directory": inside}
         replies = self._head.settings.replies
         if replies and replies.resolve().is_relative_to(self._scratch):
             # They go with this job, so no command to run it again can name them.

@@ -7,7 +7,6 @@ import pytest
 from gate.core.errors import SetupError
 from gate.github import clone
 from gate.github.api.client import Client
-from gate.github.api.retry import RetryBudget
 from gate.github.base.tree import fetch_tree
 from tests.support.action import commit_files, git, write_files
 
@@ -17,7 +16,7 @@ SHA = "a" * 40
 @pytest.fixture
 def fetch(github, runner, tmp_path):
     def fetch(sha, workspace=runner.workspace, token=None):
-        client = Client(github.url, "acme/shop", token or github.token(), RetryBudget())
+        client = Client(github.url, "acme/shop", token or github.token())
         fetch_tree(client, workspace, sha, tmp_path / "inner" / "tree")
         return tmp_path / "inner" / "tree"
 
