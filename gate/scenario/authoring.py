@@ -64,7 +64,7 @@ def taken_ids(beside: Path | None) -> dict[str, str]:
     """The file of each id that a new scenario written there would collide with."""
     folder = path_for("group/name", beside).parent
     in_project = folder.resolve().is_relative_to(Path(PROJECT_FOLDER).resolve())
-    paths = own_files(None, None) if in_project else sorted(folder.glob("*.y*ml"))
+    paths = own_files() if in_project else sorted(folder.glob("*.y*ml"))
     return {checked.id: checked.problems.file for checked in check_files(paths) if checked.id}
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from gate.core.calls import host_of
 from gate.core.effects import ExpectedEffect
 from gate.core.record import JsonObject
@@ -133,18 +135,12 @@ def _read_setup(node: Node, worlds: list[str], problems: Problems) -> JsonObject
     setup = {}
     for key, state in node.content.items() if isinstance(node.content, dict) else ():
         if world := spelled(key, worlds):
-            model = SETUPS[world]
-            setup[world] = _as_json(Reader(problems).section(model, state, f"the setup of {world}"))
+            fields = Reader(problems).section(SETUPS[world], state, f"the setup of {world}")
+            setup[world] = to_jsonable_python(fields)
         else:
             message = f"`setup` goes by world, and this scenario has no world {quoted(key)}."
             problems.error(state.line, f"{message} {suggest(key, worlds)}")
     return setup
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_json(member) for key, member in value.items()}
-    return [_as_json(item) for item in value] if isinstance(value, list) else value
 
 
 def _read_tool(
@@ -210,14 +206,10 @@ def _read_expect(file: Fields, inherited: Expect, tools: Toolset, problems: Prob
 
 def _read_effect(given: Fields, tools: Toolset, problems: Problems) -> ExpectedEffect:
     line = given.line("tool")
-    if (
-        not check_tool(given["tool"], tools, line, problems)
-        or not tools
-        or given["tool"] not in tools
-    ):
-        return ExpectedEffect(**given)
-    tool = tools[given["tool"]]
-    if tool.traits.read_only:
+    tool = tools.get(given["tool"]) if tools else None
+    if tool is None:
+        check_tool(given["tool"], tools, line, problems)
+    elif tool.traits.read_only:
         problems.error(line, f"{tool.name} is a read, and a read makes no effect. Remove it.")
     elif tool.recorded_as:
         message = f"the effects of {tool.name} are recorded singly."

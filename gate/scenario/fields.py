@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from gate.scenario.format import AsWritten, spellings
-from gate.scenario.problems import Problems, quoted, spelled, suggest
+from gate.scenario.problems import Problems, nearest, quoted, spelled, suggest
 from gate.scenario.tree import Node, scalar
 
 _WRONG: Any = object()
@@ -83,12 +83,12 @@ class Reader:
     def _unknown(
         self, model: type[BaseModel], fields: Fields, key: str, node: Node, label: str
     ) -> None:
-        documented = {field.alias or name: name for name, field in model.model_fields.items()}
-        advice = suggest(key, _keys(model))
-        if advice.startswith("Choose") or not documented:
-            advice = f"It takes: {', '.join(documented) or 'no keys'}."
-        elif near := next((one for one in _keys(model) if repr(one) in advice), None):
+        if near := nearest(key, _keys(model)):
             fields.misspelled[_keys(model)[near]] = node
+            advice = f"Did you mean {near!r}?"
+        else:
+            documented = (field.alias or name for name, field in model.model_fields.items())
+            advice = f"It takes: {', '.join(documented) or 'no keys'}."
         self._problems.error(node.line, f"unknown key {quoted(key)} in {label}. {advice}")
 
     def _value(self, kind: Any, rules: Sequence[Any], node: Node, label: str) -> Any:

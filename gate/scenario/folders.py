@@ -28,9 +28,9 @@ def is_built_in(path: Path) -> bool:
     return path.resolve().is_relative_to(shipped("scenarios").resolve())
 
 
-def own_files(scenarios_dir: Path | None, cwd: Path | None) -> list[Path]:
+def own_files(scenarios_dir: Path | None = None, cwd: Path = Path()) -> list[Path]:
     """A project's own files: those of `scenarios_dir`, or else of `./scenarios` if it is there."""
-    folder = (cwd or Path()) / (scenarios_dir or PROJECT_FOLDER)
+    folder = cwd / (scenarios_dir or PROJECT_FOLDER)
     if scenarios_dir is None:
         return files_in(folder) if folder.is_dir() and not is_built_in(folder) else []
     if not folder.is_dir():
@@ -61,9 +61,9 @@ def files_in(folder: Path) -> list[Path]:
 
 def _first_visit(folder: Path, seen: set[Path]) -> bool:
     """Links may lead to a folder twice, or in a circle."""
-    before = len(seen)
+    is_new = folder.resolve() not in seen
     seen.add(folder.resolve())
-    return len(seen) > before
+    return is_new
 
 
 def _ignore_patterns(path: Path) -> list[str]:

@@ -70,7 +70,7 @@ def load_built_in(scenario_id: str) -> Scenario:
     if path is None:
         advice = suggest(scenario_id, built_in_files())
         raise UsageError(f"There is no built-in scenario {quoted(scenario_id)}. {advice}")
-    return scenarios_of(check_files([path]))[0]
+    return load_file(path)
 
 
 def check_file(path: Path) -> Checked:

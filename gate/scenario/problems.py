@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from gate.core.errors import UsageError
@@ -75,10 +75,17 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
 
 
-def suggest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that gives the nearest valid name, or all of them when none is near."""
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    """None when no valid name is near, and they are few enough to list."""
     names = {folded(one): one for one in valid}
     cutoff = 0.6 if len(names) <= _FEW_ENOUGH_TO_LIST else 0.0
-    if near := difflib.get_close_matches(folded(name[:100]), names, 1, cutoff):
-        return f"Did you mean {names[near[0]]!r}?"
-    return f"Choose from: {', '.join(names.values())}." if names else "There are none to choose."
+    near = difflib.get_close_matches(folded(name[:100]), names, 1, cutoff)
+    return names[near[0]] if near else None
+
+
+def suggest(name: str, valid: Collection[str]) -> str:
+    """A sentence that gives the nearest valid name, or all of them when none is near."""
+    if near := nearest(name, valid):
+        return f"Did you mean {near!r}?"
+    listed = ", ".join(dict.fromkeys(valid))
+    return f"Choose from: {listed}." if listed else "There are none to choose."

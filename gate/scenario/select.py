@@ -1,5 +1,6 @@
 """Which scenarios a run takes."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def select_scenarios(
     sorted by id. Raises `UsageError` when it would be empty, or when a file has an error.
     """
     wanted = Filter(tags, worlds)
-    names, paths = _names_and_paths(ids, cwd or Path())
+    cwd = cwd or Path()
+    names, paths = _names_and_paths(ids, cwd)
     by_filter = bool(wanted) or not (names or paths)
     chosen: dict[str, Scenario] = {}
     if names or by_filter:
@@ -44,8 +46,8 @@ def select_scenarios(
             for name in chosen.keys() - own.keys() - set(names):
                 chosen[name] = chosen[name].model_copy(update={"skippable": True})
     chosen |= _from_files(paths)
-    whole = (with_secrets(chosen[key], cwd or Path()) for key in sorted(chosen))
-    return [with_configured_servers(one, cwd or Path()) for one in whole]
+    whole = (with_secrets(chosen[key], cwd) for key in sorted(chosen))
+    return [with_configured_servers(one, cwd) for one in whole]
 
 
 def select_one(name: str, scenarios_dir: Path | None = None) -> Scenario:
@@ -59,20 +61,17 @@ def select_one(name: str, scenarios_dir: Path | None = None) -> Scenario:
 def _names_and_paths(ids: Iterable[str], cwd: Path) -> tuple[list[str], list[Path]]:
     names: list[str] = []
     paths: dict[Path, Path] = {}
+
+    def is_file(name: str) -> bool:
+        return os.path.isfile(cwd / name)  # noqa: PTH113 - unlike Path.is_file, it takes any name
+
     for value in ids:
-        for part in [value] if _is_file(cwd / value) else split([value]) or [value]:
-            if part.lower().endswith(SUFFIXES) or _is_file(cwd / part):
+        for part in [value] if is_file(value) else split([value]) or [value]:
+            if part.lower().endswith(SUFFIXES) or is_file(part):
                 paths[(cwd / part).resolve()] = cwd / part
             else:
                 names.append(part.lower())
     return list(dict.fromkeys(names)), list(paths.values())
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
 
 
 def _check_names(names: list[str], known: list[str], folder: Path | None) -> None:

@@ -46,16 +46,12 @@ def built_in_summaries() -> list[Summary]:
 
 
 def list_scenarios(
-    *,
-    tags: Iterable[str] = (),
-    worlds: Iterable[str] = (),
-    scenarios_dir: Path | None = None,
-    cwd: Path | None = None,
+    *, tags: Iterable[str] = (), worlds: Iterable[str] = (), scenarios_dir: Path | None = None
 ) -> list[Summary]:
     """What `select_scenarios` would choose, and with the same errors."""
     wanted = Filter(tags, worlds)
     found = {} if scenarios_dir else {one.id: one for one in built_in_summaries()}
-    if paths := own_files(scenarios_dir, cwd):
+    if paths := own_files(scenarios_dir):
         from gate.scenario.load import check_folder, scenarios_of
 
         found |= {one.id: summarize(one) for one in scenarios_of(check_folder(paths))}

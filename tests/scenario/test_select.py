@@ -100,6 +100,7 @@ def test_hidden_files_and_a_circle_of_links_are_passed_over(tmp_path):
     assert ids(tmp_path, scenarios_dir=Path("scenarios")) == ["payments/mine"]
 
 
-def test_the_quick_list_agrees_with_the_loader(tmp_path):
+def test_the_quick_list_agrees_with_the_loader(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write(tmp_path / "scenarios/a.yaml", MINIMAL.replace("mine", "omission"))
-    assert list_scenarios(cwd=tmp_path) == list(map(summarize, select_scenarios(cwd=tmp_path)))
+    assert list_scenarios() == list(map(summarize, select_scenarios()))
