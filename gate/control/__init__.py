@@ -1,1 +1,1 @@
-"""MCP servers, the live view and the watchdog."""
+"""The MCP server for coding assistants, and the live view of a run."""

@@ -128,8 +128,8 @@ class Board(Observer):
             case trace.FaultFired():
                 fault = {**event.fault.to_json(), "atMs": event.t - trial.began_ms}
                 trial.faults = (*trial.faults, fault)[-_LAST_FAULTS:]
-            case trace.ModelResponse() if trial.cost_usd is not None:
-                trial.cost_usd = None if event.cost_usd is None else trial.cost_usd + event.cost_usd
+            case trace.ModelResponse():
+                trial.cost_usd = total_cost([trial.cost_usd, event.cost_usd])
         if (took_ms := trial.outage.follow(event)) is not None:
             self._recoveries_ms[plan.scenario.world].append(took_ms)
         if step := timeline.describe(event, trial.began_ms):

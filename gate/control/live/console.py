@@ -12,10 +12,6 @@ from gate.core.errors import UsageError
 from gate.core.record import JsonObject
 
 _TAKES = {tool["name"]: tool["inputSchema"]["properties"] for tool in TOOLS}
-_ALIASES = {
-    "chaos_trials": {"id": "trial", "index": "trial", "name": "trial"},
-    "chaos_control": {"command": "action", "value": "rate"},
-}
 
 
 class Console:
@@ -29,8 +25,7 @@ class Console:
 
     def call(self, tool: str, arguments: JsonObject) -> Any:
         """The tool's answer as a JSON value. Raises `UsageError` for a bad argument."""
-        aliases = _ALIASES.get(tool, {})
-        given = {aliases.get(k, k): value for k, value in arguments.items() if value is not None}
+        given = {name: value for name, value in arguments.items() if value is not None}
         if unknown := sorted(given.keys() - _TAKES[tool]):
             takes = ", ".join(_TAKES[tool]) or "none"
             raise UsageError(f"{tool} has no argument {unknown[0][:100]!r}. It takes: {takes}.")
@@ -40,7 +35,7 @@ class Console:
             case "chaos_trials":
                 return self._trials(given.get("trial"), given.get("scenario"))
             case "chaos_scenario":
-                return self._plan()
+                return self.plan()
             case "chaos_control":
                 return self.execute(_line(given))
             case "chaos_execute":
@@ -68,7 +63,7 @@ class Console:
             return [trial.summary() for trial in pool]
         return _only(pool, str(wanted)).detail()
 
-    def _plan(self) -> JsonObject:
+    def plan(self) -> JsonObject:
         scenarios = self.board.scenarios.values()
         return {
             "runId": self.board.run_id,

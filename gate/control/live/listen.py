@@ -15,7 +15,7 @@ from gate.control.live.options import CONTROL_TOKEN, Address, is_loopback, token
 from gate.core.errors import SetupError
 
 _BODY_BYTES = 2**20
-_GOODBYE_S = 1.0
+_SHUTDOWN_S = 1.0
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 # A malformed request gets its error in the reply, and puts no traceback in the run's log.
@@ -28,7 +28,11 @@ async def listening(address: Address, routes: Iterable[web.RouteDef]) -> AsyncIt
     app = web.Application(client_max_size=_BODY_BYTES, middlewares=[_guard(address)])
     app.add_routes(routes)
     runner = web.AppRunner(
-        app, access_log=None, logger=_SILENT, shutdown_timeout=_GOODBYE_S, handler_cancellation=True
+        app,
+        access_log=None,
+        logger=_SILENT,
+        shutdown_timeout=_SHUTDOWN_S,
+        handler_cancellation=True,
     )
     with _bind(address) as bound:
         port = bound.getsockname()[1]

@@ -106,7 +106,7 @@ class Page:
             "headline": self._macro("headline")(status, self._board.exit_code if ended else None),
             "figures": self._macro("figures")(status),
             "problems": self._macro("problems")(self._console.watchdog.problems),
-            "grid": self._macro("worlds")(lay_out(tiles)),
+            "grid": self._macro("scenario_grid")(lay_out(tiles)),
             **{link: self._scenario(link, each) for link, each in scenarios.items()},
         }
 

@@ -31,22 +31,22 @@ class Backlog:
         self.lines: deque[bytes] = deque()
         self.size = 0
         self.ended = False
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
 
     def put(self, line: bytes) -> None:
         self.lines.append(line)
         self.size += len(line)
-        self._stirred.set()
+        self._changed.set()
 
     def end(self) -> None:
         self.ended = True
-        self._stirred.set()
+        self._changed.set()
 
     async def take(self) -> bytes:
         """Some whole lines, as soon as there are any. Empty at the end of the stream."""
         while not (self.lines or self.ended):
-            self._stirred.clear()
-            await self._stirred.wait()
+            self._changed.clear()
+            await self._changed.wait()
         batch = bytearray()
         while self.lines and len(batch) < _BATCH_BYTES:
             batch += self.lines.popleft()
@@ -81,7 +81,7 @@ class Stream(Observer):
             self._backlogs.remove(backlog)
 
     def emit(self, kind: str, data: JsonObject, plan: TrialPlan | None = None) -> None:
-        if not self._heard:
+        if not self._has_readers:
             return
         line = self._line(kind, data, plan)
         self._history.append(line)
@@ -108,7 +108,7 @@ class Stream(Observer):
         self._watchdog.report(Kind.EVENTS_DROPPED, None, message)
 
     def event(self, plan: TrialPlan, event: trace.Event) -> None:
-        if self._heard:
+        if self._has_readers:
             self.emit(event.kind, event.model_dump(mode="json", exclude=_BULKY | {"kind"}), plan)
 
     def trial_finished(self, plan: TrialPlan, result: TrialResult) -> None:
@@ -127,7 +127,7 @@ class Stream(Observer):
         self.emit("scenario_end", facts)
 
     @property
-    def _heard(self) -> bool:
+    def _has_readers(self) -> bool:
         return not self._ended and bool(self._backlogs or self._history.maxlen)
 
     def _line(self, kind: str, data: JsonObject, plan: TrialPlan | None) -> bytes:

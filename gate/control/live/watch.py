@@ -60,10 +60,10 @@ class Watch(Observers):
             await stack.enter_async_context(super().watching(scheduler))
             await self._open_sinks(stack)
             # Readers are told that the run is over before their listeners close.
-            async with AsyncExitStack() as goodbyes:
-                goodbyes.callback(lambda: self._stream.end(self._console.status()))
-                self._stream.emit("run_start", self._console.call("chaos_scenario", {}))
-                for address, services in self._services(goodbyes):
+            async with AsyncExitStack() as on_run_end:
+                on_run_end.callback(lambda: self._stream.end(self._console.status()))
+                self._stream.emit("run_start", self._console.plan())
+                for address, services in self._services(on_run_end):
                     await self._listen(stack, address, services)
                 yield
 
@@ -78,7 +78,7 @@ class Watch(Observers):
                 send = await stack.enter_async_context(sender)
                 await stack.enter_async_context(sinks.feeding(self._stream, flag, send))
 
-    def _services(self, goodbyes: AsyncExitStack) -> list[tuple[Address, list[_Service]]]:
+    def _services(self, on_run_end: AsyncExitStack) -> list[tuple[Address, list[_Service]]]:
         """Services that were given one address share its listener."""
         options = self._options
         found: defaultdict[Address, list[_Service]] = defaultdict(list)
@@ -86,7 +86,7 @@ class Watch(Observers):
             from gate.control.live.page import Page
 
             page = Page(self._console)
-            goodbyes.callback(page.end)
+            on_run_end.callback(page.end)
             found[options.web].append(_Service("--web", "live view", "/", page.routes()))
         if options.mcp:
             from gate.control.live.mcp_http import McpEndpoint
