@@ -1,6 +1,5 @@
 """The Python API: what `chaosline run` does, as one call."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from gate.api.run import run_scenarios
 from gate.api.select import selected
 from gate.core.errors import UsageError
+from gate.core.setting import split_words
 from gate.report.earlier import clear_results
 from gate.report.model import Report
 from gate.settings import SETTINGS, RunSettings, spelled_for
@@ -38,18 +38,12 @@ def run_agent(
     for each in SETTINGS.values():
         if each.exists and isinstance(path := given.get(each.attribute), str | Path):
             given[each.attribute] = Path(path).absolute() if Path(path).exists() else folder / path
+    words = split_words(command) if isinstance(command, str) else [*map(str, command)]
     with spelled_for("python"):
         checked = RunSettings.of(
-            _words(command), workspace=folder, state_dir=state_dir and Path(state_dir), **given
+            words, workspace=folder, state_dir=state_dir and Path(state_dir), **given
         )
         return run_scenarios(selected(checked), checked, report_dir=checked.report_dir)
-
-
-def _words(command: str | Sequence[str | Path]) -> list[str]:
-    try:
-        return shlex.split(command) if isinstance(command, str) else [*map(str, command)]
-    except ValueError as error:
-        raise UsageError(f"Cannot split the command {command!r}: {str(error).lower()}.") from error
 
 
 def _by_attribute(settings: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, show, show_json
+from gate.cli.common import Format, Output
 from gate.core.errors import UsageError
 
 
@@ -34,7 +34,4 @@ def aggregate_benchmark(
     joined = benchmark.build_benchmark(list(entries))
     if output_dir:
         benchmark.write_benchmark(joined, output_dir)
-    if output is Format.JSON:
-        show_json(joined.to_json())
-    else:
-        show(benchmark.table(joined))
+    output.show(benchmark.table(joined), json=joined.to_json())

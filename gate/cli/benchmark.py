@@ -1,14 +1,14 @@
 """`chaosline benchmark`."""
 
 import re
-import shlex
 import time
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.common import Format, Output, note
 from gate.cli.options import Given, takes_settings
 from gate.core.errors import HarnessError, UsageError
+from gate.core.setting import split_words
 from gate.settings import RunSettings
 
 # `--agent NAME COMMAND...` takes any number of words, which no option can, so it is read by hand.
@@ -48,27 +48,21 @@ def benchmark(context: typer.Context, given: Given, output: Output = Format.TEXT
     result = build_benchmark(entries)
     write_benchmark(result, folder)
     note(f"Saved in {folder}.")
-    if output is Format.JSON:
-        show_json(result.to_json())
-    else:
-        show(table(result))
+    output.show(table(result), json=result.to_json())
 
 
-def _agents(words: list[str]) -> dict[str, list[str]]:
+def _agents(words: list[str]) -> dict[str, tuple[str, ...]]:
     if not words:
         raise UsageError(f"No agent is given. Name each one, as in: {_EXAMPLE}")
     if words[0] != "--agent":
         raise UsageError(f"No such option: {words[0]}. Agents are given as in: {_EXAMPLE}")
     starts = [index for index, word in enumerate(words) if word == "--agent"]
-    agents: dict[str, list[str]] = {}
+    agents: dict[str, tuple[str, ...]] = {}
     for start, end in zip(starts, [*starts[1:], len(words)], strict=True):
         name, *command = words[start + 1 : end] or [""]
         if not re.fullmatch(r"\w[\w. -]*", name) or not command or name in agents:
             raise UsageError(
                 f"--agent {name!r} needs a plain name of its own and then a command: {_EXAMPLE}"
             )
-        try:
-            agents[name] = shlex.split(command[0]) if len(command) == 1 else command
-        except ValueError as error:
-            raise UsageError(f"--agent {name}: cannot split its command: {error}.") from error
+        agents[name] = split_words(command[0]) if len(command) == 1 else tuple(command)
     return agents

@@ -62,7 +62,7 @@ def _rows(text: str, source: str) -> Iterator[tuple[str, str]]:
             continue
         where = f"{source}, line {number}"
         try:
-            row = json.loads(line.lstrip("\ufeff"))
+            row = json.loads(line)
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{where}: this is not JSON. {_SHAPE}") from error
         if not isinstance(row, dict) or "message" not in row:

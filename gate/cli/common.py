@@ -13,6 +13,13 @@ class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
 
+    def show(self, text: str, json: Any) -> None:
+        """Print a result in this format."""
+        if self is Format.JSON:
+            show_json(json)
+        else:
+            show(text)
+
 
 Output = Annotated[
     Format, typer.Option("--output", case_sensitive=False, help="Print text or JSON.")

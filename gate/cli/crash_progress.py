@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gate.cli.common import note
+from gate.cli.progress import Notes
 from gate.core.results import BASELINE_INDEX, TrialResult
 from gate.core.trace import AgentOutput, Event
 from gate.report.text import count
-from gate.runner.observer import Observer
 from gate.runner.plan import TrialPlan
 
 
-class CrashProgress(Observer):
+class CrashProgress(Notes):
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
-
-    def note(self, text: str) -> None:
-        note(text)
 
     def planned(self, plans: Sequence[TrialPlan]) -> None:
         if plans[0].index == BASELINE_INDEX:

@@ -35,9 +35,6 @@ def crash_test(
     no_dedupe: Annotated[
         bool, Option("--no-dedupe", help="Count a repeated Idempotency-Key as a second effect.")
     ] = False,
-    copy_cwd: Annotated[
-        bool, Option("--copy-cwd", hidden=True, help="Each trial always has its own copy.")
-    ] = False,
     cwd: Annotated[Path | None, Option(help="The agent's working directory.")] = None,
     upstream: Annotated[
         list[str] | None,
@@ -63,8 +60,8 @@ def crash_test(
     ] = None,
     verbose: Annotated[bool, Option("--verbose", help="Show what the agent prints.")] = False,
     given: Given,
-    # Other tools' scripts pass these. Traces are always kept, and nothing is promoted.
-    keep: Annotated[bool, Option("--keep", "--no-promo", hidden=True)] = False,
+    # Other tools' scripts pass these. Here the folder is always copied, and traces are kept.
+    ignored: Annotated[bool, Option("--copy-cwd", "--keep", "--no-promo", hidden=True)] = False,
     output: Output = Format.TEXT,
 ) -> None:
     """Kill an agent at every effect, restart it, and count what repeats.

@@ -2,7 +2,7 @@
 
 import typer
 
-from gate.cli.common import Format, Output, show, show_json
+from gate.cli.common import Format, Output
 
 
 def demo(output: Output = Format.TEXT) -> None:
@@ -14,8 +14,5 @@ def demo(output: Output = Format.TEXT) -> None:
     from gate.api.demo.story import as_json, story
 
     result = run_demo()
-    if output is Format.JSON:
-        show_json(as_json(result))
-    else:
-        show(story(result))
+    output.show(story(result), json=as_json(result))
     raise typer.Exit(0 if result.passed else 1)

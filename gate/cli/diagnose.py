@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.report.model import Report
@@ -37,7 +38,7 @@ def _bundle_report(path: Path) -> "Report":
     from gate.report.build import build_report
     from gate.runner.stored.bundle import read_bundle
 
-    bundle, _ = read_bundle(path, Path(".chaosline"))
+    bundle, _ = read_bundle(path, RunSettings.state_dir)
     info = ScenarioInfo(scenario_id=bundle.scenario_id, world=bundle.world)
     run = ScenarioRun(info=info, planned_trials=1, trials=(regrade(bundle).result,))
     return build_report(RunResult(info=RunInfo(), scenarios=(run,)))

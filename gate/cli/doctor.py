@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.common import Format, Output, note
 from gate.cli.options import Agent, Given, takes_settings
 from gate.scenario.names import USUAL_SCENARIO
 from gate.settings import RunSettings
@@ -37,10 +37,8 @@ def doctor(*, agent: Agent = None, given: Given, output: Output = Format.TEXT) -
         in_container = RunSettings.of(["none"], **given).isolation == "docker"
         checks = check_installation(needs_engine=in_container)
     passed = all(check.status != "FAIL" for check in checks)
-    if output is Format.JSON:
-        show_json({"passed": passed, "checks": [check.to_json() for check in checks]})
-    else:
-        show("\n".join(map(_lines, checks)))
+    result = {"passed": passed, "checks": [check.to_json() for check in checks]}
+    output.show("\n".join(map(_lines, checks)), json=result)
     raise typer.Exit(0 if passed else 1)
 
 

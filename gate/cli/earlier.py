@@ -14,7 +14,7 @@ _READS_REPORTS = ("merge", "report-diff")
 
 def clear_earlier_results(words: Sequence[str]) -> None:
     """`words` are those after `chaosline`. A report that the command is to read is kept."""
-    command, *rest = _split_flags(words) or [""]
+    command, *rest = own_words(words) or [""]
     if {"-h", "--help", "--ai-help"} & set(rest):
         return
     if command == "crash-test":
@@ -31,7 +31,7 @@ def clear_earlier_results(words: Sequence[str]) -> None:
                 clear_results(folder / agent)
 
 
-def _split_flags(words: Sequence[str]) -> list[str]:
+def own_words(words: Sequence[str]) -> list[str]:
     """Our own words, without the agent's, and with `--flag=value` as two."""
     ours = takewhile(lambda word: word != "--", words)
     return [part for word in ours for part in word.split("=", int(word.startswith("--")))]

@@ -1,6 +1,5 @@
 """`chaosline explore`."""
 
-import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,12 +7,12 @@ import typer
 from gate.cli.common import Format, Output, note, show, show_json
 from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import HarnessError, UsageError
+from gate.core.setting import split_words
 from gate.settings import RunSettings
 
 if TYPE_CHECKING:
     from gate.runner.explore import Exploration
     from gate.scenario.model import Scenario
-    from gate.worlds.servers.spec import ServerSpec
 
 
 @takes_settings("explore", total_budget_usd=5)
@@ -78,20 +77,13 @@ def _check_judged(found: "Exploration") -> None:
 def _start(settings: RunSettings, server: str | None) -> "Scenario":
     from gate.scenario.select import select_one
     from gate.scenario.task import task_scenarios
+    from gate.worlds.servers.spec import ServerSpec
 
     names, tasks = settings.scenarios, settings.tasks
     if len(names + tasks) != 1 or (names and (settings.worlds or server)):
         raise UsageError("Give one --task, with or without --world or --server, or one --scenario.")
     if names:
         return select_one(names[0], settings.scenarios_dir)
-    [task] = task_scenarios(settings, _server(server) if server else None)
+    spec = ServerSpec(command=split_words(server)) if server else None
+    [task] = task_scenarios(settings, spec)
     return task.model_copy(update={"id": f"{task.world}/task"})
-
-
-def _server(command: str) -> "ServerSpec":
-    from gate.worlds.servers.spec import ServerSpec
-
-    try:
-        return ServerSpec(command=tuple(shlex.split(command)))
-    except ValueError as error:
-        raise UsageError(f"--server: cannot split {command!r}: {error}.") from error

@@ -26,10 +26,7 @@ def list_(output: Output = Format.TEXT) -> None:
     from gate.scenario.hub import describe_faults
 
     faults = describe_faults()
-    if output is Format.JSON:
-        show_json(faults)
-    else:
-        show("\n\n".join(map(_paragraph, faults)))
+    output.show("\n\n".join(map(_paragraph, faults)), json=faults)
 
 
 @app.command("import")
@@ -78,8 +75,7 @@ def _paragraph(fault: dict[str, Any]) -> str:
 
 def show_created(created: dict[str, bool], output: Format) -> None:
     """`created` says of each file whether it was written, or was there already."""
-    if output is Format.JSON:
-        written = [path for path, is_new in created.items() if is_new]
-        show_json({"files": written, "kept": [path for path in created if path not in written]})
-    else:
-        show("\n".join(f"{'Wrote' if new else 'Kept'} {path}" for path, new in created.items()))
+    written = [path for path, is_new in created.items() if is_new]
+    kept = [path for path in created if path not in written]
+    lines = (f"{'Wrote' if path in written else 'Kept'} {path}" for path in created)
+    output.show("\n".join(lines), json={"files": written, "kept": kept})

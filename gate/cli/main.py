@@ -8,12 +8,13 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from itertools import pairwise
 
 import typer
 
 from gate import __version__
 from gate.cli.common import VisibleStream, note, show, show_json
-from gate.cli.earlier import clear_earlier_results
+from gate.cli.earlier import clear_earlier_results, own_words
 from gate.control.assistant.consent import is_guarded
 from gate.core.errors import ChaoslineError
 from gate.settings import spelled_for
@@ -119,5 +120,4 @@ def _fail(message: str, words: Sequence[str]) -> None:
 
 
 def _wants_json(words: Sequence[str]) -> bool:
-    flags = " ".join(words).partition(" -- ")[0].lower()
-    return "--output json" in flags or "--output=json" in flags
+    return ("--output", "json") in pairwise(word.lower() for word in own_words(words))

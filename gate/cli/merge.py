@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.common import Format, Output, note
 
 
 def merge(
@@ -28,8 +28,5 @@ def merge(
     for path, shard in zip(reports, shards, strict=True):
         if missing := carry_bundles(shard, report_file(path).parent, report_dir):
             note(f"Warning: these bundles are not beside {path}: {some(missing)}.")
-    if output is Format.JSON:
-        show_json(merged.to_json())
-    else:
-        show(summary(merged, report_dir))
+    output.show(summary(merged, report_dir), json=merged.to_json())
     raise typer.Exit(merged.exit_code)

@@ -61,7 +61,7 @@ class _Bar(Progress):
 
 
 class Notes(Observer):
-    """For a command with one trial: only what happens around it, such as an image's build."""
+    """Only what happens around the trials, such as an image's build."""
 
     def note(self, text: str) -> None:
         note(text)

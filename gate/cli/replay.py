@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.common import Format, Output, note
 from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import UsageError
 from gate.settings import RunSettings, spell
@@ -59,23 +59,18 @@ def replay(
     note("\n  ".join(["The bundle holds these commands:", *commands_in(recorded)]))
     trusted = made_here or yes
     settings = settings_for(recorded, agent or (), given, trusted=trusted)
-    if unset := [
-        name for name in recorded.env_names if name not in passed_variables(settings.pass_env)
-    ]:
-        note(
-            f"The trial's agent had {', '.join(unset)}. Give {spell('env')} for each that it needs."
-        )
+    passed = passed_variables(settings.pass_env)
+    if unset := ", ".join(name for name in recorded.env_names if name not in passed):
+        note(f"The trial's agent had {unset}. Give {spell('env')} for each that it needs.")
     if no_rerun:
         outcome = regrade(recorded, settings, trusted=trusted)
     else:
         if not trusted:
             check_consent(recorded, agent_given=bool(agent), workspace=Path.cwd())
         outcome = rerun(recorded, settings, trusted=trusted, live=live, observer=Notes())
-    if output is Format.JSON:
-        show_json({"scenarioId": recorded.scenario_id, **_as_json(outcome)})
-    else:
-        story = [*_story(outcome), ""] if explain else []
-        show("\n".join([*story, *_summary(recorded.scenario_id, outcome)]))
+    story = [*_story(outcome), ""] if explain else []
+    text = "\n".join([*story, *_summary(recorded.scenario_id, outcome)])
+    output.show(text, json={"scenarioId": recorded.scenario_id, **_as_json(outcome)})
     raise typer.Exit(2 if outcome.result.verdict is Verdict.INVALID else 0)
 
 

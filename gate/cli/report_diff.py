@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.common import Format, Output, note
 from gate.core.errors import UsageError
 
 
@@ -40,10 +40,8 @@ def report_diff(
         write_reports(after, report_dir, comparison, context)
         carry_bundles(after, folder, report_dir)
         note(f"The page is {report_dir / 'report.html'}.")
-    if output is Format.JSON:
-        show_json(comparison.to_json() | {"caveat": caveat})
-    else:
-        show(comparison_summary(comparison, folder if (folder / "repro").is_dir() else None))
+    text = comparison_summary(comparison, folder if (folder / "repro").is_dir() else None)
+    output.show(text, json=comparison.to_json() | {"caveat": caveat})
     if caveat:
         note(f"Note: {caveat}")
     if comparison.regressions:

@@ -5,11 +5,18 @@ from typing import Annotated, Literal
 
 from typer import Exit, Option
 
-from gate.cli import watch
-from gate.cli.common import Format, Output, show, show_json
+from gate.cli.common import Format, Output, note, show, show_json
 from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import UsageError
 from gate.settings import LiveSettings, RunSettings, read_values
+
+
+def _show_tools(wanted: bool) -> None:
+    if wanted:
+        from gate.control.live.definitions import TOOLS
+
+        show_json({"tools": TOOLS})
+        raise Exit
 
 
 @takes_settings("run")
@@ -24,7 +31,10 @@ def run(
         Option(help="The tag to run when nothing else is selected. smoke means 3 trials."),
     ] = None,
     live: Given,
-    ai_help: watch.AiHelp = False,
+    ai_help: Annotated[
+        bool,
+        Option("--ai-help", is_eager=True, callback=_show_tools, help="Print the tools of --mcp."),
+    ] = False,
     yes: Annotated[
         bool, Option("--yes", help="Under `mcp serve`: run commands that are not configured.")
     ] = False,
@@ -36,6 +46,7 @@ def run(
     """Test an agent on a task or on scenarios. Exits 0 if it passed, 1 if not, 2 if unjudged."""
     from gate.api.select import selected, selects_any
     from gate.control.assistant.consent import check_guard
+    from gate.control.live.options import WatchOptions
 
     given["scenarios"] = [*given.get("scenarios", ()), *map(_scenario_file, file or ())]
     if tier and not given["scenarios"]:
@@ -43,7 +54,7 @@ def run(
     if tier == "smoke":
         given.setdefault("trials", 3)
     settings = RunSettings.of(agent, **given)
-    watching = watch.watch_options(LiveSettings(**read_values(LiveSettings, live)))
+    watching = WatchOptions.of(LiveSettings(**read_values(LiveSettings, live)))
     if not selects_any(settings):
         raise UsageError(
             "No scenario is selected. Give --task TEXT, --tag smoke, --world NAME or "
@@ -53,9 +64,17 @@ def run(
     check_guard(settings, scenarios, yes=yes, allow_target=allow_target)
 
     from gate.api.run import run_scenarios
+    from gate.api.watchdog import Watchdog
+    from gate.cli.progress import progress
     from gate.report.terminal import summary
+    from gate.runner.observer import Observers
 
-    observer = watch.observer(watching, scenarios, settings)
+    watchdog = Watchdog(note)
+    observer = progress(watchdog)
+    if watching.wanted:
+        from gate.control.live.watch import Watch
+
+        observer = Observers(Watch(watching, scenarios, settings, watchdog, note), observer)
     report = run_scenarios(scenarios, settings, report_dir=settings.report_dir, observer=observer)
     if output is Format.JSON:
         show_json(report.to_json())

@@ -4,6 +4,7 @@ Only the standard library is imported, since `--help` needs this module.
 """
 
 import math
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -11,6 +12,8 @@ from os import PathLike
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
+
+from gate.core.errors import UsageError
 
 
 class BadValue(ValueError):
@@ -149,6 +152,14 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def split_words(command: str) -> tuple[str, ...]:
+    """As a shell would. Raises `UsageError`."""
+    try:
+        return tuple(shlex.split(command))
+    except ValueError as error:
+        raise UsageError(f"Cannot split the command {command!r}: {str(error).lower()}.") from error
 
 
 def _choice(text: str, choices: tuple[str, ...]) -> str:

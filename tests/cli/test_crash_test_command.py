@@ -23,7 +23,7 @@ def test_the_three_reports_agree(tmp_path):
 
 def test_a_dash_prints_only_json_and_the_agents_text_stays_text(tmp_path):
     write_agent(tmp_path, 'send("/a%1b%7C%3Cimg%3E", key="`|<img>@all"); print("hello")')
-    flags = ("--json=-", "--md=out.md", "--verbose", "--when=mid", "--no-promo")
+    flags = ("--json=-", "--md=out.md", "--verbose", "--when=mid", "--no-promo", "--copy-cwd")
     result = chaosline(tmp_path, "crash-test", *flags, "--", shlex.join([*PYTHON, "agent.py"]))
     assert result.returncode == 0
     assert json.loads(result.stdout)["cleanRun"][0]["key"] == "`|<img>@all"

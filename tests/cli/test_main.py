@@ -46,6 +46,12 @@ def test_an_unknown_command_exits_2(capsys):
     assert (code, "runn" in printed.err) == (2, True)
 
 
+def test_an_error_is_json_only_when_our_own_flag_asks(capsys):
+    printed = run(capsys, "run", "--task", "Pay -- once.", "--output=JSON")[1]
+    assert "No agent command" in json.loads(printed.out)["error"]
+    assert run(capsys, "run", "--task", "Explain --output json.")[1].out == ""
+
+
 def test_the_version_can_be_had_as_json(capsys):
     main(["--version", "--output", "json"])
     assert json.loads(capsys.readouterr().out) == {"version": __version__}

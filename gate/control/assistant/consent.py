@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from gate.core.errors import UsageError
+from gate.core.setting import split_words
 
 if TYPE_CHECKING:
     from gate.scenario.model import Scenario
@@ -46,7 +47,7 @@ class Owner:
     def configured(cls, agent: Sequence[str], trusted: Iterable[str]) -> "Owner":
         """From the server's own arguments and environment."""
         lines = [*trusted, *os.environ.get(COMMANDS, "").splitlines()]
-        commands = {tuple(agent), *map(_words, lines)} - {()}
+        commands = {tuple(agent), *map(split_words, lines)} - {()}
         allows = re.split(r"[,\s]+", os.environ.get(ALLOW, "").lower().replace("_", "-"))
         return cls(tuple(agent), frozenset(commands), frozenset(one.strip("-") for one in allows))
 
@@ -121,13 +122,6 @@ def check_guard(
     needs = owner.needs(settings.command, scenarios, on_host=settings.isolation == "local")
     if lacking := owner.lacking(needs):
         raise refusal(lacking, None)
-
-
-def _words(line: str) -> Command:
-    try:
-        return tuple(shlex.split(line))
-    except ValueError as error:
-        raise UsageError(f"Cannot split the command {line!r}: {str(error).lower()}.") from error
 
 
 def _serves_its_url(server: "ServerSpec") -> bool:

@@ -7,9 +7,11 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 from urllib.parse import urlsplit
 
 from gate.core.errors import UsageError
+from gate.settings import LiveSettings
 
 CONTROL_TOKEN = "CHAOSLINE_CONTROL_TOKEN"
 STREAM_TOKEN = "CHAOSLINE_STREAM_TOKEN"
@@ -25,6 +27,10 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
+def _new_run_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
 @dataclass(frozen=True)
 class WatchOptions:
     web: Address | None = None
@@ -33,8 +39,23 @@ class WatchOptions:
     stream_file: Path | None = None
     stream_push: str | None = None
     stream_pull: Address | None = None
-    run_id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    run_id: str = field(default_factory=_new_run_id)
     labels: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, live: LiveSettings) -> Self:
+        """Raises `UsageError`."""
+        page = parse_address("--web", "0" if live.live and live.web is None else live.web)
+        return cls(
+            web=None if live.no_live else page,
+            open_browser=not live.no_open,
+            mcp=parse_address("--mcp", live.mcp),
+            stream_file=live.stream_file,
+            stream_push=parse_push_url(live.stream_push),
+            stream_pull=parse_address("--stream-pull", live.stream_pull),
+            run_id=live.run_id or _new_run_id(),
+            labels=parse_labels(live.labels),
+        )
 
     @property
     def wanted(self) -> bool:
