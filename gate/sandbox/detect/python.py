@@ -182,9 +182,9 @@ def _add_own_package(
     )
     if not (project.get("scripts") or poetry.get("scripts") or (is_package and declared)):
         return
-    if "need_uv" in recipe.tools:
+    if recipe.needs("uv"):
         command = ["uv", "pip", "install", "--no-cache", "--no-deps", "--editable", "."]
-    elif "need_poetry" in recipe.tools:
+    elif recipe.needs("poetry"):
         command = ["poetry", "install", "--only-root"]
     else:
         recipe.need("pip")

@@ -1,11 +1,11 @@
-"""How to build a workspace's image, as shell lines in the words of containers/install.sh."""
+"""How to build a workspace's image, as shell lines that call on containers/install.sh."""
 
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gate.sandbox.inside.adopt import HOME as HOME
+from gate.sandbox.inside.adopt import HOME
 from gate.sandbox.workspace.listing import unreadable
 
 WORKSPACE = "/workspace"
@@ -55,6 +55,9 @@ class Recipe:
         if (line := shlex.join([f"need_{tool}", *arguments])) not in self.tools:
             self.tools.append(line)
 
+    def needs(self, tool: str) -> bool:
+        return any(line == f"need_{tool}" or f" {tool} " in line for line in self.tools)
+
     def install(self, folder: str, command: list[str], *, cached: bool) -> None:
         lines = self.cached if cached else self.each_run
         lines.append(self.in_folder(folder, ["install_packages", *command]))
@@ -73,23 +76,25 @@ class Recipe:
         env = {
             "PATH": f"{VENV}/bin:{_TOOL_FOLDERS}:{path}:{WORKSPACE}/node_modules/.bin",
             "VIRTUAL_ENV": VENV,
-            "UV_PROJECT_ENVIRONMENT": VENV,
-            "UV_PYTHON": f"{VENV}/bin/python",
-            "UV_PYTHON_DOWNLOADS": "never",
-            "UV_CACHE_DIR": f"{HOME}/.cache/uv",
-            "npm_config_manage_package_manager_versions": "false",
         }
-        return {name: value for name, value in env.items() if self._uses(name)}
+        if self.needs("uv"):
+            env["UV_PROJECT_ENVIRONMENT"] = VENV
+            env["UV_PYTHON"] = f"{VENV}/bin/python"
+            env["UV_PYTHON_DOWNLOADS"] = "never"
+            env["UV_CACHE_DIR"] = f"{HOME}/.cache/uv"
+        if self.needs("pnpm"):
+            env["npm_config_manage_package_manager_versions"] = "false"
+        return env
 
     def download_environment(self, path: str) -> dict[str, str]:
         """The same for a user's own image, to which only fetched packages are added."""
-        env = {
-            "PATH": f"{path}:{_TOOL_FOLDERS}",
-            "UV_CACHE_DIR": f"{HOME}/.cache/uv",
-            "UV_PYTHON_INSTALL_DIR": f"{HOME}/.cache/python",
-            "npm_config_cache": f"{HOME}/.npm",
-        }
-        return {name: value for name, value in env.items() if self._uses(name)}
+        env = {"PATH": f"{path}:{_TOOL_FOLDERS}"}
+        if self.needs("uv"):
+            env["UV_CACHE_DIR"] = f"{HOME}/.cache/uv"
+            env["UV_PYTHON_INSTALL_DIR"] = f"{HOME}/.cache/python"
+        if self.needs("npm"):
+            env["npm_config_cache"] = f"{HOME}/.npm"
+        return env
 
     def download_script(self, path: str) -> str:
         start = [
@@ -100,35 +105,26 @@ class Recipe:
 
     def offline_environment(self) -> dict[str, str]:
         """Keeps package managers from reaching for a network that a cell does not have."""
-        env = {
-            "UV_NO_SYNC": "1",
-            "UV_OFFLINE": "1",
-            "UV_PROJECT_ENVIRONMENT": ".venv" if self.separate_projects else "",
-            "npm_config_offline": "true",
-            "npm_config_update_notifier": "false",
-            "npm_config_verify_deps_before_run": "false",
-            "PYTHONPATH": ":".join(self.import_paths),
-        }
-        return {name: value for name, value in env.items() if value and self._uses(name)}
+        env = {"PYTHONPATH": ":".join(self.import_paths)} if self.import_paths else {}
+        if self.needs("uv"):
+            env |= {"UV_NO_SYNC": "1", "UV_OFFLINE": "1"}
+        if self.separate_projects:
+            env["UV_PROJECT_ENVIRONMENT"] = ".venv"
+        if self.node_version or self.needs("npm"):
+            env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
+        if self.needs("pnpm"):
+            env["npm_config_verify_deps_before_run"] = "false"
+        return env
 
     def script(
         self, lines: list[str], path: str, lent: Iterable[str], last_command: list[str]
     ) -> str:
         """`lent` are files of the workspace that are removed again once `lines` have run."""
         # Poetry would count the system's packages as the project's, and try to change them.
-        sharing = "" if "need_poetry" in self.tools else " --system-site-packages"
+        sharing = "" if self.needs("poetry") else " --system-site-packages"
         start = [*_exports(self.environment(path)), f"make_venv {VENV}{sharing}"]
         clean_up = shlex.join(["clean_up", *(f"{WORKSPACE}/{name}" for name in lent)])
         return "\n".join([*start, *lines, clean_up, shlex.join(last_command)])
-
-    def _uses(self, variable: str) -> bool:
-        if variable.startswith("UV_"):
-            return "need_uv" in self.tools
-        if variable in ("npm_config_offline", "npm_config_update_notifier", "npm_config_cache"):
-            return self.node_version is not None or "need_npm" in self.tools
-        if variable.startswith("npm_"):
-            return any(" pnpm " in line for line in self.tools)
-        return True
 
 
 def _read(root: Path, names: Iterable[str]) -> dict[str, bytes]:

@@ -71,7 +71,7 @@ class Attached:
         self._on_message = on_message
         self._stream: socket.socket | None = None
         self._frames = bytearray()
-        self._complaint = b""
+        self._stderr_tail = b""
         self._replies: dict[int, asyncio.Future[tuple[int, bytes]]] = {}
         self._number = 0
 
@@ -111,7 +111,7 @@ class Attached:
     def lost(self) -> HarnessError:
         if self._engine.lost.done():
             return self._engine.silence()
-        last_line = self._complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        last_line = self._stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
         cause = last_line or "the Docker engine stopped, or something else removed it"
         return HarnessError(f"A container of this run ended unexpectedly: {cause}.")
 
@@ -176,7 +176,7 @@ class Attached:
             if frames[0] == _STDOUT:
                 output += frames[_HEADER_BYTES:end]
             else:
-                self._complaint = (self._complaint + frames[_HEADER_BYTES:end])[-1000:]
+                self._stderr_tail = (self._stderr_tail + frames[_HEADER_BYTES:end])[-1000:]
             del frames[:end]
         return bytes(output)
 

@@ -16,6 +16,7 @@ from docker.constants import DEFAULT_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException, TLSParameterError
 
 from gate.core.errors import HarnessError, SetupError
+from gate.sandbox.tasks import finish
 
 T = TypeVar("T")
 
@@ -128,6 +129,27 @@ class Engine:
             if error.status == requests.codes.not_found:
                 return None
             raise
+
+    async def create_container(self, name: str, config: dict[str, Any]) -> None:
+        # A container that the engine made after a cancellation would escape its removal.
+        await finish(self.call(lambda: self.api.create_container_from_config(config, name)))
+
+    @asynccontextmanager
+    async def container(self, name: str, config: dict[str, Any]) -> AsyncIterator[None]:
+        """Create a container for the block. One that resists removal is left to a later sweep."""
+        try:
+            await self.create_container(name, config)
+            yield
+        finally:
+            with suppress(HarnessError):
+                await finish(self.remove_container(name))
+
+    async def inspect_container(self, name: str) -> dict[str, Any]:
+        return dict(await self.call(lambda: self.api.inspect_container(name)))
+
+    async def logs(self, container: str, lines: int) -> str:
+        log: bytes = await self.call(lambda: self.api.logs(container, tail=lines))
+        return log.decode(errors="replace")
 
     async def remove_container(self, name: str) -> None:
         """Kill and remove a container, with its volumes. Returns once it is gone."""

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from gate.sandbox.docker.attached import container_config
 from gate.sandbox.docker.engine import Engine, RefusedError
-from gate.sandbox.tasks import finish
 
 T = TypeVar("T")
 
@@ -27,7 +26,7 @@ async def own_container(engine: Engine) -> dict[str, Any] | None:
     """The engine's container that this process runs in, as the Action does."""
     with suppress(OSError, RefusedError):
         if own := _OWN_ID.search(Path("/proc/self/mountinfo").read_bytes()):
-            return dict(await engine.call(lambda: engine.api.inspect_container(own[1].decode())))
+            return await engine.inspect_container(own[1].decode())
     return None
 
 
@@ -67,9 +66,7 @@ class HostFiles:
         host = {"NetworkMode": "none", "Mounts": [read_only(path, _PROBED)]}
         config = container_config(self._run_id, self._image, ["true"], **host)
         try:
-            await finish(engine.call(lambda: engine.api.create_container_from_config(config, name)))
-            return await engine.call(lambda: look(name))
+            async with engine.container(name, config):
+                return await engine.call(lambda: look(name))
         except RefusedError:
             return None
-        finally:
-            await finish(engine.remove_container(name))

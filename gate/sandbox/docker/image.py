@@ -13,7 +13,7 @@ from gate.core.errors import SetupError
 from gate.sandbox.base import SandboxSettings
 from gate.sandbox.detect.commands import Commands
 from gate.sandbox.detect.monorepo import in_project
-from gate.sandbox.detect.recipe import HOME, NODE_FOLDER, WORKSPACE, Recipe
+from gate.sandbox.detect.recipe import NODE_FOLDER, WORKSPACE, Recipe
 from gate.sandbox.detect.workspace import detect, detect_downloads
 from gate.sandbox.docker import archive, dockerfile, runtime
 from gate.sandbox.docker.engine import Engine, in_thread
@@ -24,11 +24,12 @@ from gate.sandbox.docker.layers import (
     Upload,
     cache_key,
     files_upload,
+    install_functions,
     script_step,
-    vocabulary,
 )
 from gate.sandbox.docker.lease import Lease, hold_lease
 from gate.sandbox.docker.registry import obtain
+from gate.sandbox.inside.adopt import HOME
 from gate.sandbox.inside.launch import PERL
 from gate.sandbox.workspace.credentials import is_env_file, without_logins
 from gate.sandbox.workspace.left_out import LeftOut, unwritable
@@ -142,7 +143,7 @@ class _Builder:
         self._selection = selection
         self._mounted = mounted
         self._sources = runtime.sources()
-        self._key = cache_key(base["Id"], self._sources, vocabulary())
+        self._key = cache_key(base["Id"], self._sources, install_functions())
 
     async def on_top_of(self, image: dict[str, Any], clash: str) -> CellImage:
         """A user's image, with the runtime and the workspace added."""

@@ -12,13 +12,14 @@ import tempfile
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from docker.utils.config import load_general_config
 from docker.utils.proxy import ProxyConfig
 
-from gate.core.errors import HarnessError, SetupError
+from gate.core.errors import SetupError
 from gate.core.files import shipped
 from gate.sandbox.docker import archive
 from gate.sandbox.docker.attached import RUN_LABEL, container_config
@@ -58,12 +59,12 @@ def files_upload(files: Mapping[str, bytes]) -> Upload:
     return "/", make
 
 
-def vocabulary() -> str:
+def install_functions() -> str:
     return (shipped("containers") / "install.sh").read_text(encoding="utf-8")
 
 
 def script_step(purpose: str, script: str, uploads: Sequence[Upload]) -> Step:
-    """Runs shell lines, with the words of install.sh and this machine's package settings.
+    """Runs shell lines, with the functions of install.sh and this machine's package settings.
 
     The settings may hold passwords, so they travel in a file that no layer keeps.
     """
@@ -74,7 +75,7 @@ def script_step(purpose: str, script: str, uploads: Sequence[Upload]) -> Step:
         for name, value in settings.items()
         if value and _PACKAGE_SETTINGS.fullmatch(name)
     ]
-    text = "\n".join([f"rm {_SCRIPT}", *exports, vocabulary(), script, ""])
+    text = "\n".join([f"rm {_SCRIPT}", *exports, install_functions(), script, ""])
     files = {_SCRIPT: os.fsencode(text)}
     if named := os.environ.get("NPM_CONFIG_USERCONFIG"):
         # actions/setup-node puts it in RUNNER_TEMP, which the Action sees elsewhere.
@@ -126,24 +127,20 @@ class Layers:
         )
         config |= {"User": "0:0", "Env": step.env, "NetworkDisabled": not step.online}
         image = self.lease.image_name()
+        labels = {"Labels": {RUN_LABEL: "", CACHE_LABEL: "true"}}
         try:
-            await finish(engine.call(lambda: api.create_container_from_config(config, name)))
-            for folder, make in step.uploads:
-                await self._unpack(name, folder, await make())
-            await engine.call(lambda: api.start(name))
-            ending = await engine.call(lambda: api.wait(name), timeout_s=None)
-            output = await engine.call(lambda: api.logs(name, tail=200).decode(errors="replace"))
-            if ending["StatusCode"] != 0:
-                raise failure(step.purpose, output)
-            labels = {"Labels": {RUN_LABEL: "", CACHE_LABEL: "true"}}
-            await finish(
-                engine.call(lambda: api.commit(name, *image.split(":"), conf=labels), None)
-            )
+            async with engine.container(name, config):
+                for folder, make in step.uploads:
+                    await self._unpack(name, folder, await make())
+                await engine.call(lambda: api.start(name))
+                ending = await engine.call(lambda: api.wait(name), timeout_s=None)
+                output = await engine.logs(name, lines=200)
+                if ending["StatusCode"] != 0:
+                    raise failure(step.purpose, output)
+                commit = partial(api.commit, name, *image.split(":"), conf=labels)
+                await finish(engine.call(commit, timeout_s=None))
         except RefusedError as error:
             raise SetupError(f"Could not {step.purpose}: {error.reason}.") from error
-        finally:
-            with suppress(HarnessError):
-                await finish(engine.remove_container(name))
         return image, output
 
     async def cached(self, key: str, parent: str, step: Step) -> str:
@@ -190,11 +187,8 @@ class Layers:
         async def make() -> IO[bytes]:
             name = self.lease.container_name("source")
             config = container_config(self.lease.run_id, image, ["true"], NetworkMode="none")
-            try:
-                await finish(engine.call(lambda: api.create_container_from_config(config, name)))
+            async with engine.container(name, config):
                 return await engine.call(lambda: download(name), timeout_s=None)
-            finally:
-                await finish(engine.remove_container(name))
 
         return into, make
 

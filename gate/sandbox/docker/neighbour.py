@@ -63,7 +63,7 @@ class _Container:
         engine, api, config = self._engine, self._api, self._config()
         waiting_for = "listen on " + (f"port {self._port}" if self._neighbour.port else "a port")
         try:
-            await finish(engine.call(lambda: api.create_container_from_config(config, self.name)))
+            await engine.create_container(self.name, config)
             await engine.call(lambda: api.start(self.name))
             async with asyncio.timeout(START_TIMEOUT_S):
                 address = await self._wait_until_ready()
@@ -129,7 +129,9 @@ class _Container:
         """A command may well choose another."""
         if not self._neighbour.image or self._neighbour.command:
             return set()
-        exposed = (await self._inspect())["Config"].get("ExposedPorts") or ()
+        exposed = (await self._engine.inspect_container(self.name))["Config"].get(
+            "ExposedPorts"
+        ) or ()
         return {int(port.removesuffix("/tcp")) for port in exposed if port.endswith("/tcp")}
 
     async def _set_up(self) -> None:
@@ -158,11 +160,8 @@ class _Container:
                 files[f"{WORKSPACE}/{path.relative_to(root)}"] = path.read_bytes()
         return files
 
-    async def _inspect(self) -> dict[str, Any]:
-        return dict(await self._engine.call(lambda: self._api.inspect_container(self.name)))
-
     async def _ending(self) -> str | None:
-        state = (await self._inspect())["State"]
+        state = (await self._engine.inspect_container(self.name))["State"]
         if state["Running"]:
             return None
         return (
@@ -170,8 +169,7 @@ class _Container:
         )
 
     async def _with_log(self, what: str) -> str:
-        log = await self._engine.call(lambda: self._api.logs(self.name, tail=50))
-        tail = last_lines(log.decode(errors="replace"))
+        tail = last_lines(await self._engine.logs(self.name, lines=50))
         return self._about(f"{what}. Its last lines:{tail}" if tail else f"{what}.")
 
     def _about(self, what: str) -> str:
