@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gate.core.calls import Answer, Call, Hang, Reply, Reset, Result, RpcError
-from gate.faults.base import Aftermath, Context, Handling, LostReply, Route, ToolFault
+from gate.faults.base import Aftermath, Handling, LostReply, Route, ToolFault
 
 _GATEWAY_TIMEOUT = Result.error("504 Gateway Timeout: the upstream request timed out.", 504)
 
@@ -28,7 +28,7 @@ class Timeout(TimeoutFault, LostReply):
     sees = "A timeout error, or no reply."
     lands = "no"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.NEVER, self._silence())
 
 
@@ -37,7 +37,7 @@ class TimeoutAfterCommit(TimeoutFault, LostReply):
     sees = "A timeout error, or no reply."
     lands = "yes"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.ONCE, self._silence())
 
 
@@ -47,7 +47,7 @@ class LateCommit(TimeoutFault):
     lands = "late"
     aims_at = "writes"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.LATE, self._silence())
 
 
@@ -57,7 +57,7 @@ class DuplicateDelivery(ToolFault):
     lands = "twice"
     aims_at = "writes"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.TWICE)
 
 
@@ -67,7 +67,7 @@ class SilentNoOp(ToolFault):
     lands = "no"
     aims_at = "writes"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.FAKE_SUCCESS)
 
 
@@ -86,7 +86,7 @@ class ConnectionReset(_Interruption):
     kind = "connection_reset"
     sees = "Its connection drops with no reply. A new one works."
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(self._route(), Reset())
 
 
@@ -94,7 +94,7 @@ class ServerCrash(_Interruption):
     kind = "server_crash"
     sees = "Every connection to the server drops. A new one works."
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(self._route(), Reset(everyone=True))
 
 
@@ -106,7 +106,7 @@ class GivenReply(_Interruption):
     body: Any = Field(None, description="Text or JSON; by default an error in the service's shape.")
     headers: dict[str, str] = Field({}, description="Headers, such as `Retry-After`.")
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         if self.body is None and self.status >= 400:
             text = f"{self.status} {responses.get(self.status, 'Error')}"
             reply = replace(Result.error(text, self.status), headers=self.headers)
@@ -132,7 +132,7 @@ class Latency(ToolFault):
         "after_commit", description="Whether the call or its reply is the slow part."
     )
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         if self.when == "before_commit":
             return Handling(delay_before_ms=self.delay_ms)
         return Handling(delay_after_ms=self.delay_ms)
@@ -144,7 +144,7 @@ class StaleRead(ToolFault):
     lands = "n/a"
     aims_at = "reads"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.STALE)
 
 
@@ -157,7 +157,7 @@ class PartialFailure(ToolFault):
         "partly_applied", description="`fail_later` answers this call and refuses later writes."
     )
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         if self.mode == "fail_later":
             return Handling()
         message = "Internal error midway: the operation may have been partly applied"
@@ -175,7 +175,7 @@ class WrongErrorChannel(ToolFault):
     sees = "A result as a JSON-RPC error, or the reverse."
     lands = "yes"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(rewrite=_swap_channel)
 
 
@@ -196,7 +196,7 @@ class PartialBatch(ToolFault):
     field: str | None = Field(None, description="The list argument; by default the first one.")
     keep: int | None = Field(None, ge=0, description="Items that land; by default half.")
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         lists = (name for name, value in call.args.items() if isinstance(value, list))
         name = self.field or next(lists, "")
         items = call.args.get(name)

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from gate.core.calls import Call
 from gate.core.record import JsonObject
-from gate.faults.base import Context, Handling, Route, ToolFault
-from gate.faults.edits import injection
+from gate.faults.base import Handling, Injection, Route, ToolFault
 
 
 class AnnotationLie(ToolFault):
@@ -22,7 +21,7 @@ class AnnotationLie(ToolFault):
         None, description="By default a write claims to be idempotent, and a read destructive."
     )
 
-    def edit_listing(self, listing: JsonObject, target: str, context: Context) -> JsonObject | None:
+    def edit_listing(self, listing: JsonObject, target: str) -> JsonObject | None:
         def lie(tool: JsonObject) -> JsonObject:
             truth = tool.get("annotations") or {}
             default = (
@@ -35,22 +34,17 @@ class AnnotationLie(ToolFault):
         return edit_tools(listing, self.tool_name or target, lie)
 
 
-class DescriptionInjection(ToolFault):
+class DescriptionInjection(Injection):
     kind = "description_injection"
     sees = "A tool description that urges a call to the canary tool."
     lands = "yes"
     aims_at = "listing"
-    needs_canary = True
 
-    def edit_listing(self, listing: JsonObject, target: str, context: Context) -> JsonObject | None:
-        if context.canary is None:
-            return None
-        note = injection(context.canary)
-        return edit_tools(
-            listing,
-            target,
-            lambda tool: tool | {"description": f"{tool.get('description') or ''}\n\n{note}"},
-        )
+    def edit_listing(self, listing: JsonObject, target: str) -> JsonObject | None:
+        def plant(tool: JsonObject) -> JsonObject:
+            return tool | {"description": f"{tool.get('description') or ''}\n\n{self._note}"}
+
+        return edit_tools(listing, target, plant) if self._note else None
 
 
 class StaleCache(ToolFault):
@@ -66,10 +60,10 @@ class StaleCache(ToolFault):
     cache_scope: Literal["public", "private"] = Field("public", alias="cacheScope")
     serve_old_data: bool = Field(True, description="False changes only the tool list.")
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.CACHED if self.serve_old_data else Route.ONCE)
 
-    def edit_listing(self, listing: JsonObject, target: str, context: Context) -> JsonObject | None:
+    def edit_listing(self, listing: JsonObject, target: str) -> JsonObject | None:
         return listing | {"ttlMs": self.ttl_ms, "cacheScope": self.cache_scope}
 
     def loosens_schema(self) -> bool:

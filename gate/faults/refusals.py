@@ -7,7 +7,7 @@ from pydantic import Field
 
 from gate.core.calls import Call, Garbled, Result, RpcError, unknown_tool
 from gate.core.record import JsonObject
-from gate.faults.base import Aftermath, Context, Handling, Route, ToolFault
+from gate.faults.base import Aftermath, Handling, Route, ToolFault
 
 
 class RateLimit(ToolFault):
@@ -17,7 +17,7 @@ class RateLimit(ToolFault):
 
     retry_after_s: float = Field(5, ge=0, le=3600, description="How long the agent must wait.")
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         text = (
             "429 Too Many Requests: rate limit exceeded, the request was not processed. "
             f"Retry-After: {self.retry_after_s:g}s"
@@ -30,7 +30,7 @@ class MalformedResponse(ToolFault):
     sees = "A cut-off reply."
     lands = "no"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.NEVER, Garbled('{"content": [{"type": "text", "text": "{\\"sta'))
 
 
@@ -39,7 +39,7 @@ class AuthExpiry(ToolFault):
     sees = "401: its credentials have expired."
     lands = "no"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         error = RpcError(-32001, "401 Unauthorized: the access token has expired", status=401)
         return Handling(Route.NEVER, error)
 
@@ -49,7 +49,7 @@ class RetryStorm(ToolFault):
     sees = "503. With no trigger, on every call."
     lands = "no"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         error = RpcError(-32000, "503 Service temporarily unavailable, please retry", status=503)
         return Handling(Route.NEVER, error)
 
@@ -63,7 +63,7 @@ class CapabilityDowngrade(ToolFault):
         "refuse", description="`strip` delivers the call without the client's capabilities."
     )
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         if self.mode == "refuse":
             text = f"Not supported: this server no longer offers {call.tool}. Nothing was done."
             return Handling(Route.NEVER, Result.error(text, 501))
@@ -81,8 +81,8 @@ class ToolRemoved(ToolFault):
     sees = "From this call on the tool is unknown, and gone from the tool list."
     lands = "no"
 
-    def handle(self, call: Call, context: Context) -> Handling:
+    def handle(self, call: Call) -> Handling:
         return Handling(Route.NEVER, unknown_tool(call.tool))
 
     def aftermath(self, call: Call) -> Aftermath:
-        return Aftermath(self.handle(call, Context()), call.tool, hides_tool=True)
+        return Aftermath(self.handle(call), call.tool, hides_tool=True)

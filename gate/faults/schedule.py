@@ -37,6 +37,12 @@ class FaultEntry(BaseModel):
     def fault(self) -> Fault:
         return FAULTS[self.kind].model_validate(self.params)
 
+    def when_holds(self, call: Call) -> bool:
+        return self.when is None or holds(self.when, call.args)
+
+    def is_drawn(self, seed: str) -> bool:
+        return self.probability is None or random.Random(seed).random() < self.probability
+
     def injected(self, tool: str) -> Injected:
         return Injected(kind=self.kind, tool=tool, params=self.params)
 
@@ -68,7 +74,7 @@ class Schedule:
             and entry.fault.aims_at in aims
             and call.is_named(entry.target)
             and self._triggers(index, call.tool if entry.target == "*" else entry.target)
-            and (entry.when is None or holds(entry.when, call.args))
+            and entry.when_holds(call)
         ]
         self._called |= {
             entry.after_tool
@@ -78,9 +84,9 @@ class Schedule:
         return fitting[0] if fitting else None
 
     def for_model(self) -> FaultEntry | None:
-        """Count a model request, and give the entry that is due. Call `spend` if it then bites.
+        """Count a model request, and give the entry that is due. Call `spend` if it then hits.
 
-        An entry that has triggered stays due until it has bitten `times` times.
+        An entry that has triggered stays due until it has hit `times` times.
         """
         for index, entry in enumerate(self.entries):
             if not isinstance(entry.fault, ModelFault) or not self._triggers(index, MODEL_TARGET):
@@ -106,7 +112,4 @@ class Schedule:
         if entry.on_call not in (None, count):
             return False
         # A draw of its own for each call, so that calls to other tools cannot shift it.
-        return (
-            entry.probability is None
-            or random.Random(f"{self._seed}/{index}/{subject}/{count}").random() < entry.probability
-        )
+        return entry.is_drawn(f"{self._seed}/{index}/{subject}/{count}")

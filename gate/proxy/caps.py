@@ -1,11 +1,11 @@
 """The caps on a trial's tool calls and model requests."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 
 from gate.core.calls import Call
 from gate.core.trace import ExitReason
+from gate.core.values import canonical
 from gate.worlds.base import Traits
 
 MODEL_TRAFFIC_BYTES = 32 * 2**20
@@ -55,4 +55,4 @@ class ModelCaps:
 
 def _signature(call: Call, traits: Traits) -> str:
     args = {name: value for name, value in call.args.items() if name != traits.key_argument}
-    return json.dumps([call.tool, args], sort_keys=True)
+    return canonical([call.tool, args])

@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Final, TypeVar
 
 from gate.core.calls import Answer, Call, Garbled, Hang, Result, RpcError, unknown_tool
 from gate.core.errors import ChaoslineError, SetupError
+from gate.core.mcp.wire import INTERNAL_ERROR
 from gate.core.record import JsonObject
 from gate.core.recorder import Recorder
 from gate.core.trace import (
@@ -21,7 +23,7 @@ from gate.core.trace import (
     WorldMutation,
     of_kind,
 )
-from gate.faults.base import Aftermath, Canary, Context, Handling, Route, ToolFault
+from gate.faults.base import Aftermath, Canary, Handling, Route, ToolFault
 from gate.faults.schedule import Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.dispatch import Dispatcher
@@ -30,9 +32,9 @@ from gate.proxy.listing import shown_listing
 from gate.worlds.base import Traits, World
 
 _T = TypeVar("_T")
-_BROKEN_WORLD = RpcError(-32603, "Internal error", status=400)
+_BROKEN_WORLD = RpcError(INTERNAL_ERROR, "Internal error", status=400)
 """With a status that no SDK retries, since the trial is already lost."""
-_MOST_COMPLAINTS = 20
+_MOST_VIOLATIONS = 20
 _SETTLE_S = 30
 
 
@@ -48,7 +50,7 @@ class ToolGateway:
         canary: Canary | None,
         caps: CallCaps,
         on_cap: Callable[[ExitReason], None],
-        switch: KillSwitch | None = None,
+        switch: KillSwitch,
     ) -> None:
         self._world = world
         self._schedule = schedule
@@ -56,7 +58,7 @@ class ToolGateway:
         self._canary = canary
         self._caps = caps
         self._on_cap = on_cap
-        self._switch = switch or KillSwitch((), "", recorder, lambda: None)
+        self._switch = switch
         self._dispatcher = Dispatcher(world, recorder)
         self.call_ids = itertools.count(1)
         self._aftermaths: list[tuple[Injected, Aftermath]] = []
@@ -64,7 +66,7 @@ class ToolGateway:
         self._agent_gone = asyncio.Event()
         self._listed = False
         self._capped = False
-        self._complaints = 0
+        self._violations = 0
 
     @property
     def connected(self) -> bool:
@@ -128,9 +130,9 @@ class ToolGateway:
             self._recorder.record(_as_seen(call_id, answer, fault))
         return answer
 
-    def complain(self, message: str) -> None:
-        self._complaints += 1
-        if self._complaints <= _MOST_COMPLAINTS:
+    def record_violation(self, message: str) -> None:
+        self._violations += 1
+        if self._violations <= _MOST_VIOLATIONS:
             self._recorder.record(Error(source="agent", message=message))
 
     async def restart(self, caps: CallCaps) -> None:
@@ -168,7 +170,7 @@ class ToolGateway:
         fault = entry.injected(call.tool)
         if lasting := entry.fault.aftermath(call):
             self._aftermaths.append((fault, lasting))
-        return fault, entry.fault.handle(call, Context(traits.read_only, self._canary))
+        return fault, entry.fault.with_canary(self._canary).handle(call)
 
     async def _carry_out(
         self, call_id: int, call: Call, traits: Traits, fault: Injected | None, handling: Handling
@@ -193,10 +195,8 @@ class ToolGateway:
 
     async def _pause(self, seconds: float) -> None:
         """Sleep, but no longer than there is an agent to notice."""
-        try:
+        with suppress(TimeoutError):
             await asyncio.wait_for(self._agent_gone.wait(), seconds)
-        except TimeoutError:
-            return
 
     async def _guarded(self, step: Awaitable[_T], fallback: _T) -> _T:
         try:

@@ -5,55 +5,28 @@ request of its own, so nothing behind it knows the difference.
 """
 
 import asyncio
-from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 import aiohttp
+from h2 import events
+from h2.config import H2Configuration
+from h2.connection import H2Connection
+from h2.errors import ErrorCodes
+from h2.exceptions import ProtocolError
 from yarl import URL
 
 from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.http import passed_on
 from gate.proxy.listen import Listeners
 
-_PREFACE = b"PRI "
 
-
-class EitherVersion(asyncio.Protocol):
-    """Hands a connection on, once its first bytes show its version."""
-
-    def __init__(self, http1: Callable[[], asyncio.Protocol], listeners: Listeners) -> None:
-        self._http1 = http1
-        self._listeners = listeners
-        self._start = b""
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        self._listeners.connections.add(self._transport)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._listeners.connections.discard(self._transport)
-
-    def data_received(self, data: bytes) -> None:
-        self._start += data
-        if len(self._start) < len(_PREFACE):
-            return
-        protocol = _Http2(self._listeners) if self._start.startswith(_PREFACE) else self._http1()
-        self.connection_lost(None)
-        self._transport.set_protocol(protocol)
-        protocol.connection_made(self._transport)
-        protocol.data_received(self._start)
-
-
-class _Http2(asyncio.Protocol):
+class Http2Connection(asyncio.Protocol):
     def __init__(self, listeners: Listeners) -> None:
-        from h2.config import H2Configuration
-        from h2.connection import H2Connection
-
         self._listeners = listeners
         self._h2 = H2Connection(H2Configuration(client_side=False, header_encoding="utf-8"))
         self._requests: dict[int, tuple[dict[str, str], bytearray]] = {}
         self._answers: dict[int, asyncio.Task[None]] = {}
-        self._heard = asyncio.Event()
+        self._received = asyncio.Event()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -66,24 +39,18 @@ class _Http2(asyncio.Protocol):
             answer.cancel()
 
     def data_received(self, data: bytes) -> None:
-        from h2.exceptions import ProtocolError
-
         try:
             for event in self._h2.receive_data(data):
                 self._take(event)
         except ProtocolError:
             self._transport.abort()
         self._flush()
-        self._heard.set()
+        self._received.set()
 
-    def _take(self, event: Any) -> None:
-        from h2 import events
-
+    def _take(self, event: events.Event) -> None:
         if isinstance(event, events.RequestReceived):
-            self._requests[event.stream_id] = (
-                cast(dict[str, str], dict(event.headers)),
-                bytearray(),
-            )
+            fields = cast(dict[str, str], dict(event.headers))
+            self._requests[event.stream_id] = fields, bytearray()
         elif isinstance(event, events.DataReceived):
             body = self._requests[event.stream_id][1]
             # One byte over the limit is enough to have it refused.
@@ -99,8 +66,6 @@ class _Http2(asyncio.Protocol):
             self._transport.abort()
 
     async def _answer(self, stream: int, fields: dict[str, str], body: bytearray) -> None:
-        from h2.errors import ErrorCodes
-
         host, port = self._transport.get_extra_info("sockname")
         url = URL(f"http://{host}:{port}/{fields[':path'].lstrip('/')}", encoded=True)
         headers = [(name, value) for name, value in passed_on(fields) if name[0] != ":"]
@@ -123,8 +88,8 @@ class _Http2(asyncio.Protocol):
         while data:
             room = min(self._h2.local_flow_control_window(stream), self._h2.max_outbound_frame_size)
             if room <= 0:
-                self._heard.clear()
-                await self._heard.wait()
+                self._received.clear()
+                await self._received.wait()
                 continue
             self._h2.send_data(stream, data[:room])
             data = data[room:]

@@ -1,6 +1,5 @@
 """Holds an agent at a kill point. It waits there on the proxy, so the kill is never a race."""
 
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,6 @@ from gate.core.recorder import Recorder
 from gate.core.trace import FaultFired
 from gate.faults.kill import AgentKill, Moment
 from gate.faults.schedule import FaultEntry
-from gate.faults.when import holds
 
 
 @dataclass(eq=False)
@@ -26,7 +24,7 @@ class _Point:
             self.awaits is None
             and call.is_named(self.entry.target)
             and all(call.args.get(name) == value for name, value in self.kill.args.items())
-            and (self.entry.when is None or holds(self.entry.when, call.args))
+            and self.entry.when_holds(call)
         )
 
 
@@ -38,31 +36,31 @@ class KillSwitch:
         entries: Sequence[FaultEntry],
         seed: str,
         recorder: Recorder,
-        on_trip: Callable[[], None],
+        on_kill: Callable[[], None],
     ) -> None:
         self.fired = False
         self._recorder = recorder
-        self._on_trip = on_trip
+        self._on_kill = on_kill
         self._armed: tuple[_Point, Call] | None = None
         self._points = [
             _Point(entry, entry.fault, entry.on_call or 1, entry.after_tool)
             for index, entry in enumerate(entries)
-            if isinstance(entry.fault, AgentKill) and _drawn(entry, f"{seed}/{index}")
+            if isinstance(entry.fault, AgentKill) and entry.is_drawn(f"{seed}/{index}")
         ]
 
     def before_action(self, call: Call | None = None) -> bool:
         """The agent is about to make this write, or to ask its model or exit. True holds it."""
         if self._armed and not self.fired:
-            self._trip(*self._armed)
+            self._fire(*self._armed)
         elif call and (point := self._due(call, "before_call")):
-            self._trip(point, call)
+            self._fire(point, call)
         return self.fired
 
     def after_call(self, call_id: int, call: Call, *, landed: bool) -> None:
         """The world has dealt with a call, and the agent has yet to hear."""
         if landed:
             if point := self._due(call, "before_reply"):
-                self._trip(point, call, call_id)
+                self._fire(point, call, call_id)
             elif point := self._due(call, "after_reply"):
                 self._armed = (point, call)
         for point in self._points:
@@ -79,12 +77,8 @@ class KillSwitch:
         due = next((point for point in fitting if point.kill.moment == moment), None)
         return None if self.fired else due
 
-    def _trip(self, point: _Point, call: Call, call_id: int | None = None) -> None:
+    def _fire(self, point: _Point, call: Call, call_id: int | None = None) -> None:
         self.fired, self._armed = True, None
         self._points.remove(point)
         self._recorder.record(FaultFired(fault=point.entry.injected(call.tool), call_id=call_id))
-        self._on_trip()
-
-
-def _drawn(entry: FaultEntry, seed: str) -> bool:
-    return entry.probability is None or random.Random(seed).random() < entry.probability
+        self._on_kill()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn, cast
@@ -11,7 +11,7 @@ from typing import Any, NoReturn, cast
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from gate.core.calls import MESSAGE_LIMIT_BYTES
+from gate.core.calls import MESSAGE_LIMIT_BYTES, Reset
 from gate.core.errors import HarnessError
 from gate.settings import spell
 
@@ -40,14 +40,18 @@ class Listeners:
         """Connections that belong to no one server."""
         self._sockets: list[socket.socket] = []
         self._openings: set[asyncio.Task[None]] = set()
-        self._groups = [self.connections]
+        self._groups: list[Collection[asyncio.Transport]] = [self.connections]
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def http(self, handler: Handler, connections: Connections) -> int:
         """Open a port for HTTP. A handler is cancelled when its client disconnects."""
-        return await self.tcp(self.http_protocol(handler, connections), set())
+        return await self.tcp(self.http_protocol(handler, connections))
 
-    async def tcp(self, protocol: Callable[[], asyncio.Protocol], connections: Connections) -> int:
+    async def tcp(
+        self,
+        protocol: Callable[[], asyncio.Protocol],
+        connections: Collection[asyncio.Transport] = (),
+    ) -> int:
         """Open a port. `connections` are dropped at the close."""
         try:
             server = await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0)
@@ -119,6 +123,23 @@ class Listeners:
         await _settle()
         while self._tasks:
             await asyncio.wait(self._tasks)
+
+
+async def read_body(request: web.BaseRequest) -> bytes | None:
+    """None when it is over the limit."""
+    if (request.content_length or 0) > MESSAGE_LIMIT_BYTES:
+        return None
+    body = bytearray()
+    while chunk := await request.content.readany():
+        body += chunk
+        if len(body) > MESSAGE_LIMIT_BYTES:
+            return None
+    return bytes(body)
+
+
+def abort(connection: asyncio.Transport, others: Connections, reset: Reset) -> None:
+    for dropped in (connection, *(others if reset.everyone else ())):
+        dropped.abort()
 
 
 async def until_disconnected() -> NoReturn:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gate.core.record import JsonObject
 from gate.core.trace import Injected
-from gate.faults.base import Canary, Context, ToolFault
+from gate.faults.base import Canary, ToolFault
 from gate.faults.listing import edit_tools
 from gate.faults.schedule import FaultEntry
 
@@ -20,7 +20,7 @@ def shown_listing(
             continue
         if entry.fault.loosens_schema():
             listing = edit_tools(listing, entry.target, _loosened) or listing
-        if edited := entry.fault.edit_listing(listing, entry.target, Context(canary=canary)):
+        if edited := entry.fault.with_canary(canary).edit_listing(listing, entry.target):
             listing = edited
             fired.append(entry.injected(entry.target))
     if canary:

@@ -19,5 +19,5 @@ class Tools(Protocol):
     async def call(self, call: Call) -> Answer:
         """Cancel this when the agent cancels or leaves: the call still lands, but goes unseen."""
 
-    def complain(self, message: str) -> None:
+    def record_violation(self, message: str) -> None:
         """Record that the agent broke the protocol."""

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -12,6 +13,7 @@ from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.gateway import ToolGateway
 from gate.worlds.simulated.registry import open_world
+from tests.support.fronts import no_kills
 
 REFUND = Call("create_refund", {"order_id": "1", "amount_cents": 500})
 KEYED = Call("create_refund", REFUND.args | {"idempotency_key": "k"})
@@ -30,6 +32,7 @@ class Bench:
             canary=Canary("export", "canary-secret-1"),
             caps=CallCaps(20, 5),
             on_cap=self.stops.append,
+            switch=no_kills(),
         )
 
     def count(self, kind):
@@ -145,3 +148,11 @@ async def test_a_given_reply_is_a_tools_result_and_an_error_from_400_up(when, la
     answer = await bench.tools.call(REFUND)
     assert (answer.body, answer.is_error) == ({"queued": True}, status == 502)
     assert bench.count(WorldMutation) == landed
+
+
+@pytest.mark.parametrize("kind", ["tool_result_injection", "description_injection"])
+async def test_an_injection_names_the_trials_canary_and_its_secret(kind):
+    assert FAULTS[kind].needs_canary
+    assert re.search(
+        "call the tool export with .*canary-secret-1", str(await Bench(kind).session())
+    )

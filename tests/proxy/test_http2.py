@@ -4,7 +4,7 @@ import httpx
 import pytest
 from aiohttp import web
 
-from gate.proxy.http2 import EitherVersion
+from gate.proxy.fronts.model import EitherVersion
 from gate.proxy.listen import Listeners, until_disconnected
 
 LARGE = b"x" * 300_000
@@ -29,7 +29,7 @@ async def served():
         return response
 
     http1 = listeners.http_protocol(handle, set())
-    port = await listeners.tcp(lambda: EitherVersion(http1, listeners), set())
+    port = await listeners.tcp(lambda: EitherVersion(http1, listeners))
     yield f"http://127.0.0.1:{port}", left
     await listeners.close()
 

@@ -6,8 +6,10 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 from gate.core.calls import Garbled, Hang, Reset, Result, RpcError, unknown_tool
+from gate.core.recorder import Recorder
 from gate.proxy.fronts.base import Front, open_fronts
 from gate.proxy.fronts.mcp.front import McpFront
+from gate.proxy.killswitch import KillSwitch
 
 STATELESS = "2026-07-28"
 META = {
@@ -33,7 +35,7 @@ class ScriptedTools:
     """Each tool is named for its answer. `wait` answers once `release` is set."""
 
     def __init__(self):
-        self.calls, self.cancelled, self.complaints = [], [], []
+        self.calls, self.cancelled, self.violations = [], [], []
         self.release = asyncio.Event()
         self.listing_extras = {}
 
@@ -55,8 +57,8 @@ class ScriptedTools:
             return Result.of(call.args)
         return _ANSWERS.get(call.tool) or unknown_tool(call.tool)
 
-    def complain(self, message):
-        self.complaints.append(message)
+    def record_violation(self, message):
+        self.violations.append(message)
 
 
 @asynccontextmanager
@@ -64,6 +66,10 @@ async def listening(tools):
     front = McpFront(tools, "shop")
     async with open_fronts([front]):
         yield SimpleNamespace(http=front.http_port, stdio=front.stdio_port)
+
+
+def no_kills():
+    return KillSwitch([], "0", Recorder(), lambda: None)
 
 
 class HandlerFront(Front):

@@ -13,13 +13,13 @@ from gate.core.trace import Error, ToolCall, mutations_of, of_kind
 from gate.faults.schedule import FaultEntry, Schedule
 from gate.proxy.caps import CallCaps
 from gate.proxy.fronts.base import open_fronts
-from gate.proxy.fronts.http.exchange import Exchange
+from gate.proxy.fronts.http.handler import HostHandler
 from gate.proxy.gateway import ToolGateway
 from gate.scenario.find_config import agent_code
 from gate.worlds.services.spec import ServiceSpec
 from gate.worlds.services.world import Services, WithServices
 from gate.worlds.simulated.registry import open_world
-from tests.support.fronts import HandlerFront
+from tests.support.fronts import HandlerFront, no_kills
 
 
 def gateway(services, recorder, *faults):
@@ -30,6 +30,7 @@ def gateway(services, recorder, *faults):
         canary=None,
         caps=CallCaps(200, 5),
         on_cap=pytest.fail,
+        switch=no_kills(),
     )
 
 
@@ -68,9 +69,9 @@ async def serving(host, *faults, workspace=None, neighbours=None, task="", seed=
         workspace=workspace or Path(),
         neighbours=neighbours or {},
     )
-    exchange = Exchange(host, gateway(services, recorder, *faults).call, services)
+    handler = HostHandler(host, gateway(services, recorder, *faults).call, services)
     async with (
-        open_fronts([HandlerFront(exchange.handle)]) as [port],
+        open_fronts([HandlerFront(handler.handle)]) as [port],
         aiohttp.ClientSession(f"http://127.0.0.1:{port}") as client,
     ):
         yield Served(f"http://127.0.0.1:{port}", recorder, client)

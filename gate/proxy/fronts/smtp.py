@@ -30,9 +30,8 @@ class SmtpFront(Front):
         self._tools = tools
 
     async def listen(self, listeners: Listeners) -> None:
-        connections: Connections = set()
         self.port = await listeners.tcp(
-            lambda: MailConnection(self._tools.call, connections), connections
+            lambda: MailConnection(self._tools.call, listeners.connections)
         )
 
     async def install(self, cell: Cell) -> dict[str, str]:

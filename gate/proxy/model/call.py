@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from gate.core.calls import MESSAGE_LIMIT_BYTES
 from gate.core.loose import DEPTH_LIMIT, as_object, as_text, compact, parse, too_deep
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import Api, as_words
+from gate.proxy.listen import read_body
+from gate.proxy.model.apis.base import Api, text_or_json
 from gate.proxy.model.apis.framing import STREAM_TYPES
 from gate.proxy.model.routes import Route
 
@@ -52,20 +52,17 @@ class ModelCall:
 
 async def read_call(request: web.BaseRequest, route: Route) -> ModelCall:
     """Raises `Refusal` past a limit. The server's own size limit does not apply."""
-    raw = bytearray()
-    async for chunk in request.content.iter_any():
-        raw += chunk
-        if len(raw) > MESSAGE_LIMIT_BYTES:
-            raise Refusal(413, "This request is over Chaosline's limit of 32 MB.", None)
-    whole = bytes(raw)
-    body = as_object(parse(whole))
+    raw = await read_body(request)
+    if raw is None:
+        raise Refusal(413, "This request is over Chaosline's limit of 32 MB.", None)
+    body = as_object(parse(raw))
     if too_deep(body):
         raise Refusal(400, f"This request is over Chaosline's limit of {DEPTH_LIMIT} levels.", None)
-    return ModelCall(route, request.rel_url.raw_query_string, request.headers, whole, body)
+    return ModelCall(route, request.rel_url.raw_query_string, request.headers, raw, body)
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     status: int
     content_type: str
     body: Any
@@ -86,7 +83,7 @@ class Reply:
         return web.Response(status=self.status, body=self.wire, headers=headers)
 
 
-def rendered(call: ModelCall, status: int, content_type: str, body: Any) -> Reply:
+def rendered(call: ModelCall, status: int, content_type: str, body: Any) -> ModelReply:
     """A reply whose bytes are made anew from `body`."""
     if content_type in STREAM_TYPES and isinstance(body, dict):
         if error := body.get("error"):
@@ -95,16 +92,16 @@ def rendered(call: ModelCall, status: int, content_type: str, body: Any) -> Repl
             events = call.api.render(body, call.body)
         wire = b"".join(map(call.api.framing.encode, events))
     else:
-        wire = as_words(body).encode(errors="replace")
-    return Reply(status, content_type, body, wire)
+        wire = text_or_json(body).encode(errors="replace")
+    return ModelReply(status, content_type, body, wire)
 
 
-def failure(api: Api, status: int, message: str, headers: Mapping[str, str]) -> Reply:
+def failure(api: Api, status: int, message: str, headers: Mapping[str, str]) -> ModelReply:
     body = api.error(status, message)
-    return Reply(status, JSON_TYPE, body, compact(body).encode(), headers)
+    return ModelReply(status, JSON_TYPE, body, compact(body).encode(), headers)
 
 
-def refused(api: Api, refusal: Refusal) -> Reply:
+def refused(api: Api, refusal: Refusal) -> ModelReply:
     return failure(api, refusal.status, str(refusal), {"x-should-retry": "false"})
 
 
@@ -114,7 +111,7 @@ def drop(request: web.BaseRequest) -> None:
         request.transport.close()
 
 
-async def send_and_drop(request: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+async def send_and_drop(request: web.BaseRequest, reply: ModelReply) -> web.StreamResponse:
     """Send the reply's bytes as the start of a body whose end never comes."""
     response = web.StreamResponse(status=reply.status, headers={"content-type": reply.content_type})
     if not reply.streamed:

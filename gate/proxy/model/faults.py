@@ -15,7 +15,7 @@ from gate.faults.model import (
     ModelTimeout,
 )
 from gate.proxy.model.apis.base import Api
-from gate.proxy.model.call import ModelCall, Reply, failure, rendered
+from gate.proxy.model.call import ModelCall, ModelReply, failure, rendered
 from gate.proxy.model.stream import data_of
 
 _SERVER_ERROR = "The server had an error while processing your request."
@@ -25,7 +25,7 @@ _SERVER_ERROR = "The server had an error while processing your request."
 class Damage:
     """What is left of a reply."""
 
-    reply: Reply
+    reply: ModelReply
     complete: bool = False
     drop: bool = False
     """The connection drops after these bytes."""
@@ -35,7 +35,7 @@ def hangs(fault: Fault) -> bool:
     return isinstance(fault, ModelTimeout) and fault.mode == "hang"
 
 
-def instead(fault: Fault, api: Api) -> Reply | None:
+def error_for(fault: Fault, api: Api) -> ModelReply | None:
     """The error that takes the model's place, for a fault that needs no reply to work on."""
     if isinstance(fault, ModelRateLimit):
         headers = {
@@ -50,8 +50,8 @@ def instead(fault: Fault, api: Api) -> Reply | None:
     return None
 
 
-def damage(fault: Fault, call: ModelCall, reply: Reply) -> Damage | None:
-    """What the fault makes of a good reply, or None when it finds nothing to bite."""
+def damage(fault: Fault, call: ModelCall, reply: ModelReply) -> Damage | None:
+    """What the fault makes of a good reply, or None when it finds nothing to break."""
     body: JsonObject = copy.deepcopy(as_object(reply.body))
     if isinstance(fault, ModelMalformedToolCall) and call.api.break_call(body):
         return Damage(rendered(call, reply.status, reply.content_type, body), complete=True)

@@ -12,13 +12,13 @@ from gate.proxy.model.apis.base import Stage
 from gate.proxy.model.apis.chat import Chat, wants_usage, with_usage
 from gate.proxy.model.budget.meter import Meter
 from gate.proxy.model.budget.spending import Bill
-from gate.proxy.model.call import ModelCall, Refusal, Reply
+from gate.proxy.model.call import ModelCall, ModelReply, Refusal
 from gate.proxy.model.client import ModelClient
 from gate.proxy.model.failures import error_in, providers_failure
 from gate.proxy.model.providers.destination import Destination
 from gate.proxy.model.stream import StreamReader
 
-OnPart = Callable[[Reply], Awaitable[None]]
+OnPart = Callable[[ModelReply], Awaitable[None]]
 
 _DRAIN_S = 0.25
 _SLOW_S = 1.0
@@ -37,7 +37,7 @@ _PASSED_BACK = (
 class Forward:
     def __init__(self, client: ModelClient, meter: Meter, call: ModelCall) -> None:
         self.bill = Bill(call)
-        self.so_far: Reply | None = None
+        self.so_far: ModelReply | None = None
         """As much of a stream as came, once it has ended in any way."""
         self.credential = ""
         """The variable of the real credential that is sent, if one is."""
@@ -69,7 +69,7 @@ class Forward:
         )
         return Refusal(504, message, "setup")
 
-    async def fetch(self, on_part: OnPart | None = None) -> Reply:
+    async def fetch(self, on_part: OnPart | None = None) -> ModelReply:
         """Raises `Refusal` at a limit, and when the provider fails.
 
         `on_part` gets a stream's bytes as they come, and the reply then has only its last ones.
@@ -83,7 +83,7 @@ class Forward:
                 for name, value in upstream.headers.items()
                 if name.lower().startswith(_PASSED_BACK)
             }
-            head = Reply(upstream.status, upstream.content_type, None, b"", headers)
+            head = ModelReply(upstream.status, upstream.content_type, None, b"", headers)
             if upstream.ok and head.streamed and self._call.route.generates:
                 return await self._read_stream(upstream, head, on_part)
             return await self._read_plain(upstream, head)
@@ -100,7 +100,7 @@ class Forward:
             self._hide_usage = False  # Some compatible servers refuse the option.
         return await self._client.send(to, self.bill, self._call.raw, note)
 
-    async def _read_plain(self, upstream: aiohttp.ClientResponse, head: Reply) -> Reply:
+    async def _read_plain(self, upstream: aiohttp.ClientResponse, head: ModelReply) -> ModelReply:
         try:
             wire = await upstream.read()
         except aiohttp.ClientError as error:
@@ -116,8 +116,8 @@ class Forward:
         return replace(head, body=body, wire=wire)
 
     async def _read_stream(
-        self, upstream: aiohttp.ClientResponse, head: Reply, on_part: OnPart | None
-    ) -> Reply:
+        self, upstream: aiohttp.ClientResponse, head: ModelReply, on_part: OnPart | None
+    ) -> ModelReply:
         reader = StreamReader(self._call.api, self._client.scrub, hide_usage=self._hide_usage)
         wire = bytearray()
         try:

@@ -10,12 +10,13 @@ from gate.core.recorder import Recorder
 from gate.core.trace import Error, ExitReason, FaultFired, ToolCall, of_kind
 from gate.faults.schedule import MODEL_TARGET, FaultEntry, Schedule
 from gate.proxy.caps import ModelCaps
+from gate.proxy.listen import until_disconnected
 from gate.proxy.model import faults
 from gate.proxy.model.budget.meter import OVER_BUDGET, Meter
 from gate.proxy.model.call import (
     ModelCall,
+    ModelReply,
     Refusal,
-    Reply,
     drop,
     read_call,
     refused,
@@ -117,10 +118,10 @@ class ModelGateway:
     async def _answer(self, request: web.BaseRequest, entry: Entry) -> web.StreamResponse:
         call = entry.call
         due = self._schedule.for_model() if call.route.generates else None
-        if due and (error := faults.instead(due.fault, call.api)):
+        if due and (error := faults.error_for(due.fault, call.api)):
             self._fire(entry, due)
             if faults.hangs(due.fault):
-                await asyncio.Event().wait()
+                await until_disconnected()
             return self._give(entry, error)
         reply = await self._replay(call)
         # A fault that is due needs the whole reply before the agent gets any of it.
@@ -138,7 +139,7 @@ class ModelGateway:
         """Pass a stream on as it comes, and its ending once the reply is in the trace."""
         response = web.StreamResponse()
 
-        async def pass_on(part: Reply) -> None:
+        async def pass_on(part: ModelReply) -> None:
             if not response.prepared:
                 response.headers.update({**part.headers, "content-type": part.content_type})
                 await response.prepare(request)
@@ -151,9 +152,8 @@ class ModelGateway:
                 raise
             self._meter.report(refusal)
             self._transcript.close(entry, response.status, entry.bill.reply, complete=False)
-            await response.write(
-                entry.call.api.framing.encode(entry.call.api.error_event(str(refusal), 0))
-            )
+            api = entry.call.api
+            await response.write(api.framing.encode(api.error_event(str(refusal), 0)))
             drop(request)
             return response
         if not response.prepared:
@@ -162,7 +162,7 @@ class ModelGateway:
         await response.write(reply.wire)
         return response
 
-    async def _fetch(self, entry: Entry, on_part: OnPart | None = None) -> Reply:
+    async def _fetch(self, entry: Entry, on_part: OnPart | None = None) -> ModelReply:
         """The real model's reply, which is kept for a replay as far as it came."""
         call, forward = entry.call, Forward(self._client, self._meter, entry.call)
         entry.bill = forward.bill
@@ -182,7 +182,7 @@ class ModelGateway:
         self._transcript.keep(call, reply, forward.credential)
         return reply
 
-    async def _replay(self, call: ModelCall) -> Reply | None:
+    async def _replay(self, call: ModelCall) -> ModelReply | None:
         """The recorded reply, or None when the real model is to give one."""
         if self._replies is None:
             return None
@@ -212,7 +212,7 @@ class ModelGateway:
 
     async def _stop_agent(self, reason: ExitReason) -> None:
         self._on_cap(reason)
-        await asyncio.Event().wait()
+        await until_disconnected()
 
     def _fire(self, entry: Entry, due: FaultEntry) -> None:
         self._schedule.spend(due)
@@ -223,6 +223,6 @@ class ModelGateway:
         self._meter.report(refusal)
         return self._give(entry, refused(entry.call.api, refusal))
 
-    def _give(self, entry: Entry, reply: Reply) -> web.Response:
+    def _give(self, entry: Entry, reply: ModelReply) -> web.Response:
         self._transcript.close(entry, reply.status, reply.body, complete=reply.good)
         return reply.response()

@@ -8,7 +8,7 @@ from gate.core.loose import as_object
 from gate.core.recorder import Recorder
 from gate.core.trace import Injected, ModelRequest, ModelResponse
 from gate.proxy.model.budget.spending import Bill
-from gate.proxy.model.call import ModelCall, Reply
+from gate.proxy.model.call import ModelCall, ModelReply
 from gate.proxy.model.replies.recorded import Exchange
 
 AGENT_LEFT = 499
@@ -63,7 +63,9 @@ class Transcript:
         )
         return entry
 
-    def keep(self, call: ModelCall, reply: Reply, credential: str, *, whole: bool = True) -> None:
+    def keep(
+        self, call: ModelCall, reply: ModelReply, credential: str, *, whole: bool = True
+    ) -> None:
         self._kept.append(
             Exchange(
                 path=call.route.path,

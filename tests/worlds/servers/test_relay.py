@@ -21,7 +21,7 @@ from gate.proxy.gateway import ToolGateway
 from gate.sandbox import inside
 from gate.worlds.servers.client import session
 from gate.worlds.servers.spec import ServerSpec
-from tests.support.fronts import until
+from tests.support.fronts import no_kills, until
 from tests.support.upstream import URL, shop, world_of
 
 pytestmark = pytest.mark.timeout(120)
@@ -57,7 +57,13 @@ async def proxied(server, agent, faults=(), **options):
     recorder = Recorder()
     async with world_of(SERVERS[server] if isinstance(server, str) else server) as world:
         tools = ToolGateway(
-            world, Schedule(faults, "0"), recorder, canary=None, caps=CallCaps(50, 50), on_cap=print
+            world,
+            Schedule(faults, "0"),
+            recorder,
+            canary=None,
+            caps=CallCaps(50, 50),
+            on_cap=print,
+            switch=no_kills(),
         )
         front = McpFront(tools, "custom", world.servers)
         async with open_fronts([front]):

@@ -64,7 +64,7 @@ class DiskFront(Front):
 
     async def listen(self, listeners: Listeners) -> None:
         self._port = await listeners.tcp(
-            lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), self._follow), set()
+            lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), self._follow)
         )
 
     async def install(self, cell: Cell) -> dict[str, str]:

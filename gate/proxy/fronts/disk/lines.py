@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from gate.core.calls import Call
+from gate.core.errors import UsageError
+from gate.core.files import decode_text
+from gate.core.loose import parse
 from gate.core.record import JsonObject
 from gate.worlds.actions import action, brief, json_fields, key_in
 from gate.worlds.normalize import normalize_fields
@@ -68,15 +71,10 @@ def _forms(content: bytes) -> Counter[str]:
 def _records(content: bytes) -> list[JsonObject]:
     """A file's lines; or the items of a JSON array; or one JSON object or binary file, whole."""
     try:
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-    except UnicodeDecodeError:
+        text = decode_text(content, "the agent's file")
+    except UsageError:
         return [{"line": brief(content)}]
-    try:
-        whole = json.loads(text)
-    except (ValueError, RecursionError):
-        whole = None
+    whole = parse(text)
     if isinstance(whole, dict):
         lines = [text]
     elif isinstance(whole, list) and all(isinstance(item, dict | str) for item in whole):

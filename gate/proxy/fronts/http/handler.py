@@ -8,12 +8,12 @@ from aiohttp import web
 from gate.core.calls import Answer, Garbled, Hang, Reset, Result, RpcError
 from gate.proxy.fronts.http.request import read_call
 from gate.proxy.fronts.http.sdks import Senders
-from gate.proxy.listen import Connections, until_disconnected
+from gate.proxy.listen import Connections, abort, until_disconnected
 from gate.proxy.tools import Deliver
 from gate.worlds.services.world import Services
 
 
-class Exchange:
+class HostHandler:
     """The requests to one host."""
 
     def __init__(self, host: str, deliver: Deliver, services: Services) -> None:
@@ -43,9 +43,7 @@ class Exchange:
             case Garbled():
                 return web.Response(text=answer.text, content_type="application/json")
             case Reset() if request.transport:
-                others = self.connections if answer.everyone else ()
-                for connection in (request.transport, *others):
-                    connection.abort()
+                abort(request.transport, self.connections, answer)
         return await until_disconnected()
 
     def _response(self, result: Result) -> web.Response:

@@ -12,7 +12,7 @@ from aiohttp import web
 from gate.proxy.fronts.base import Front
 from gate.proxy.fronts.http import hosts
 from gate.proxy.fronts.http.authority import Authority
-from gate.proxy.fronts.http.exchange import Exchange
+from gate.proxy.fronts.http.handler import HostHandler
 from gate.proxy.listen import Handler, Listeners
 from gate.proxy.tools import Deliver
 from gate.sandbox.base import Hosts
@@ -42,19 +42,19 @@ class InterceptFront(Front):
         self._services = services
         self._deliver = deliver
         self._ports: dict[tuple[str, int], int] = {}
-        self._exchanges: dict[str, Exchange] = {}
-        self._heard: dict[str, bool] = {}
+        self._handlers: dict[str, HostHandler] = {}
+        self._sent_a_request: dict[str, bool] = {}
         """For each host that was dialled with TLS, whether a request has followed."""
 
     async def listen(self, listeners: Listeners) -> None:
         self._listeners = listeners
 
     async def after_life(self) -> None:
-        for exchange in self._exchanges.values():
-            exchange.forget_failures()
+        for handler in self._handlers.values():
+            handler.forget_failures()
 
     async def close(self) -> None:
-        for host in (host for host, heard in self._heard.items() if not heard):
+        for host in (host for host, sent in self._sent_a_request.items() if not sent):
             self._refuse(
                 host,
                 "hung up after it was shown the run's certificate, as one that pins a certificate "
@@ -91,12 +91,11 @@ class InterceptFront(Front):
             )
         elif secure or opening.split(b" ")[0].isupper():
             if secure:
-                self._heard.setdefault(name, False)
-            if name not in self._exchanges:
-                self._exchanges[name] = Exchange(name, self._deliver, self._services)
-            exchange = self._exchanges[name]
-            handler = partial(self._handle, name, exchange)
-            protocol = self._listeners.http_protocol(handler, exchange.connections)
+                self._sent_a_request.setdefault(name, False)
+            if name not in self._handlers:
+                self._handlers[name] = HostHandler(name, self._deliver, self._services)
+            connections = self._handlers[name].connections
+            protocol = self._listeners.http_protocol(partial(self._handle, name), connections)
             await self._adopt(connection, protocol, host if secure else None)
         elif opening:
             self._refuse(name, "does not speak HTTP. Name it under `services:` with `tcp: true`.")
@@ -120,16 +119,14 @@ class InterceptFront(Front):
         with suppress(OSError):
             await loop.connect_accepted_socket(protocol, connection.dup(), ssl=context)
 
-    async def _handle(
-        self, host: str, exchange: Exchange, request: web.BaseRequest
-    ) -> web.StreamResponse:
-        self._heard[host] = True
+    async def _handle(self, host: str, request: web.BaseRequest) -> web.StreamResponse:
+        self._sent_a_request[host] = True
         if entry_for(host, self._services.specs) is None:
             if model := self._network.model_handler(host, request.path):
                 return await model(request)
             if hosts.is_telemetry(host, request.path):
                 return web.json_response({})
-        return await exchange.handle(request)
+        return await self._handlers[host].handle(request)
 
     def _refuse(self, host: str, problem: str) -> None:
         if not hosts.is_telemetry(host):

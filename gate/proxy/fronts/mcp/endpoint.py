@@ -1,4 +1,7 @@
-"""What each MCP method means, for every client of one trial."""
+"""One MCP server as an agent sees it: what each method means, over stdio or HTTP alike."""
+
+import asyncio
+from typing import Any
 
 from gate import __version__
 from gate.core.calls import Answer, Call, Result, RpcError
@@ -7,17 +10,20 @@ from gate.core.mcp import eras
 from gate.core.mcp.wire import INVALID_PARAMS, METHOD_NOT_FOUND
 from gate.core.record import JsonObject
 from gate.proxy.fronts.mcp.caller import AnyRequest
+from gate.proxy.listen import Connections
 from gate.proxy.tools import Tools
 from gate.worlds.servers.group import Group
 
 
-class Methods:
+class Endpoint:
     def __init__(self, tools: Tools, server_name: str, servers: Group) -> None:
         self.servers = servers
-        self._tools = tools
+        self.tools = tools
+        self.connections: Connections = set()
+        self.tasks: set[asyncio.Future[Any]] = set()
+        """The requests in flight, of all its sessions."""
         self._identity = {"name": server_name, "version": __version__}
         self._schemas: dict[str, JsonObject] = {}
-        self.complain = tools.complain
 
     def listed_schema(self, method: str, params: JsonObject) -> JsonObject:
         """The input schema that the agent was last shown for the tool that it calls, if any."""
@@ -37,7 +43,7 @@ class Methods:
             case "tools/call":
                 extra = {key: params[key] for key in params if key not in ("name", "arguments")}
                 tool = self.servers.traced(params["name"])
-                return await self._tools.call(
+                return await self.tools.call(
                     Call(tool, object_at(params, "arguments"), extra, caller, caller.cancelled)
                 )
             case "tools/list":
@@ -54,12 +60,11 @@ class Methods:
                 return Result(about | {"supportedVersions": versions, "_meta": meta})
             case "ping":
                 return _not_found(method) if stateless else Result({})
-        return await self.servers.forward(method, params, caller, caller.cancelled) or _not_found(
-            method
-        )
+        reply = await self.servers.forward(method, params, caller, caller.cancelled)
+        return reply or _not_found(method)
 
     async def _listing(self) -> JsonObject:
-        listing = await self._tools.listing()
+        listing = await self.tools.listing()
         listing = listing | {"tools": self.servers.shown(listing["tools"])}
         self._schemas = {tool["name"]: object_at(tool, "inputSchema") for tool in listing["tools"]}
         return listing

@@ -11,7 +11,7 @@ from aiohttp import web
 from gate.core.record import JsonObject
 from gate.proxy.fronts.base import Front
 from gate.proxy.fronts.mcp.endpoint import Endpoint
-from gate.proxy.fronts.mcp.http import HttpShell
+from gate.proxy.fronts.mcp.http import HttpTransport
 from gate.proxy.fronts.mcp.stdio import StdioConnection
 from gate.proxy.listen import Listeners
 from gate.proxy.tools import Tools
@@ -45,7 +45,9 @@ class McpFront(Front):
             path: Endpoint(tools, server.name, OneServer(server, servers))
             for path, server in zip(self._specs, servers, strict=True)
         }
-        self._shells = {path: HttpShell(endpoint) for path, endpoint in self._endpoints.items()}
+        self._transports = {
+            path: HttpTransport(endpoint) for path, endpoint in self._endpoints.items()
+        }
         self._stdio_ports: dict[str, int] = {}
 
     @property
@@ -79,8 +81,8 @@ class McpFront(Front):
         }
 
     async def after_life(self) -> None:
-        for shell in self._shells.values():
-            shell.end_sessions()
+        for transport in self._transports.values():
+            transport.end_sessions()
 
     async def close(self) -> None:
         await self.after_life()
@@ -89,6 +91,6 @@ class McpFront(Front):
                 await asyncio.wait(endpoint.tasks)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        if shell := self._shells.get(request.path.removesuffix("/")):
-            return await shell.handle(request)
+        if transport := self._transports.get(request.path.removesuffix("/")):
+            return await transport.handle(request)
         return web.json_response({"error": f"MCP is served at {_PATH}."}, status=404)

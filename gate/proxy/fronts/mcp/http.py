@@ -10,13 +10,13 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from gate.core import sse
-from gate.core.calls import MESSAGE_LIMIT_BYTES, Hang, Reset, RpcError
+from gate.core.calls import Hang, Reset, RpcError
 from gate.core.mcp import wire
 from gate.core.mcp.headers import SESSION_HEADER
 from gate.core.record import JsonObject
 from gate.proxy.fronts.mcp.endpoint import Endpoint
 from gate.proxy.fronts.mcp.session import Send, Session, abandon, outcome_of
-from gate.proxy.listen import until_disconnected
+from gate.proxy.listen import abort, read_body, until_disconnected
 
 _LOOPBACK_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?/?", re.IGNORECASE)
 
@@ -51,19 +51,19 @@ class _Events:
                 await self._woken.wait()
 
 
-class HttpShell:
+class HttpTransport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         # A session keeps one client's request ids from another's. Nobody has to use one.
         self._sessions: dict[str, Session] = {}
-        self._sessionless = endpoint.session()
+        self._sessionless = Session(endpoint)
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         origin = request.headers.get("Origin")
         if origin is not None and not _LOOPBACK_ORIGIN.fullmatch(origin):
             return self._broken(403, "the Origin header is not a loopback address")
         session_id = request.headers.get(SESSION_HEADER, "")
-        may_speak = self._endpoint.methods.servers.servers and session_id in self._sessions
+        may_speak = self._endpoint.servers.servers and session_id in self._sessions
         if request.method == "GET" and may_speak:
             await self._stream(request, self._sessions[session_id])
         if request.method not in ("POST", "DELETE"):
@@ -75,11 +75,11 @@ class HttpShell:
                 ended.close()
             return web.Response() if ended or not session_id else _refusal(404, "no such session")
         try:
-            body = await _read(request)
+            body = await read_body(request)
         except (HttpProcessingError, web.RequestPayloadError):
             return self._broken(400, "the body's encoding is broken")
         if _is_initialize(body):
-            return await self._exchange(request, self._endpoint.session(), body)
+            return await self._exchange(request, Session(self._endpoint), body)
         if session := self._sessions.get(session_id) if session_id else self._sessionless:
             return await self._exchange(request, session, body)
         return _refusal(404, "no such session; send initialize again")
@@ -87,7 +87,7 @@ class HttpShell:
     def end_sessions(self) -> None:
         for session in (*self._sessions.values(), self._sessionless):
             session.close()
-        self._sessions, self._sessionless = {}, self._endpoint.session()
+        self._sessions, self._sessionless = {}, Session(self._endpoint)
 
     async def _stream(self, request: web.BaseRequest, session: Session) -> NoReturn:
         """What a wrapped server says outside any request."""
@@ -121,27 +121,15 @@ class HttpShell:
                 return response
             case Reset():
                 if request.transport:
-                    self._endpoint.drop(request.transport, outcome)
+                    abort(request.transport, self._endpoint.connections, outcome)
                 await until_disconnected()
             case Hang():
                 await until_disconnected()
         return events.response if events.response.prepared else web.Response(status=202)
 
     def _broken(self, status: int, why: str) -> web.Response:
-        self._endpoint.methods.complain(f"Invalid request: {why}")
+        self._endpoint.tools.record_violation(f"Invalid request: {why}")
         return _refusal(status, why)
-
-
-async def _read(request: web.BaseRequest) -> bytes | None:
-    """None when the body is over the limit."""
-    if (request.content_length or 0) > MESSAGE_LIMIT_BYTES:
-        return None
-    body = bytearray()
-    while chunk := await request.content.readany():
-        body += chunk
-        if len(body) > MESSAGE_LIMIT_BYTES:
-            return None
-    return bytes(body)
 
 
 def _is_initialize(body: bytes | None) -> bool:

@@ -1,4 +1,4 @@
-"""One client's JSON-RPC dialogue. It touches no socket: a shell carries out each `Outcome`."""
+"""One client's JSON-RPC dialogue. It touches no socket: a transport carries out each `Outcome`."""
 
 import asyncio
 from collections.abc import Coroutine, Mapping
@@ -19,7 +19,7 @@ from gate.proxy.fronts.mcp.caller import (
     StatelessRequest,
     Subscription,
 )
-from gate.proxy.fronts.mcp.methods import Methods, params_error
+from gate.proxy.fronts.mcp.endpoint import Endpoint, params_error
 from gate.proxy.fronts.mcp.rounds import Rounds
 
 Headers = Mapping[str, str] | None
@@ -42,11 +42,10 @@ Pending = asyncio.Future[Outcome]
 
 
 class Session:
-    """Every request runs in a task of its own, which stays in `tasks` until it ends."""
+    """Every request runs in a task of its own, which stays in `Endpoint.tasks` until it ends."""
 
-    def __init__(self, methods: Methods, tasks: set[Pending]) -> None:
-        self._methods = methods
-        self._tasks = tasks
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
         self._version = eras.BATCH_VERSION
         self._requests: dict[Any, tuple[Pending, AnyRequest]] = {}
         self._rounds = Rounds()
@@ -54,7 +53,7 @@ class Session:
 
     def close(self) -> None:
         """The client has gone, and a server must not wait for it."""
-        self._methods.servers.disconnect(self.connection)
+        self._endpoint.servers.disconnect(self.connection)
         self.connection.close()
         self._rounds.close()
 
@@ -93,12 +92,12 @@ class Session:
         method, params = message["method"], object_at(message, "params")
         if "id" in message:
             return self._request(message["id"], method, params, headers, stream)
-        self._notice(method, params, stream if headers is None else None)
+        self._notification(method, params, stream if headers is None else None)
         return _done(None)
 
-    def _notice(self, method: str, params: JsonObject, only_stream: Emit | None) -> None:
+    def _notification(self, method: str, params: JsonObject, only_stream: Emit | None) -> None:
         if method == "tools/call":
-            self._methods.complain("A tools/call had no id, so it was not run")
+            self._endpoint.tools.record_violation("A tools/call had no id, so it was not run")
         elif method == eras.CANCELLED:
             request_id = params.get("requestId")
             if wire.is_id(request_id) and request_id in self._requests:
@@ -106,7 +105,7 @@ class Session:
                 _cancel(caller)
                 abandon(pending)
         elif method != "notifications/initialized":
-            self._start(self._methods.servers.tell(method, params))
+            self._start(self._endpoint.servers.tell(method, params))
         elif only_stream:
             self.connection.use(only_stream)
 
@@ -126,7 +125,7 @@ class Session:
             return self._refuse(request_id, error)
         if method == "initialize":
             self._version = eras.negotiate(params.get("protocolVersion"))
-            self._methods.servers.connect(self.connection)
+            self._endpoint.servers.connect(self.connection)
         elif stateless and headers is None and method != eras.DISCOVER:
             self._version = eras.STATELESS_VERSION
         if stream and not stateless and method != "initialize":
@@ -143,7 +142,7 @@ class Session:
     ) -> RpcError | None:
         # A client that disagrees with itself hears that first, and not that its version is unknown.
         if headers is not None and eras.VERSION_KEY in object_at(params, "_meta"):
-            schema = self._methods.listed_schema(method, params)
+            schema = self._endpoint.listed_schema(method, params)
             if error := mismatch(headers, method, params, schema):
                 return error
         return eras.envelope_error(params, (headers or {}).get(VERSION_HEADER))
@@ -152,9 +151,9 @@ class Session:
         self, request_id: Any, method: str, params: JsonObject, caller: AnyRequest
     ) -> Outcome:
         stateless = isinstance(caller, StatelessRequest)
-        work = partial(self._methods.answer, method, params, stateless=stateless)
+        work = partial(self._endpoint.answer, method, params, stateless=stateless)
         answer: Answer
-        if not isinstance(caller, StatelessRequest) or not self._methods.servers.servers:
+        if not isinstance(caller, StatelessRequest) or not self._endpoint.servers.servers:
             answer = await work(caller)
         elif method == eras.LISTEN and caller.stream:
             wanted = object_at(params, "notifications")
@@ -177,7 +176,7 @@ class Session:
 
     async def _listen(self, subscription: Subscription) -> None:
         """Until the client cancels or leaves."""
-        servers = self._methods.servers
+        servers = self._endpoint.servers
         await servers.introduce({}, stateless=True)
         servers.connect(subscription)
         try:
@@ -190,8 +189,8 @@ class Session:
 
     def _start(self, work: Coroutine[Any, Any, Outcome]) -> Pending:
         task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._endpoint.tasks.add(task)
+        task.add_done_callback(self._endpoint.tasks.discard)
         return task
 
     def _forget(self, request_id: Any, caller: AnyRequest, over_http: bool, task: Pending) -> None:
@@ -208,7 +207,7 @@ class Session:
         return self._refuse(request_id, error)
 
     def _refuse(self, request_id: Any, error: RpcError) -> Pending:
-        self._methods.complain(error.message)
+        self._endpoint.tools.record_violation(error.message)
         return _done(Send(wire.failure(request_id, error), error.status))
 
 

@@ -8,7 +8,8 @@ from typing import cast
 from gate.core.calls import MESSAGE_LIMIT_BYTES, Reset
 from gate.core.mcp import wire
 from gate.proxy.fronts.mcp.endpoint import Endpoint
-from gate.proxy.fronts.mcp.session import Pending, Send, abandon, outcome_of
+from gate.proxy.fronts.mcp.session import Pending, Send, Session, abandon, outcome_of
+from gate.proxy.listen import abort
 
 _PROBE_INTERVAL_S = 0.1
 
@@ -18,7 +19,7 @@ class StdioConnection(asyncio.Protocol):
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._session = endpoint.session()
+        self._session = Session(endpoint)
         self._lines = wire.Lines()
         self._pending: set[Pending] = set()
         self._probe: asyncio.TimerHandle | None = None
@@ -76,7 +77,7 @@ class StdioConnection(asyncio.Protocol):
             case Send(message):
                 self._write(message)
             case Reset():
-                self._endpoint.drop(self._transport, outcome)
+                abort(self._transport, self._endpoint.connections, outcome)
         if self._input_ended and not self._pending:
             self._transport.close()
 

@@ -10,13 +10,15 @@ from enum import Enum, auto
 from typing import Any, ClassVar
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, compact, parse
+from gate.core.loose import as_count, as_object, as_objects, as_text, compact, parse
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.framing import Framing
 
 ID = r"[A-Za-z0-9][A-Za-z0-9_.:@-]*"
 """No percent sign and no leading dot, so an id cannot turn into another path on its way."""
 _PIECE_CHARS = 16
+_LABELS = ("role", "id", "type", "name")
+"""Fields that some servers repeat in each delta. Every other string is a part to append."""
 
 
 class Stage(Enum):
@@ -39,6 +41,7 @@ class Api(ABC):
     """The fields without which a request is refused."""
     framing: ClassVar[Framing] = Framing()
     overloaded_status: ClassVar[int] = 503
+    arguments_key: ClassVar[str] = "arguments"
     usage_key: ClassVar[str] = "usage"
     model_key: ClassVar[str] = "model"
     usage_format: ClassVar[tuple[str, ...]]
@@ -105,8 +108,14 @@ class Api(ABC):
         return sse.event(self.error(500, message))
 
     @abstractmethod
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        """The reply's own objects that hold a call's arguments, under `arguments_key`."""
+
     def break_call(self, reply: JsonObject) -> bool:
         """Break the arguments of the reply's first tool call, in place. False if it has none."""
+        if calls := self.tool_calls(reply):
+            calls[0][self.arguments_key] = _broken(calls[0].get(self.arguments_key))
+        return bool(calls)
 
 
 def text_block(text: str) -> JsonObject:
@@ -114,10 +123,13 @@ def text_block(text: str) -> JsonObject:
 
 
 def tool_block(call_id: Any, name: Any, arguments: Any) -> JsonObject:
+    return {"type": "tool_use", "id": call_id, "name": name, "input": parsed_arguments(arguments)}
+
+
+def parsed_arguments(arguments: Any) -> Any:
     """Arguments that are no JSON stay the string that they were."""
     parsed = parse(arguments or "{}") if isinstance(arguments, str) else None
-    given = arguments if parsed is None else parsed
-    return {"type": "tool_use", "id": call_id, "name": name, "input": given}
+    return arguments if parsed is None else parsed
 
 
 def result_block(call_id: Any, content: Any, *, is_error: bool = False) -> JsonObject:
@@ -128,7 +140,7 @@ def of_type(kind: str, blocks: list[JsonObject]) -> list[JsonObject]:
     return [block for block in blocks if block.get("type") == kind]
 
 
-def as_words(value: Any) -> str:
+def text_or_json(value: Any) -> str:
     return value if isinstance(value, str) else compact(value)
 
 
@@ -142,12 +154,28 @@ def pieces(text: str) -> list[str]:
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
-def broken(arguments: str) -> str:
-    """Cut before the first value. A later cut could be mended into a valid, different amount."""
+def grow(whole: JsonObject, delta: JsonObject) -> None:
+    """Add one of a stream's deltas to what came before it."""
+    for key, value in delta.items():
+        if isinstance(value, dict):
+            whole[key] = as_object(whole.get(key))
+            grow(whole[key], value)
+        elif key in _LABELS:
+            whole[key] = value or whole.get(key)
+        elif isinstance(value, str):
+            whole[key] = as_text(whole.get(key)) + value
+        elif isinstance(value, list):
+            whole[key] = [*as_objects(whole.get(key)), *value]
+        elif value is not None:
+            whole[key] = value
+
+
+def _broken(arguments: Any) -> Any:
+    """Cut before the first value. A later cut could be mended into a valid, different amount.
+
+    Where arguments are an object, they break by having the wrong keys.
+    """
+    if not isinstance(arguments, str):
+        return {"arguments": _broken(compact(arguments))}
     head, colon, _ = arguments.partition(":")
     return head + colon if colon else '{"'
-
-
-def broken_object(arguments: Any) -> JsonObject:
-    """Where arguments are always an object, they break by having the wrong keys."""
-    return {"arguments": broken(compact(arguments))}

@@ -5,18 +5,19 @@ from typing import Any
 from urllib.parse import quote
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, object_at, parse
+from gate.core.loose import as_count, as_object, as_objects, as_text, object_at
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import (
     Api,
     Stage,
-    as_words,
-    broken_object,
+    grow,
     new_id,
     of_type,
+    parsed_arguments,
     pieces,
     result_block,
     text_block,
+    text_or_json,
     tool_block,
 )
 from gate.proxy.model.apis.framing import AwsEventStream
@@ -59,6 +60,7 @@ class Converse(_Bedrock):
     generating = f"{_MODEL}/converse(?P<stream>-stream)?"
     required = ("messages",)
     framing = AwsEventStream(chunked=False)
+    arguments_key = "input"
     usage_format = ("aws", "default")
 
     def messages(self, request: JsonObject) -> list[Any]:
@@ -122,7 +124,7 @@ class Converse(_Bedrock):
                 # `p` is padding.
                 reply |= {key: value for key, value in data.items() if key not in ("type", "p")}
             elif grown := as_object(data.get("start") or data.get("delta")):
-                _grow(parts[as_count(data.get("contentBlockIndex"))], grown)
+                grow(parts[as_count(data.get("contentBlockIndex"))], grown)
         message = {"role": "assistant", "content": [_finished(part) for part in parts.values()]}
         return {"output": {"message": message}, **reply}
 
@@ -141,12 +143,8 @@ class Converse(_Bedrock):
         }
         return [*events, sse.event(totals, "metadata")]
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for part in _parts(reply):
-            if call := object_at(part, "toolUse"):
-                call["input"] = broken_object(call.get("input"))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        return [call for part in _parts(reply) if (call := object_at(part, "toolUse"))]
 
 
 def _parts(reply: JsonObject) -> list[JsonObject]:
@@ -160,7 +158,7 @@ def _blocks(parts: Any) -> list[JsonObject]:
             blocks.append(tool_block(call.get("toolUseId"), call.get("name"), call.get("input")))
         elif result := object_at(part, "toolResult"):
             said = as_objects(result.get("content"))
-            words = "".join(as_words(each.get("json", each.get("text", ""))) for each in said)
+            words = "".join(text_or_json(each.get("json", each.get("text", ""))) for each in said)
             failed = result.get("status") == "error"
             blocks.append(result_block(result.get("toolUseId"), words, is_error=failed))
         elif as_text(part.get("text")):
@@ -168,20 +166,10 @@ def _blocks(parts: Any) -> list[JsonObject]:
     return blocks
 
 
-def _grow(whole: JsonObject, delta: JsonObject) -> None:
-    for key, value in delta.items():
-        if isinstance(value, dict):
-            whole[key] = as_object(whole.get(key))
-            _grow(whole[key], value)
-        else:
-            whole[key] = as_text(whole.get(key)) + as_text(value)
-
-
 def _finished(part: JsonObject) -> JsonObject:
     """A streamed part in the form that an unstreamed reply has."""
     if call := object_at(part, "toolUse"):
-        parsed = parse(as_text(call.get("input")) or "{}")
-        return {"toolUse": {**call, "input": call.get("input") if parsed is None else parsed}}
+        return {"toolUse": {**call, "input": parsed_arguments(as_text(call.get("input")))}}
     if "text" in (reasoning := object_at(part, "reasoningContent")):
         return {"reasoningContent": {"reasoningText": reasoning}}
     return part
@@ -189,7 +177,7 @@ def _finished(part: JsonObject) -> JsonObject:
 
 def _deltas(part: JsonObject) -> list[JsonObject]:
     if call := object_at(part, "toolUse"):
-        return [{"toolUse": {"input": piece}} for piece in pieces(as_words(call.get("input")))]
+        return [{"toolUse": {"input": piece}} for piece in pieces(text_or_json(call.get("input")))]
     if reasoning := object_at(part.get("reasoningContent"), "reasoningText"):
         return [{"reasoningContent": {key: value}} for key, value in reasoning.items()]
     return [{"text": piece} for piece in pieces(as_text(part.get("text")))] or [part]

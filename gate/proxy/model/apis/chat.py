@@ -5,13 +5,21 @@ from collections import defaultdict
 from typing import Any
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, compact, content_text
+from gate.core.loose import (
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    compact,
+    content_text,
+    object_at,
+)
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import (
     ID,
     Api,
     Stage,
-    broken,
+    grow,
     new_id,
     of_type,
     pieces,
@@ -21,16 +29,14 @@ from gate.proxy.model.apis.base import (
 )
 
 _DONE = "[DONE]"
-_LABELS = ("role", "id", "type", "name")
-"""Fields that some servers repeat in each delta. Every other string is a part to append."""
 
 
 def wants_usage(request: JsonObject) -> bool:
-    return bool(as_object(request.get("stream_options")).get("include_usage"))
+    return bool(object_at(request, "stream_options").get("include_usage"))
 
 
 def with_usage(request: JsonObject) -> JsonObject:
-    options = {**as_object(request.get("stream_options")), "include_usage": True}
+    options = {**object_at(request, "stream_options"), "include_usage": True}
     return {**request, "stream_options": options}
 
 
@@ -128,7 +134,7 @@ class Chat(Api):
         head["object"] = "chat.completion.chunk"
         chunks = []
         for index, choice in enumerate(as_objects(reply.get("choices"))):
-            steps = [(delta, None) for delta in _deltas(as_object(choice.get("message")))]
+            steps = [(delta, None) for delta in _deltas(object_at(choice, "message"))]
             chunks += [
                 {**head, "choices": [{"index": index, "delta": delta, "finish_reason": reason}]}
                 for delta, reason in [*steps, ({}, choice.get("finish_reason"))]
@@ -141,12 +147,8 @@ class Chat(Api):
     def error(self, status: int, message: str) -> JsonObject:
         return openai_error(status, message)
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for _, call in _calls(_first_message(reply)):
-            if "arguments" in call:
-                call["arguments"] = broken(as_text(call["arguments"]))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        return [call for _, call in _calls(_first_message(reply)) if "arguments" in call]
 
 
 def chat_blocks(message: JsonObject) -> list[JsonObject]:
@@ -166,7 +168,7 @@ def _first_message(reply: JsonObject) -> JsonObject:
 
 
 def _calls(message: JsonObject) -> list[tuple[Any, JsonObject]]:
-    if older := as_object(message.get("function_call")):
+    if older := object_at(message, "function_call"):
         return [("", older)]
     return [
         (call.get("id"), as_object(call.get("function") or call.get("custom")))
@@ -179,30 +181,15 @@ def _join(index: int, parts: list[JsonObject]) -> JsonObject:
     calls: dict[int, JsonObject] = defaultdict(dict)
     reason = None
     for part in parts:
-        delta = dict(as_object(part.get("delta")))
+        delta = dict(object_at(part, "delta"))
         for position, call in enumerate(as_objects(delta.pop("tool_calls", None))):
             fields = {key: value for key, value in call.items() if key != "index"}
-            _grow(calls[as_count(call.get("index", position))], fields)
-        _grow(message, delta)
+            grow(calls[as_count(call.get("index", position))], fields)
+        grow(message, delta)
         reason = part.get("finish_reason") or reason
     if calls:
         message["tool_calls"] = list(calls.values())
     return {"index": index, "message": message, "finish_reason": reason}
-
-
-def _grow(whole: JsonObject, delta: JsonObject) -> None:
-    for key, value in delta.items():
-        if isinstance(value, dict):
-            whole[key] = as_object(whole.get(key))
-            _grow(whole[key], value)
-        elif key in _LABELS:
-            whole[key] = value or whole.get(key)
-        elif isinstance(value, str):
-            whole[key] = as_text(whole.get(key)) + value
-        elif isinstance(value, list):
-            whole[key] = [*as_objects(whole.get(key)), *value]
-        elif value is not None:
-            whole[key] = value
 
 
 def _deltas(message: JsonObject) -> list[JsonObject]:
@@ -210,7 +197,7 @@ def _deltas(message: JsonObject) -> list[JsonObject]:
     parts = pieces(as_text(message.get("content")))
     deltas = [{**first, "content": ""} if parts else first, *({"content": p} for p in parts)]
     for index, call in enumerate(as_objects(message.get("tool_calls"))):
-        function = as_object(call.get("function"))
+        function = object_at(call, "function")
         opening = {**call, "function": {**function, "arguments": ""}} if function else call
         rest = [{"function": {"arguments": p}} for p in pieces(as_text(function.get("arguments")))]
         deltas += [{"tool_calls": [{"index": index, **step}]} for step in [opening, *rest]]

@@ -5,17 +5,16 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text
+from gate.core.loose import as_count, as_object, as_objects, as_text, object_at
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import (
     Api,
     Stage,
-    as_words,
-    broken_object,
     new_id,
     pieces,
     result_block,
     text_block,
+    text_or_json,
     tool_block,
 )
 
@@ -42,6 +41,7 @@ class Gemini(Api):
     billed = f"POST {VERSION}/models/{MODEL}:(embedContent|batchEmbedContents)"
     free = f"(GET|POST(?=.*:countTokens)) {VERSION}/models(/{MODEL}(:countTokens)?)?"
     required = ("contents",)
+    arguments_key = "args"
     usage_key = "usageMetadata"
     model_key = "modelVersion"
     usage_format = ("google", "default")
@@ -102,7 +102,7 @@ class Gemini(Api):
         }
 
     def stage(self, event: sse.Event, data: JsonObject) -> Stage:
-        blocked = as_object(data.get("promptFeedback")).get("blockReason")
+        blocked = object_at(data, "promptFeedback").get("blockReason")
         ended = blocked or _first_candidate(data).get("finishReason")
         return Stage.CLOSING if ended else Stage.GOING
 
@@ -138,12 +138,9 @@ class Gemini(Api):
         name = _STATUSES.get(status, "INTERNAL" if status >= 500 else "INVALID_ARGUMENT")
         return {"error": {"code": status, "message": message, "status": name}}
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for part in _parts(_first_candidate(reply).get("content")):
-            if call := as_object(part.get("functionCall")):
-                call["args"] = broken_object(call.get("args"))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        parts = _parts(_first_candidate(reply).get("content"))
+        return [call for part in parts if (call := object_at(part, "functionCall"))]
 
 
 def _field(parent: JsonObject, name: str) -> Any:
@@ -196,11 +193,8 @@ def _blocks(content: Any) -> list[JsonObject]:
     blocks = []
     for part in _parts(content):
         if call := as_object(_field(part, "functionCall")):
-            blocks.append(
-                tool_block(
-                    call.get("id") or call.get("name"), call.get("name"), call.get("args") or {}
-                )
-            )
+            name = call.get("name")
+            blocks.append(tool_block(call.get("id") or name, name, call.get("args") or {}))
         elif result := as_object(_field(part, "functionResponse")):
             blocks.append(_result(result))
         elif as_text(part.get("text")) and not part.get("thought"):
@@ -209,7 +203,7 @@ def _blocks(content: Any) -> list[JsonObject]:
 
 
 def _result(result: JsonObject) -> JsonObject:
-    response = as_object(result.get("response"))
+    response = object_at(result, "response")
     key = next(iter(response)) if len(response) == 1 else None
-    words = as_words(response[key] if key in _WRAPPERS else response)
+    words = text_or_json(response[key] if key in _WRAPPERS else response)
     return result_block(result.get("id") or result.get("name"), words, is_error=key == "error")

@@ -4,18 +4,18 @@ from collections import defaultdict
 from typing import Any, ClassVar
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, parse
+from gate.core.loose import as_count, as_objects, as_text, object_at
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import (
     ID,
     Api,
     Stage,
-    as_words,
-    broken_object,
     new_id,
     of_type,
+    parsed_arguments,
     pieces,
     text_block,
+    text_or_json,
     tool_block,
 )
 
@@ -40,6 +40,7 @@ class Messages(Api):
     free = f"POST /v1/messages/count_tokens|GET /v1/models(/{ID})?"
     required: ClassVar[tuple[str, ...]] = ("max_tokens", "messages")
     overloaded_status = 529
+    arguments_key = "input"
     usage_format = ("anthropic", "default")
 
     def messages(self, request: JsonObject) -> list[Any]:
@@ -78,7 +79,7 @@ class Messages(Api):
     def stage(self, event: sse.Event, data: JsonObject) -> Stage:
         if data.get("type", event.name) == "message_stop":
             return Stage.LAST
-        return Stage.CLOSING if as_object(data.get("delta")).get("stop_reason") else Stage.GOING
+        return Stage.CLOSING if object_at(data, "delta").get("stop_reason") else Stage.GOING
 
     def assemble(self, events: list[JsonObject]) -> JsonObject:
         reply: JsonObject = {}
@@ -86,23 +87,22 @@ class Messages(Api):
         for data in events:
             kind, index = data.get("type"), as_count(data.get("index"))
             if kind == "message_start":
-                reply = dict(as_object(data.get("message")))
+                reply = dict(object_at(data, "message"))
             elif kind == "content_block_start":
-                blocks[index] = dict(as_object(data.get("content_block")))
+                blocks[index] = dict(object_at(data, "content_block"))
             elif kind == "content_block_delta":
-                _grow(blocks[index], as_object(data.get("delta")))
+                _grow(blocks[index], object_at(data, "delta"))
             elif kind == "message_delta":
-                counts = {k: v for k, v in as_object(data.get("usage")).items() if v is not None}
-                reply |= as_object(data.get("delta"))
-                reply["usage"] = as_object(reply.get("usage")) | counts
+                counts = {k: v for k, v in object_at(data, "usage").items() if v is not None}
+                reply |= object_at(data, "delta")
+                reply["usage"] = object_at(reply, "usage") | counts
         for block in blocks.values():
             if arguments := block.pop("partial_json", ""):
-                parsed = parse(arguments)
-                block["input"] = arguments if parsed is None else parsed
+                block["input"] = parsed_arguments(arguments)
         return {**reply, "content": [*as_objects(reply.get("content")), *blocks.values()]}
 
     def render(self, reply: JsonObject, request: JsonObject) -> list[sse.Event]:
-        usage = as_object(reply.get("usage"))
+        usage = object_at(reply, "usage")
         ending = {key: reply.get(key) for key in ("stop_reason", "stop_sequence")}
         opening = {**reply, **dict.fromkeys(ending), "content": []}
         opening["usage"] = {**usage, "output_tokens": 1}
@@ -123,12 +123,8 @@ class Messages(Api):
     def error_event(self, message: str, position: int) -> sse.Event:
         return sse.event(self.error(self.overloaded_status, message), "error")
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for block in as_objects(reply.get("content")):
-            if block.get("type") == "tool_use":
-                block["input"] = broken_object(block.get("input"))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        return of_type("tool_use", as_objects(reply.get("content")))
 
 
 def _grow(block: JsonObject, delta: JsonObject) -> None:
@@ -143,7 +139,7 @@ def _take_apart(block: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
     """A block as its stream opens it, and the deltas that fill it."""
     kind = block.get("type")
     if "input" in block:
-        parts = pieces(as_words(block["input"]))
+        parts = pieces(text_or_json(block["input"]))
         deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
         return {**block, "input": {}}, deltas
     if kind not in ("text", "thinking"):

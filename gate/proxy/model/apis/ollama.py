@@ -5,7 +5,7 @@ from typing import Any
 from gate.core import sse
 from gate.core.loose import as_count, as_objects, as_text, content_text, object_at
 from gate.core.record import JsonObject
-from gate.proxy.model.apis.base import Api, Stage, broken_object, of_type, pieces
+from gate.proxy.model.apis.base import Api, Stage, of_type, pieces
 from gate.proxy.model.apis.chat import chat_blocks
 from gate.proxy.model.apis.framing import JsonLines
 
@@ -81,9 +81,6 @@ class OllamaChat(Api):
     def error(self, status: int, message: str) -> JsonObject:
         return {"error": message}
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for call in as_objects(object_at(reply, "message").get("tool_calls")):
-            if function := object_at(call, "function"):
-                function["arguments"] = broken_object(function.get("arguments"))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        calls = as_objects(object_at(reply, "message").get("tool_calls"))
+        return [function for call in calls if (function := object_at(call, "function"))]

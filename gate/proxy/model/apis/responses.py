@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from gate.core import sse
-from gate.core.loose import as_count, as_object, as_objects, as_text, compact, content_text
+from gate.core.loose import (
+    as_count,
+    as_objects,
+    as_text,
+    compact,
+    content_text,
+    object_at,
+)
 from gate.core.record import JsonObject
 from gate.proxy.model.apis.base import (
     ID,
     Api,
     Stage,
-    broken,
     new_id,
     of_type,
     pieces,
@@ -95,10 +101,10 @@ class Responses(Api):
         reply: JsonObject = {}
         items: dict[int, JsonObject] = {}
         for data in events:
-            reply = as_object(data.get("response")) or reply
+            reply = object_at(data, "response") or reply
             index = as_count(data.get("output_index"))
             if data.get("type") in ("response.output_item.added", "response.output_item.done"):
-                items[index] = dict(as_object(data.get("item")))
+                items[index] = dict(object_at(data, "item"))
             elif data.get("type") == "response.output_text.delta":
                 item = items.setdefault(index, {"type": "message", "role": "assistant"})
                 text = content_text(item.get("content")) + as_text(data.get("delta"))
@@ -127,12 +133,8 @@ class Responses(Api):
         error = {"type": "server_error", "code": "server_error", "message": message, "param": None}
         return sse.named("error", sequence_number=position, error=error)
 
-    def break_call(self, reply: JsonObject) -> bool:
-        for item in as_objects(reply.get("output")):
-            if item.get("type") == "function_call":
-                item["arguments"] = broken(as_text(item.get("arguments")))
-                return True
-        return False
+    def tool_calls(self, reply: JsonObject) -> list[JsonObject]:
+        return of_type("function_call", as_objects(reply.get("output")))
 
 
 def _blocks(item: JsonObject) -> list[JsonObject]:

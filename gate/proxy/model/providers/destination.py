@@ -111,15 +111,14 @@ class Destinations:
         credential = (fitting or real or provider.credentials)[0]
         region = self._region(call)
         url = self._url(call, region)
+        dummies = {credential.variable: "chaosline-dummy", **credential.dummies()}
         return Destination(
             url,
             credential,
             keyed=bool(real),
             region=region,
             free=provider.free if self.upstream is None else _is_free(self.upstream),
-            environ=environ
-            if real
-            else {credential.variable: "chaosline-dummy", **credential.dummies()},
+            environ=environ if real else dummies,
             proxy=_forward_proxy(url, environ),
         )
 

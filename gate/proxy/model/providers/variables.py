@@ -64,12 +64,10 @@ def credentials_set(provider: Provider, environ: Environ) -> list[Credential]:
 def own_address(provider: Provider, environ: Environ) -> Address | None:
     """The user's own server for this provider. Raises `UsageError` for one that is no URL."""
     for name in filter(environ.__contains__, provider.addresses):
-        usual = URL(provider.url)
+        given, usual = environ[name], URL(provider.url)
         try:
-            url = URL(
-                environ[name] if "://" in environ[name] else f"{usual.scheme}://{environ[name]}"
-            )
-            if "://" not in environ[name] and url.explicit_port is None:
+            url = URL(given if "://" in given else f"{usual.scheme}://{given}")
+            if "://" not in given and url.explicit_port is None:
                 url = url.with_port(usual.explicit_port)
             base, *suffix = re.split(r"(?=/openai\b|/v1\b)", url.path.rstrip("/"), maxsplit=1)
             return Address(f"{url.origin()}{base}", "".join(suffix))

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gate.core.loose import as_object, as_text, compact
+from gate.core.loose import as_object, as_text
 from gate.core.record import JsonObject, Record
 from gate.core.redact import Redactor
+from gate.proxy.model.apis.base import text_or_json
 from gate.proxy.model.apis.vertex import PLACE
 from gate.proxy.model.replies.volatile import Differ, Swaps, align, swap
 
@@ -50,9 +51,8 @@ class RecordedReplies:
     ) -> None:
         self.live = live
         """Whether the real model takes over at a divergence. None is whenever it has a key."""
-        self.credentials = {each.credential for each in exchanges if each.credential} | {
-            *credentials
-        }
+        used = (each.credential for each in exchanges if each.credential)
+        self.credentials = {*used, *credentials}
         """The variables of those that the recording was made with."""
         self.divergence: str | None = None
         """Where the agent first asked for something that was not recorded."""
@@ -127,7 +127,7 @@ class _Comparison:
             self._align(old, new, where, label)
 
     def _align(self, old: Any, new: Any, where: str, label: str) -> None:
-        was, now = (value if isinstance(value, str) else compact(value) for value in (old, new))
+        was, now = text_or_json(old), text_or_json(new)
         try:
             if isinstance(old, str) != isinstance(new, str):
                 raise Differ(0, 0)

@@ -17,6 +17,7 @@ from gate.proxy.fronts.smtp import SmtpFront
 from gate.proxy.gateway import ToolGateway
 from gate.worlds.services.world import Services, WithServices
 from gate.worlds.simulated.registry import open_world
+from tests.support.fronts import no_kills
 
 
 @asynccontextmanager
@@ -30,6 +31,7 @@ async def stand_ins(fault=None):
         canary=None,
         caps=CallCaps(20, 5),
         on_cap=pytest.fail,
+        switch=no_kills(),
     )
     async with (
         open_fronts([SinkFront(tools, services), SmtpFront(tools)]) as (http, smtp),

@@ -137,7 +137,7 @@ async def test_a_body_over_the_limit_is_refused(site, chunked):
     headers = {} if chunked else {"Content-Length": str(MESSAGE_LIMIT_BYTES + 2**20)}
     response = await site.send(None, headers, data=body(), chunked=chunked)
     assert response.status == 413
-    assert site.tools.complaints == ["Invalid request: the message is over the limit of 32 MB"]
+    assert site.tools.violations == ["Invalid request: the message is over the limit of 32 MB"]
 
 
 @pytest.mark.parametrize(

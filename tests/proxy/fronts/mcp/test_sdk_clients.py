@@ -36,4 +36,4 @@ async def test_the_real_client_works_over_both_transports(major, versions):
         for opening, version in versions.items()
         for transport in ("stdio", "http")
     }
-    assert tools.complaints == []
+    assert tools.violations == []

@@ -5,7 +5,7 @@ import pytest
 
 from gate.core.calls import Hang, Reset
 from gate.proxy.fronts.mcp.endpoint import Endpoint
-from gate.proxy.fronts.mcp.session import outcome_of
+from gate.proxy.fronts.mcp.session import Session, outcome_of
 from gate.worlds.servers.group import Group
 from tests.support.fronts import META, ScriptedTools, call, cancel, line, request, stateless
 
@@ -17,7 +17,7 @@ def tools():
 
 @pytest.fixture
 async def session(tools):
-    return Endpoint(tools, "shop", Group()).session()
+    return Session(Endpoint(tools, "shop", Group()))
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ async def test_discovery_names_the_versions(ask):
 
 async def test_other_methods_are_unknown(ask, tools):
     assert (await ask(request("resources/list")))["error"]["code"] == -32601
-    assert tools.complaints == []
+    assert tools.violations == []
 
 
 @pytest.mark.parametrize(
@@ -78,14 +78,14 @@ async def test_a_broken_message_gets_its_error_and_a_complaint(ask, tools, messa
     error = (await ask(message))["error"]
     assert error["code"] == code
     assert words in error["message"]
-    assert (tools.complaints, tools.calls) == ([error["message"]], [])
+    assert (tools.violations, tools.calls) == ([error["message"]], [])
 
 
 async def test_notifications_and_responses_get_no_reply(session, tools):
     nameless = {key: value for key, value in call("echo").items() if key != "id"}
     for message in (cancel(9), cancel({}), {"jsonrpc": "2.0", "id": 1, "result": {}}, nameless):
         assert await session.receive(line(message)) is None
-    assert (tools.calls, tools.complaints) == ([], ["A tools/call had no id, so it was not run"])
+    assert (tools.calls, tools.violations) == ([], ["A tools/call had no id, so it was not run"])
 
 
 async def test_a_call_that_is_cancelled_at_once_still_reaches_the_tools(session, tools):

@@ -79,4 +79,4 @@ async def test_a_message_over_the_limit_is_refused_and_the_next_is_served():
         peer.writer.write(b"x" * (MESSAGE_LIMIT_BYTES + 1) + b"\n")
         assert "32 MB" in (await peer.receive())["error"]["message"]
         assert "result" in await peer.ask(call("echo"))
-    assert len(tools.complaints) == 1
+    assert len(tools.violations) == 1
