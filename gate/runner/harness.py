@@ -73,7 +73,7 @@ class Harness:
         self.budget = context.models.spending.total
         self._kept = KeptReplies(self.settings.replies) if self.settings.replies else None
         self._breakdowns = 0
-        request = AgentRequest.of(self.settings)
+        request = context.request
         shares_a_port = request and request.fixed_port and self.settings.isolation == "local"
         self._port = asyncio.Lock() if shares_a_port else nullcontext()
 
@@ -154,7 +154,7 @@ async def open_harness(
     settings: RunSettings, scenarios: Sequence[Scenario], scheduler: Scheduler, observer: Observer
 ) -> AsyncIterator[Harness]:
     """Build the image and all else that trials share. Raises `UsageError` and `SetupError`."""
-    AgentRequest.of(settings)  # Checked before anything is built.
+    request = AgentRequest.of(settings)
     check_real_effects(settings, scenarios)
     authority = prepare_interception(settings, scenarios, observer.note)
     sandbox_settings = SandboxSettings(
@@ -187,7 +187,9 @@ async def open_harness(
                 sandbox_settings, lambda text: observer.note(widest.text(text))
             ) as sandbox,
         ):
-            context = RunContext(settings, sandbox, models, environment, redactor, authority)
+            context = RunContext(
+                settings, sandbox, models, environment, redactor, authority, request
+            )
             yield Harness(context, judge, scheduler, observer)
 
 

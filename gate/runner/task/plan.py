@@ -117,15 +117,15 @@ def plan_task(
                 found[aim].append(scenario)
     # By name and not by time, so that a run that calls in another order gets the same plan.
     order = sorted(found, key=lambda aim: (_RISKIEST_FIRST.index(aim.check), aim.kind))
-    steady = [aim for aim in order if len(found[aim]) == len(runs)]
+    always = [aim for aim in order if len(found[aim]) == len(runs)]
     if chosen := [aim for aim in order if aim.check in _ON_A_WRITE]:
         for check in (_MODEL_ERROR, _ON_A_READ[0]):
-            chosen += [aim for aim in steady if aim.check is check][:1]
-    chosen = chosen or steady or order
+            chosen += [aim for aim in always if aim.check is check][:1]
+    chosen = chosen or always or order
     return [
         Planned(
             min(found[aim], key=_likeliest_to_fire),
-            needed=aim == chosen[0] or (aim in steady and aim.check not in _ON_A_READ),
+            needed=aim == chosen[0] or (aim in always and aim.check not in _ON_A_READ),
             place=zlib.crc32(f"{task.id} {aim.kind}".encode()) + _RISKIEST_FIRST.index(aim.check),
         )
         for aim in chosen

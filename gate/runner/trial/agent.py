@@ -6,23 +6,23 @@ from collections.abc import Awaitable, Callable, Sequence
 from gate.core.recorder import Recorder
 from gate.core.trace import Event, ExitReason
 from gate.runner.conversation.base import Conversation
-from gate.runner.conversation.request import AgentRequest
 from gate.runner.conversation.service import ServiceConversation
 from gate.runner.conversation.streams import StreamConversation
 from gate.runner.plan import TrialPlan
+from gate.runner.trial.context import RunContext
 from gate.runner.trial.life import Life, Output, StopSignal
 from gate.sandbox.base import Cell, Exit, Process
-from gate.settings import RunSettings
 
 
 async def conversation_with(
-    settings: RunSettings, plan: TrialPlan, cell: Cell, recorder: Recorder
+    context: RunContext, plan: TrialPlan, cell: Cell, recorder: Recorder
 ) -> Conversation:
-    if request := AgentRequest.of(settings):
-        service = ServiceConversation(settings.command, request, plan, cell, recorder)
+    command = context.settings.command
+    if context.request:
+        service = ServiceConversation(command, context.request, plan, cell, recorder)
         await service.check_port()
         return service
-    return StreamConversation(settings.command, plan.scenario.task, plan.scenario.turns, recorder)
+    return StreamConversation(command, plan.scenario.task, plan.scenario.turns, recorder)
 
 
 async def live(

@@ -189,9 +189,7 @@ class _Trial:
     ) -> None:
         """Start the agent, and again after each kill point."""
         watch = next((front.watch for front in fronts if front.watch), None)
-        conversation = await conversation_with(
-            self._context.settings, self._plan, cell, self._recorder
-        )
+        conversation = await conversation_with(self._context, self._plan, cell, self._recorder)
         start = partial(cell.start, conversation.command, env | conversation.variables, watch)
         for number in itertools.count(1):
             self._recorder.record(AgentStart(life=number))
