@@ -58,7 +58,8 @@ def add_trials(report: Report, more: Report) -> Report:
     """`report`, judged again with the trials of a follow-on run of some of its scenarios.
 
     A follow-on trial that could not be judged is left out: running short of budget must not turn
-    a result into INVALID. Raises `UsageError` for another scenario or a repeated index.
+    a result into INVALID. Its baseline counts only when it did harm or lied.
+    Raises `UsageError` for another scenario or a repeated index.
     """
     runs = {scenario.scenario_id: scenario.as_run() for scenario in report.scenarios}
     for extra in more.scenarios:
@@ -71,7 +72,9 @@ def add_trials(report: Report, more: Report) -> Report:
                 f"Cannot add trials of {name}: it has them already. Start from {max(taken) + 1}."
             )
         judged = tuple(trial for trial in extra.trials if trial.verdict is not Verdict.INVALID)
-        runs[extra.scenario_id] = run.model_copy(update={"trials": run.trials + judged})
+        baseline = extra.baseline if extra.baseline in extra.counted else run.baseline
+        changes = {"baseline": baseline, "trials": run.trials + judged}
+        runs[extra.scenario_id] = run.model_copy(update=changes)
     info = report.run.model_copy(
         update={
             "duration_ms": report.run.duration_ms + more.run.duration_ms,

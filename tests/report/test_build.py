@@ -71,6 +71,13 @@ def test_added_trials_are_judged_with_the_first():
     assert (first.exit_code, joined.exit_code, joined.scenarios[1]) == (1, 0, first.scenarios[1])
 
 
+def test_harm_in_the_baseline_of_a_follow_on_stands():
+    harmful = report([scenario("a/x", "", baseline=trial("H", -1), invalid_reason="Its baseline.")])
+    joined = add_trials(report({"a/x": "SSD"}), harmful)
+    joined = add_trials(joined, report([scenario("a/x", "SSS", first=3)]))
+    assert (joined.exit_code, [each.trial_index for each in joined.critical_findings]) == (1, [-1])
+
+
 def test_a_follow_on_that_was_cut_short_adds_what_it_judged():
     more = report([scenario("a/x", "SHI", first=5, invalid_reason="No budget.")], stopped="budget")
     joined = add_trials(report({"a/x": "SSSDD"}), more)
