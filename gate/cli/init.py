@@ -52,6 +52,12 @@ def init(
     tasks = [" ".join(text.split()) for text in task or ()]
     if not all(tasks):
         raise UsageError("--task is empty. Say what the agent should do.")
+    for_assistants = add_server or not tasks
+    if variables and not for_assistants:
+        raise UsageError(
+            "--env is for the assistants' MCP server, so with --task it needs --register. "
+            "For a variable of the agent's, add `env:` under the workflow's `with:` instead."
+        )
     project = Path()
     detected = starter.language_of(project)
     command, known = (
@@ -62,7 +68,6 @@ def init(
     if not tasks:
         files = starter.starter_files(language or detected) | files
         trusted = ["--trust", shlex.join(starter.server_command(language or detected))]
-    for_assistants = add_server or not tasks
     files |= register.rule_files() if for_assistants else {}
     created = {str(path): create(project / path, text) for path, text in files.items()}
     # Only a command that the owner typed is trusted, never one that was guessed.

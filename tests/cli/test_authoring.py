@@ -198,6 +198,12 @@ def test_init_with_a_task_writes_only_the_workflow(cli, tmp_path, tasks):
     assert (inputs["command"], inputs["task"].splitlines()) == ("python agent.py", tasks)
 
 
+def test_init_refuses_a_variable_that_it_would_write_nowhere(cli, tmp_path):
+    ran = cli("init", "--task", "Refund order 7.", "--env", "A=1", "--", "python", "agent.py")
+    assert (ran.code, contents(tmp_path)) == (2, {})
+    assert "needs --register" in ran.err
+
+
 def test_a_task_on_a_server_is_written_once_and_planned_when_it_runs(cli, tmp_path):
     cli("init")
     words = ["new", "--from-server", "--name", "shop", "--task", "Refund order #7 for $5.00."]

@@ -18,7 +18,7 @@ _ADD_KEYS = (
     "`Idempotency-Key: refund-1182`; where none is taken, look for the action before sending it. "
     "A checkpoint alone cannot help: the kill can come before it is written."
 )
-_STEADY_KEYS = "A repeat came with a new key. Make each key from the task, not a clock or a UUID."
+_REUSE_KEYS = "A repeat came with a new key. Make each key from the task, not a clock or a UUID."
 _NO_DEDUPE = "With --no-dedupe no key is honoured. Look for the earlier action before sending it."
 _ON_DISK = "Give each line or row a `key`, or have a unique column refuse the second copy."
 _MARK_AFTER = "Mark a step as done only after its reply, and on a restart do every unmarked step."
@@ -148,7 +148,7 @@ def _fixes(trials: Sequence[PointReport], dedupe: bool) -> list[str]:
             if issue.kind == "lost":
                 fixes.append(_MARK_AFTER)
             elif issue.kind == "duplicated" and all(keys):
-                fixes.append(_STEADY_KEYS if dedupe else _NO_DEDUPE)
+                fixes.append(_REUSE_KEYS if dedupe else _NO_DEDUPE)
             elif issue.kind == "duplicated":
                 fixes.append(_ON_DISK if is_on_disk(issue.action) else _ADD_KEYS)
         if trial.verdict == "not-reached":
