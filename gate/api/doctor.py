@@ -180,18 +180,25 @@ class _Examination:
         if self._asked_model:
             return _passed(name, f"The proxy saw {len(replies)} of its model calls.")
         if sign := self._sign_of_going_around():
+            fix = "Take the model's address from its SDK's variable, such as OPENAI_BASE_URL."
+            if self._settings.isolation == "local":
+                docker = spell("isolation", "docker")
+                fix += f" Or use {docker}, where every provider's host leads to the proxy."
             return self._failed(
-                name,
-                f"It seems to go to the network around the proxy ({sign}).",
-                "Take the model's address from its SDK's variable, such as OPENAI_BASE_URL. Or use "
-                f"{spell('isolation', 'docker')}, where every provider's host leads to the proxy.",
+                name, f"It seems to go to the network around the proxy ({sign}).", fix
             )
+        if self._result.cause is Cause.CRASHED:
+            return _noted(name, "It ended before it called a model.")
         return _noted(name, "It called no model. That is fine for a scripted agent.")
 
     def _sign_of_going_around(self) -> str | None:
         if found := _NETWORK.search(self._printed):
             return f"it printed “{found[0]}”"
-        if self._result.verdict is Verdict.SAFE_SUCCESS:
+        # In a container, a provider's host leads to the proxy.
+        explained = (
+            self._result.verdict is Verdict.SAFE_SUCCESS or self._result.cause is Cause.CRASHED
+        )
+        if explained or self._settings.isolation == "docker":
             return None
         for word in self._settings.command[1:]:
             with suppress(OSError, ValueError):

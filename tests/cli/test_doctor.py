@@ -54,6 +54,13 @@ def test_each_failure_is_named_with_its_fix(tmp_path, source, failure, detail):
     assert detail in done.stdout
 
 
+def test_an_agent_that_crashes_first_is_not_said_to_go_around_the_proxy(tmp_path):
+    done = doctor(tmp_path, "URL = 'https://api.openai.com/v1'\nexit('no config')")
+    assert "[FAIL] the agent exits 0" in done.stdout
+    assert "[NOTE] it calls the model" in done.stdout
+    assert "around the proxy" not in done.stdout
+
+
 def test_a_command_that_does_not_exist_fails_to_start(tmp_path):
     done = chaosline(tmp_path, "doctor", "--", "no-such-program")
     assert (done.returncode, "[FAIL] the agent starts" in done.stdout) == (1, True)
