@@ -96,13 +96,15 @@ class Harness:
             self.observer.trial_abandoned(plan)
             raise
         finally:
-            self.scheduler.set_waiting(id(plan), False)
+            self.scheduler.set_waiting(id(plan), None)
 
     def _on_event(self, plan: TrialPlan, event: Event) -> None:
-        # Whatever follows a request or a hang, other than the world's own doings, ends the wait.
-        if not isinstance(event, WorldMutation | WorldReply):
-            hung = isinstance(event, FaultFired) and plan.hangs
-            self.scheduler.set_waiting(id(plan), hung or isinstance(event, ModelRequest))
+        if isinstance(event, ModelRequest):
+            self.scheduler.set_waiting(id(plan), "model")
+        elif isinstance(event, FaultFired) and plan.hangs:
+            self.scheduler.set_waiting(id(plan), "hang")
+        elif not isinstance(event, WorldMutation | WorldReply):
+            self.scheduler.set_waiting(id(plan), None)
         if plan.head_start:
             plan.head_start.notice(event)
         self.observer.event(plan, event)

@@ -7,7 +7,9 @@ import math
 import os
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
+
+Awaited = Literal["model", "hang"]
 
 _T = TypeVar("_T")
 _BACK_OFF_EVERY_S = 2.0
@@ -51,7 +53,7 @@ class Scheduler:
         self._triggers = 0
         self._started_at = -math.inf
         self._timer: asyncio.TimerHandle | None = None
-        self._idle: set[object] = set()
+        self._idle: dict[object, Awaited] = {}
         self._going_idle: dict[object, asyncio.TimerHandle] = {}
 
     async def run(
@@ -83,17 +85,22 @@ class Scheduler:
             self._throttled_at = time.monotonic()
             self.limit = max(1, self.limit // 2)
 
-    def set_waiting(self, trial: object, waiting: bool) -> None:
-        """Say whether a running trial is waiting for a reply. One that goes on waiting is idle."""
-        self._idle.discard(trial)
+    def set_waiting(self, trial: object, awaited: Awaited | None) -> None:
+        """Say what a running trial waits for. One that goes on waiting is idle.
+
+        It is so at once where another is already idle for the same cause, such as a slow model.
+        """
+        self._idle.pop(trial, None)
         if timer := self._going_idle.pop(trial, None):
             timer.cancel()
-        if waiting:
+        if awaited and awaited in self._idle.values():
+            self._lend(trial, awaited)
+        elif awaited:
             loop = asyncio.get_running_loop()
-            self._going_idle[trial] = loop.call_later(_IDLE_AFTER_S, self._lend, trial)
+            self._going_idle[trial] = loop.call_later(_IDLE_AFTER_S, self._lend, trial, awaited)
 
-    def _lend(self, trial: object) -> None:
-        self._idle.add(trial)
+    def _lend(self, trial: object, awaited: Awaited) -> None:
+        self._idle[trial] = awaited
         self._admit()
 
     def pause(self) -> None:

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from gate.runner.scheduler import Scheduler
 
 
@@ -120,7 +122,7 @@ async def test_idle_trials_lend_their_jobs_unless_the_user_set_a_number():
 
         async def work():
             started.append(object())
-            scheduler.set_waiting(started[-1], True)
+            scheduler.set_waiting(started[-1], "model")
             if len(started) == scheduler.most_at_once:
                 full.set()
             await asyncio.Event().wait()
@@ -136,3 +138,27 @@ async def test_idle_trials_lend_their_jobs_unless_the_user_set_a_number():
     default.jobs = default.limit = 2
     default.most_at_once = 8
     assert (await peak(default), await peak(Scheduler(2))) == (8, 2)
+
+
+@pytest.mark.parametrize(("awaited", "started"), [("model", 3), ("hang", 2)])
+async def test_a_wait_for_what_keeps_another_trial_idle_lends_at_once(
+    monkeypatch, awaited, started
+):
+    scheduler, begun = Scheduler(None), asyncio.Queue()
+    scheduler.jobs = scheduler.limit = 1
+
+    async def work():
+        begun.put_nowait(None)
+        await asyncio.Event().wait()
+
+    runs = asyncio.gather(*(scheduler.run(work) for _ in range(4)))
+    await begun.get()
+    scheduler.set_waiting("first", "model")
+    await begun.get()
+    monkeypatch.setattr("gate.runner.scheduler._IDLE_AFTER_S", 3600)
+    scheduler.set_waiting("second", awaited)
+    for _ in range(10):
+        await asyncio.sleep(0)
+    scheduler.stop("enough", at_once=True)
+    await runs
+    assert 2 + begun.qsize() == started
