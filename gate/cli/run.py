@@ -1,5 +1,7 @@
 """`chaosline run`."""
 
+import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -44,6 +46,8 @@ def run(
     output: Output = Format.TEXT,
 ) -> None:
     """Test an agent on a task or on scenarios. Exits 0 if it passed, 1 if not, 2 if unjudged."""
+    # aiohttp reads the system's certificates as it loads, which another core can do meanwhile.
+    threading.Thread(target=import_module, args=["aiohttp"]).start()
     from gate.api.select import selected, selects_any
     from gate.control.assistant.consent import check_guard
     from gate.control.live.options import WatchOptions

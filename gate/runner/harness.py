@@ -13,6 +13,7 @@ from gate.core.results import TrialResult
 from gate.core.trace import (
     AgentExit,
     AgentOutput,
+    AgentStart,
     Error,
     Event,
     FaultFired,
@@ -23,6 +24,7 @@ from gate.core.trace import (
     of_kind,
 )
 from gate.core.verdict import Cause
+from gate.proxy.model import price_list
 from gate.proxy.model.budget.meter import total_spent
 from gate.proxy.model.client import open_models
 from gate.proxy.model.prompt import prompter
@@ -73,6 +75,7 @@ class Harness:
         self.budget = context.models.spending.total
         self._kept = KeptReplies(self.settings.replies) if self.settings.replies else None
         self._breakdowns = 0
+        self._has_model = bool(context.models.secrets or self.settings.model_upstream)
         request = context.request
         shares_a_port = request and request.fixed_port and self.settings.isolation == "local"
         self._port = asyncio.Lock() if shares_a_port else nullcontext()
@@ -99,6 +102,8 @@ class Harness:
             self.scheduler.set_waiting(id(plan), None)
 
     def _on_event(self, plan: TrialPlan, event: Event) -> None:
+        if isinstance(event, AgentStart) and self._has_model:
+            price_list.read_ahead()  # This process is idle while an agent starts.
         if isinstance(event, ModelRequest):
             self.scheduler.set_waiting(id(plan), "model")
         elif isinstance(event, FaultFired) and plan.hangs:

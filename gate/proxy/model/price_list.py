@@ -7,6 +7,7 @@ modules are imported through the package, since two threads could otherwise wait
 import contextlib
 import functools
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -80,6 +81,12 @@ def listed() -> "DataSnapshot":
     from genai_prices import data_snapshot
 
     return data_snapshot.get_snapshot()
+
+
+@functools.cache
+def read_ahead() -> None:
+    """Load the list on a thread, once, so that the first reply need not wait for it."""
+    threading.Thread(target=listed).start()
 
 
 def tokens(sent: int, made: int) -> "Usage":

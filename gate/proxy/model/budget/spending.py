@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from gate.core.loose import as_text, compact
 from gate.core.record import JsonObject
 from gate.proxy.model.call import ModelCall
-from gate.proxy.model.price_list import FREE, HIGH_RATE, Price, Prices, listed, tokens, usage_in
+from gate.proxy.model.price_list import FREE, HIGH_RATE, Price, Prices, tokens, usage_in
 
 _MOST_OUTPUT_TOKENS = 128_000
 """For a request that states no limit."""
@@ -80,9 +80,6 @@ class Spending:
 
     async def reserve(self, bill: Bill, own: Budget) -> None:
         """Wait for room in `own` and in the total. Raises `Spent` when none can come."""
-        if not (self._seen or self.total.reserved or bill.free):
-            # The list is read while the provider works on the run's first call.
-            asyncio.get_running_loop().run_in_executor(None, listed)
         budgets = (own, self.total)
         while any(budget.full for budget in budgets):
             if own.spent:
