@@ -1,13 +1,12 @@
 """`chaosline run`."""
 
-import threading
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Exit, Option
 
 from gate.cli.common import Format, Output, note, show, show_json
+from gate.cli.loading import aiohttp_meanwhile, no_collecting
 from gate.cli.options import Agent, Given, takes_settings
 from gate.core.errors import UsageError
 from gate.settings import LiveSettings, RunSettings, read_values
@@ -46,14 +45,19 @@ def run(
     output: Output = Format.TEXT,
 ) -> None:
     """Test an agent on a task or on scenarios. Exits 0 if it passed, 1 if not, 2 if unjudged."""
-    # aiohttp reads the system's certificates as it loads, which another core can do meanwhile.
-    threading.Thread(target=import_module, args=["aiohttp"]).start()
-    from gate.api.select import selected, selects_any
-    from gate.control.assistant.consent import check_guard
-    from gate.control.live.options import WatchOptions
+    with no_collecting():
+        with aiohttp_meanwhile():
+            from gate.api.select import selected, selects_any
+        from gate.api.run import run_scenarios
+        from gate.api.watchdog import Watchdog
+        from gate.cli.progress import progress
+        from gate.control.assistant.consent import check_guard
+        from gate.control.live.options import WatchOptions
+        from gate.report.terminal import summary
+        from gate.runner.observer import Observers
 
     given["scenarios"] = [*given.get("scenarios", ()), *map(_scenario_file, file or ())]
-    if tier and not given["scenarios"]:
+    if tier and not (given["scenarios"] or given.get("tasks")):
         given.setdefault("tags", tier)
     if tier == "smoke":
         given.setdefault("trials", 3)
@@ -66,12 +70,6 @@ def run(
         )
     scenarios = selected(settings)
     check_guard(settings, scenarios, yes=yes, allow_target=allow_target)
-
-    from gate.api.run import run_scenarios
-    from gate.api.watchdog import Watchdog
-    from gate.cli.progress import progress
-    from gate.report.terminal import summary
-    from gate.runner.observer import Observers
 
     watchdog = Watchdog(note)
     observer = progress(watchdog)

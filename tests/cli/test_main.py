@@ -30,6 +30,8 @@ def test_help_with_a_command_shows_that_commands_flags(capsys):
         ("main(['--help'])", "pydantic aiohttp yaml"),
         ("main(['run', '--help'])", "pydantic aiohttp yaml"),
         ("main(['list'])", "pydantic aiohttp"),
+        ("import gate.api.select", "aiohttp"),
+        ("import gate.api.run", "gate.grade.verdict"),
         ("import gate.api.agent", "botocore cryptography docker genai_prices jinja2 mcp rich"),
     ],
 )
