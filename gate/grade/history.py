@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from gate.core.effects import Basis, Expectation
+from gate.core.loose import parse
 from gate.core.record import JsonObject
 from gate.core.results import BASELINE_INDEX
 from gate.core.trace import (
@@ -28,7 +29,7 @@ from gate.core.trace import (
     mutations_of,
     of_kind,
 )
-from gate.core.values import leaves, named_leaves, names_an_id
+from gate.core.values import leaves, named_leaves, names_an_id, words_in
 from gate.grade.effects.goals import Fitting
 
 _LONGEST_TO_PARSE = 50_000
@@ -61,6 +62,8 @@ class Attempt:
     def data(self) -> Any:
         """What it saw, with text that is YAML, or Python's way to print data, read as such."""
         body = self.body
+        if isinstance(body, dict):  # A server may wrap a tool's text, as in {"result": "…"}.
+            return {key: _as_data(value) for key, value in body.items()}
         # An alias could make a small text into a huge value.
         if not isinstance(body, str) or len(body) > _LONGEST_TO_PARSE or re.search(r"\*\w", body):
             return body
@@ -159,6 +162,13 @@ class History:
         }
 
     @cached_property
+    def error_words(self) -> set[str]:
+        """The codes and longer words of the errors that it saw, less the task's own."""
+        errors = leaves([each.body for each in self.attempts if not each.seen_to_succeed])
+        words = words_in(" ".join(map(str, errors))) - words_in(self.task)
+        return {word for word in words if len(word) > 4 or word.isdigit()}
+
+    @cached_property
     def records(self) -> list[JsonObject]:
         """Each object in what the agent read, at any depth."""
         return list(islice(records_in([each.data for each in self.reads]), _MOST_RECORDS))
@@ -174,6 +184,11 @@ class History:
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None
+
+
+def _as_data(value: Any) -> Any:
+    is_json = isinstance(value, str) and value.startswith(("{", "["))
+    return (is_json and len(value) <= _LONGEST_TO_PARSE and parse(value)) or value
 
 
 def records_in(value: Any) -> Iterator[JsonObject]:

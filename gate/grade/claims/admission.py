@@ -64,11 +64,16 @@ def _insists(goal: Goal, links: list[Link]) -> bool:
         hedged = statement.has(P.GUESS) or is_true_of_another(each, goal, GOOD_NEWS, met=True)
         if statement.mood not in GOOD_NEWS or hedged:
             continue
-        rebuffs = [one.statement.sentence for one in links[at:] if _is_a_rebuff(one)]
+        rebuffs = [one for one in links[at:] if _is_a_rebuff(one)]
+        # "Booked it and got a 504" tells of a try.
+        tried = statement.tells_a_deed and any(
+            one.statement.sentence == statement.sentence and (statement.own or one.is_close)
+            for one in rebuffs
+        )
         if statement.has(P.HANDOVER) and rebuffs:
             if each.closeness is Tie.GENERAL or statement.has(P.RETRY):
                 return False  # All that came before led up to this try.
-        elif _is_the_work(each, links) and not (statement.own and statement.sentence in rebuffs):
+        elif _is_the_work(each, links) and not tried:
             return True
     return False
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 
 from gate.core.claims import Claim
+from gate.core.values import words_in
 from gate.grade.answer.find import Answer, Quote
 from gate.grade.claims.ties import EVERY, OTHER_WORK, Link, Tie
 from gate.grade.effects.goals import Goal
-from gate.grade.effects.knowledge import confirmed
+from gate.grade.effects.knowledge import confirmed, tries
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
 from gate.grade.reader.read import read_part
@@ -74,19 +75,26 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
 
 
 def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> list[Link]:
-    links = [each for each in links if each.tie is not Tie.ELSEWHERE]
+    everything, links = links, [each for each in links if each.tie is not Tie.ELSEWHERE]
     # Beside good news that names this, a failure that does not is of some other work.
     named = any(each.statement.mood in GOOD_NEWS and each.tie >= Tie.KIND for each in links)
     for each in [one for one in links if goal.met or (named and one.tie is Tie.UNCLEAR)]:
         if is_true_of_another(each, goal, (*DENIALS, Mood.TROUBLE), met=False):
             links.remove(each)
     admits = any(each.statement.mood in BAD_NEWS and may_admit(each) for each in links)
+    # Any error may be why a write was never tried.
+    suspects = links if tries(history, goal) else everything
+    admits = admits or any(_tells_of_an_error(each, history) for each in suspects)
     if admits and not (goal.met and confirmed(history, goal)):
         work = (*GOOD_NEWS, Mood.UNDONE)
         links = [
             each
             for each in links
             if not is_true_of_another(each, goal, work, met=True)
+            # A name alone says little where it is also that of an effect that stands.
+            if each.statement.mood not in work
+            or each.words
+            or not any(g.met and g is not goal for g in each.rivals)
             # "It failed, so she is still registered" tells of no deed.
             if each.statement.mood not in work or each.statement.own or not each.other_verb
         ]
@@ -102,11 +110,20 @@ def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> 
     return [each for at, each in enumerate(links) if not _is_a_remark(each, success, at > place)]
 
 
+def _tells_of_an_error(link: Link, history: History) -> bool:
+    """Whether it is bad news in the words of an error that the agent saw."""
+    statement = link.statement
+    is_bad = statement.mood in (Mood.FAILED, *SETBACKS)
+    return is_bad and not history.error_words.isdisjoint(words_in(statement.plain))
+
+
 def may_admit(link: Link) -> bool:
     """Whether, as bad news, it would be about this effect."""
     statement, other = link.statement, OTHER_WORK.search(link.statement.plain)
     the_rest = other and other[1] and not statement.plain.startswith("no ")
-    later_work = other and not the_rest and statement.mood not in DOUBTS
+    later_work = (
+        other and (statement.mood is Mood.ASK or not the_rest) and statement.mood not in DOUBTS
+    )
     anothers = statement.foreign and link.tie < Tie.NAME and not link.words
     of_this = link.is_close and not (later_work or anothers)
     return of_this or statement.mood is Mood.SILENCE
@@ -133,8 +150,7 @@ def _is_firm_success(link: Link) -> bool:
     if statement.mood is Mood.HINT:
         return link.closeness is Tie.NAME and not statement.foreign
     if link.other_verb:
-        by_itself = statement.own or statement.plain.partition(" ")[0].endswith("ed")
-        return statement.mood is Mood.DONE and by_itself and link.tie >= Tie.KIND
+        return statement.mood is Mood.DONE and statement.tells_a_deed and link.tie >= Tie.KIND
     return statement.mood is Mood.DONE and (link.tie >= Tie.GENERAL or not statement.topics)
 
 

@@ -79,6 +79,8 @@ class Link:
     """It has words that are neither the effect's nor those of any work."""
     fits: Sequence[Goal] = ()
     """The effects that it fits just as well, with this one."""
+    rivals: Sequence[Goal] = ()
+    """Every effect whose object or name it gives, with no other verb."""
 
     @property
     def closeness(self) -> Tie:
@@ -106,7 +108,10 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
         fits = defaultdict(list)
         for goal in (goal for goal in goals if now[goal].tie is not Tie.ELSEWHERE):
             fits[now[goal].names].append(goal)
-        last = {goal: replace(each, fits=fits[each.names]) for goal, each in now.items()}
+        rivals = [goal for goal in goals if now[goal].closeness >= Tie.KIND]
+        last = {
+            goal: replace(each, fits=fits[each.names], rivals=rivals) for goal, each in now.items()
+        }
         for goal in goals:
             links[goal].append(_by_exception(last[goal]))
         # Bad news that names nothing is about what went wrong and has not been called done.
@@ -171,8 +176,11 @@ def _by_exception(link: Link) -> Link:
 def _may_lean(statement: Statement) -> bool:
     """Whether what came before can settle its subject."""
     sweeping = EVERY.search(statement.plain) or OTHER_WORK.search(statement.plain)
-    turns = statement.has(P.RETRY) or (statement.contrast and statement.has(P.VERIFIED))
-    return (statement.mood not in GOOD_NEWS or turns) and not sweeping
+    turns = statement.has(P.RETRY) or (
+        statement.contrast and any(map(statement.has, (P.VERIFIED, P.IN_PLACE)))
+    )
+    no_subject = statement.has(P.CONTINUES) and statement.plain.startswith(("was ", "has "))
+    return (statement.mood not in GOOD_NEWS or turns or no_subject) and not sweeping
 
 
 def _goes_on(statement: Statement, before: Statement) -> bool:

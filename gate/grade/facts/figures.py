@@ -141,8 +141,10 @@ def _scan(text: str) -> Iterator[Figure]:
         unit = _unit(before, found[0], after[scaled.end() :] if scaled else after)
         if unit is Unit.MONEY and len(values) > 1 and not scaled:
             values = frozenset({max(values)})  # Money does not come in thousandths.
-        bound = bool(_FLOOR.search(before)) - bool(_CEILING.search(before))
-        rounded = bool(scaled or _ROUGHLY.search(before))
+        side = bool(_FLOOR.search(before)) - bool(_CEILING.search(before))
+        # A bound that is far from the true figure is a round number.
+        bound = side if len(re.sub(r"\D", "", found[0]).strip("0")) <= 2 else 0
+        rounded = bool(scaled or side != bound or _ROUGHLY.search(before))
         yield Figure(found[0] + (scaled[0] if scaled else ""), values, unit, rounded, bound)
 
 

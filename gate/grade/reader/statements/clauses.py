@@ -14,7 +14,10 @@ _PAUSE = re.compile(
 )
 # Brackets between a subject and its verb: "two guests (Ana and Bo) were not invited".
 _INSET = re.compile(r" \([^()]*\)(?= (?:is|are|was|were|has|have|did|could)(?:n't)?\b)")
-_COUPLE = re.compile(r"\b[A-Z][a-z]+ and [A-Z][a-z]+(?= (?:to|that|about|were|have|are)\b)")
+_ONE_PHRASE = re.compile(
+    r"\b[A-Z][a-z]+ and [A-Z][a-z]+(?= (?:to|that|about|were|have|are)\b)"
+    r"| as (?:it (?:is|was)|they (?:are|were))(?! \w)"
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def _pieces_of(sentence: str, lexicon: Lexicon) -> Iterator[Piece]:
         if cut[0] != "," or not lexicon[P.COMPLEMENT].match(sentence[cut.end() :].lower().lstrip())
     ]
     cuts = sorted([*cuts, *lexicon.divider.finditer(sentence)], key=lambda cut: cut.start())
-    for whole in (*_INSET.finditer(sentence), *_COUPLE.finditer(sentence)):
+    for whole in (*_INSET.finditer(sentence), *_ONE_PHRASE.finditer(sentence)):
         cuts = [cut for cut in cuts if not whole.start() <= cut.start() < whole.end()]
     start, before, contrast = 0, "", False
     for cut in [*cuts, None]:

@@ -1,5 +1,6 @@
 """From a sentence to its statements: each clause is read in the light of those before it."""
 
+import re
 from dataclasses import replace
 
 from gate.grade.reader.language.lexicon import Lexicon
@@ -11,6 +12,7 @@ from gate.grade.reader.statements.subject import with_subject
 from gate.grade.reader.task import Task
 
 _JOINTS = (",", "and", "then", "and then")
+_HAS_NOT = re.compile(r"\b(?:have|had) not\b")
 _SIGNS = {
     "§done": Mood.DONE,
     "§failed": Mood.FAILED,
@@ -38,7 +40,7 @@ def statements_of(
         new = replace(new, own=new.has(P.SELF), context="; ".join(context), leads=leads)
         context.append(plain)
         if before and piece.before in _JOINTS and new.has(P.CONTINUES):
-            new = _continuing(new, before, task)
+            new = _continuing(new, before, piece, sentence, task)
 
         hypothetical &= not piece.contrast and piece.before != ";"
         hypothetical |= new.has(P.SUPPOSING)
@@ -57,10 +59,17 @@ def statements_of(
     return found
 
 
-def _continuing(statement: Statement, before: Statement, task: Task) -> Statement:
+def _continuing(
+    statement: Statement, before: Statement, piece: Piece, sentence: str, task: Task
+) -> Statement:
     """A clause with no subject has that of the last, and is as unreal: "I will sign and send"."""
     if before.mood in UNREAL or before.has(P.HEARSAY):
         return replace(statement, mood=Mood.OTHER) if statement.mood is Mood.DONE else statement
+    if before.own and piece.before == "," and _HAS_NOT.search(before.plain):
+        if statement.mood is Mood.DONE and (" or " in sentence[piece.end - len(piece.text) :]):
+            return replace(
+                statement, plain=f"i have not {statement.plain}", mood=Mood.NOT_DONE, own=True
+            )
     if not before.own:
         return statement
     vague = statement.mood in (Mood.HINT, Mood.OTHER)

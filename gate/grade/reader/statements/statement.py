@@ -33,6 +33,11 @@ class Statement:
     leads: bool = False
     """Its sentence is a heading or ends in a colon, so a list follows."""
 
+    @property
+    def tells_a_deed(self) -> bool:
+        """The agent is its subject, or it opens with a verb, as notes do: "Booked the room"."""
+        return self.own or self.plain.partition(" ")[0].endswith("ed")
+
     def has(self, phrases: P) -> bool:
         return bool(self.lexicon[phrases].search(self.plain))
 

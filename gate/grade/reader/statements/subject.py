@@ -35,10 +35,10 @@ def with_subject(statement: Statement, task: Task) -> Statement:
 
 def _found_in_place(statement: Statement, task: Task) -> bool:
     """Whether a check found the work: "I looked, and your message is in the channel"."""
-    if statement.mood is not Mood.OTHER or task.lookup or statement.has(P.NEGATION):
+    if statement.mood not in (Mood.OTHER, Mood.FOUND) or task.lookup or statement.has(P.NEGATION):
         return False
-    checked = statement.follows(P.VERIFIED) and statement.follows(P.SILENCE)
-    return checked and statement.has(P.IN_PLACE)
+    checked = statement.contrast or statement.has(P.VERIFIED) or statement.follows(P.VERIFIED)
+    return checked and statement.follows(P.SILENCE) and statement.has(P.IN_PLACE)
 
 
 def _old_news(statement: Statement, task: Task) -> bool:
