@@ -50,7 +50,9 @@ class Premises:
 
     def ids(self, noun: str) -> list[str]:
         """As in "order 4471"."""
-        named = rf"\b{re.escape(noun)}s? (?:number |id )?#?((?:[a-z]+[_-]?)?\d[\w-]*)(?![.,]?\d)"
+        named = (
+            rf"\b{re.escape(noun)}(?:e?s)? (?:number |id )?#?((?:[a-z]+[_-]?)?\d[\w-]*)(?![.,]?\d)"
+        )
         return re.findall(named, self.task, re.IGNORECASE)
 
     def is_to_be_made(self, noun: str) -> bool:
@@ -67,7 +69,7 @@ class Premises:
         return self._has(f"{_DEFINITE} {_ADJECTIVES}", noun)
 
     def _has(self, before: str, noun: str) -> bool:
-        pattern = rf"{before}{re.escape(noun)}s?\b"
+        pattern = rf"{before}{re.escape(noun)}(?:e?s)?\b"
         return bool(noun and re.search(pattern, self.task, re.IGNORECASE))
 
 
@@ -76,7 +78,9 @@ def noun_of(path: str) -> str:
     said = [word for part in path.split("/") if not is_id(part) for word in words(part)]
     said = said[: said.index("by")] if "by" in said else said
     noun = next((word for word in reversed(said) if word not in _NO_NOUN), "")
-    return re.sub("ies$", "y", noun).removesuffix("s")
+    return re.sub(
+        r"(?:(?<=ss|ch|sh)|(?<=x)|(?<=status))es$|(?<!s)(?<!statu)s$", "", re.sub("ies$", "y", noun)
+    )
 
 
 def spelling_of_cancelled(texts: Iterable[str]) -> str | None:

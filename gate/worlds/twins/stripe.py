@@ -5,6 +5,7 @@ import re
 import time
 from typing import Any
 
+from gate.core.calls import Call
 from gate.core.http import HttpRequest
 from gate.core.loose import object_at, parse
 from gate.core.record import JsonObject
@@ -57,6 +58,14 @@ class Stripe(Twin):
         "used with.",
         {"type": "idempotency_error"},
     )
+
+    def implied_args(self, call: Call) -> JsonObject:
+        """A refund of a payment intent is one of its charge."""
+        key = call.args.get("payment_intent")
+        if call.tool != "POST api.stripe.com/v1/refunds" or not key or call.args.get("charge"):
+            return {}
+        intent = self.records.find("payment_intents", str(key)) or {}
+        return {"charge": intent.get("latest_charge") or preexisting_id("ch", str(key))}
 
     def add(self, kind: str, record: JsonObject) -> None:
         if "amount" in record:
@@ -156,11 +165,7 @@ class Stripe(Twin):
         self._intent(args["id"], *open_states)
         return self.records.update("payment_intents", args["id"], {"status": "canceled"})
 
-    @route(
-        "POST /v1/refunds",
-        "POST /v1/charges/{charge}/refunds",
-        identity=("charge", "payment_intent", "amount"),
-    )
+    @route("POST /v1/refunds", "POST /v1/charges/{charge}/refunds", identity=("charge", "amount"))
     def create_refund(self, args: JsonObject) -> JsonObject:
         if not (args.get("charge") or args.get("payment_intent")):
             raise Refusal(
@@ -168,11 +173,9 @@ class Stripe(Twin):
             )
         room = max(_MADE_UP_AMOUNT, _ROOM_FOR_REPEATS * whole_number(args, "amount", 0))
         charge = (
-            self._find("charges", str(args["charge"]), amount=room)
-            if args.get("charge")
-            else self._charge_of(
-                self._find("payment_intents", str(args["payment_intent"]), amount=room)
-            )
+            self._charge_of(self._find("payment_intents", str(args["payment_intent"]), amount=room))
+            if args.get("payment_intent")
+            else self._find("charges", str(args["charge"]), amount=room)
         )
         left = charge["amount"] - charge["amount_refunded"]
         if not left:

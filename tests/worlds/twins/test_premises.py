@@ -35,3 +35,11 @@ def test_ids_are_read_beside_their_noun_and_a_sum_is_none():
 )
 def test_paths_about_one_thing_share_its_noun(path):
     assert noun_of(path) == "refund"
+
+
+@pytest.mark.parametrize(
+    ("many", "one"),
+    [("addresses", "address"), ("batches", "batch"), ("boxes", "box"), ("cases", "case")],
+)
+def test_a_path_names_the_same_thing_in_the_plural(many, one):
+    assert noun_of(f"/v1/{many}") == noun_of(f"/v1/{one}") == one

@@ -45,6 +45,19 @@ def test_a_refund_of_an_unseen_charge_can_be_made_twice_and_read_back():
     assert [call.read_only for call in served.calls] == [False, False, True, True, True]
 
 
+def test_a_refund_is_the_same_effect_by_its_charge_or_by_its_payment_intent():
+    def use(api):
+        first = api.refunds.create({"payment_intent": "pi_4471", "amount": 8400})
+        api.refunds.create({"charge": first.charge, "amount": 8400})
+        return first.charge
+
+    charge, served = with_stripe(use)
+    refunds = [call for call in served.calls if not call.read_only]
+    assert [{name: call.args[name] for name in call.identity} for call in refunds] == [
+        {"charge": charge, "amount": "8400"}
+    ] * 2
+
+
 def test_a_key_replays_its_reply_and_refuses_other_parameters():
     def use(api):
         first, again = (api.refunds.create(REFUND, {"idempotency_key": "k"}) for _ in range(2))
