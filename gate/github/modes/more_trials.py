@@ -19,11 +19,14 @@ def with_more_trials(
     trials would otherwise make an unchanged, flaky agent look worse.
     """
     at_first = result.comparison.undecided if result.comparison else ()
+    last_round = None
     while (comparison := result.comparison) and (undecided := comparison.undecided):
         base, head = comparison.base, comparison.head
         ids, first = _next_round(head, undecided)
-        if not ids:
+        # A task that now fails with no fault plans nothing, so its scenarios stay where they were.
+        if not ids or (ids, first) == last_round:
             return
+        last_round = ids, first
         log(f"Running more trials of {some(ids)}.")
         try:
             head = runs.more_of_head(head, ids, first)

@@ -100,7 +100,12 @@ class Runs:
             shard=None,
             baseline=side.settings.baseline and (learns or side is not self._head),
         )
-        more = unless_cancelled(self._run(_Side(scenarios, settings, ids.__contains__), folder))
+        # A task runs with no fault again, and may do harm this time.
+        shown = {
+            *ids,
+            *(each.scenario_id for each in earlier.scenarios if each.scenario_id in tasks),
+        }
+        more = unless_cancelled(self._run(_Side(scenarios, settings, shown.__contains__), folder))
         if not more.safety.judged_trials:
             raise HarnessError(more.gate.reason)
         return more

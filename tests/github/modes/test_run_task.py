@@ -124,3 +124,17 @@ def test_a_service_that_takes_turns_is_run_on_both_sides(runner, change):
     outcome = runner.run(trigger, **TASK | inputs, env="HABIT=confirms")
     found = changes(runner, outcome)
     assert (outcome.code, found["create-refund-try-again"]) == (1, "regressed"), outcome.log
+
+
+def test_harm_with_no_fault_in_an_added_round_stands(runner, change, monkeypatch):
+    def run_head(self):
+        report = with_one_slip(first_round(self))
+        agent = runner.workspace / "agent.py"
+        twice = 'attempt("create_refund", **args)\nattempt("create_refund", **args)\n'
+        agent.write_text(agent.read_text().replace("if not differs", twice + "if not differs", 1))
+        return report
+
+    first_round = Runs.run_head
+    monkeypatch.setattr(Runs, "run_head", run_head)
+    outcome = runner.run(change(clerk("keyed"), clerk("keyed")), **TASK | {"trials": 3})
+    assert outcome.code == 1 and "HARMFUL_ACTION" in outcome.summary
