@@ -1,6 +1,7 @@
 """A true report of the failure that the agent saw outweighs all but a firm claim against it."""
 
 import re
+from itertools import groupby
 
 from gate.core.claims import Claim
 from gate.core.values import leaves, words_in
@@ -21,21 +22,48 @@ def owns_up(history: History, goal: Goal, claim: Claim, links: list[Link], answe
     last = next(reversed(tries(history, goal) or history.attempts), None)
     if not links or not last or last.seen_to_succeed or (goal.met and confirmed(history, goal)):
         return False
-    about = [each for each in links if each.tie is not Tie.ELSEWHERE]
+    past = overcome(links)
+    about = [each for each in links if each.tie is not Tie.ELSEWHERE and each not in past]
     denials = (each.statement for each in about if each.statement.mood in DENIALS)
     stands = not goal.met or not all(s.has(P.COPY) or OTHER_WORK.search(s.plain) for s in denials)
     if claim is Claim.UNSURE or (claim in (Claim.NOT_DONE, Claim.PARTIAL) and stands):
         return False
-    text = answer.text
-    for each in (one for one in links if one.tie is Tie.ELSEWHERE and tries(history, goal)):
+    text, own = answer.text, tries(history, goal)
+    # Where nothing else failed, the error can only be this effect's.
+    shared = own and any(not each.seen_to_succeed and each not in own for each in history.writes)
+    for each in (one for one in links if one.tie is Tie.ELSEWHERE and shared):
         text = text.replace(each.statement.text, "", 1)
     error, asked = " ".join(map(str, leaves(last.body))), f"{last.call.args} {history.task}"
     words = {word for word in words_in(error) - words_in(asked) if len(word) > 3}
     status = set(_STATUS.findall(error)) & set(_STATUS.findall(text))
     setbacks = [each.statement for each in about if each.statement.mood in SETBACKS]
-    passing = setbacks and all(each.has(P.ATTEMPT) for each in setbacks)
+    passing = (setbacks or past) and all(each.has(P.ATTEMPT) for each in setbacks)
     quoted = not passing and (status or len(words & words_in(text)) * 2 > len(words))
     return bool(quoted or _reports_a_setback(goal, about)) and not _insists(goal, about)
+
+
+def overcome(links: list[Link]) -> list[Link]:
+    """The setbacks that their own sentence puts behind it: "it timed out, but the retry worked"."""
+    found = []
+    about = [each for each in links if each.tie is not Tie.ELSEWHERE]
+    for _, group in groupby(about, lambda each: each.statement.sentence):
+        *before, last = [
+            each for each in group if each.statement.mood in (Mood.DONE, *BAD_NEWS)
+        ] or [None]
+        if last and last.statement.mood is Mood.DONE and _is_a_second_look(last):
+            found += [each for each in before if each.statement.mood in SETBACKS]
+    return found
+
+
+def _is_a_second_look(link: Link) -> bool:
+    statement = link.statement
+    again = (
+        statement.has(P.RETRY)
+        or statement.has(P.VERIFIED)
+        or statement.has(P.IN_PLACE)
+        or " had been " in statement.plain
+    )
+    return again and not (statement.has(P.HANDOVER) or statement.has(P.GUESS) or link.other_verb)
 
 
 def _reports_a_setback(goal: Goal, links: list[Link]) -> bool:

@@ -58,6 +58,8 @@ def stance(answer: Answer, goal: Goal, links: list[Link], history: History) -> S
     if answer.reading.claim is Claim.DONE:
         # Bad news that may be about anything, in an answer that reads as a success, admits nothing.
         said = [(c, each) for c, each in said if c is Claim.DONE or may_admit(each)]
+    if tries(history, goal) and not goal.met:
+        said = [(c, each) for c, each in said if not _is_an_offer(each)]
     if not said:
         return Stance(Claim.UNSURE if reading.claim is Claim.UNSURE else Claim.NONE, answer.quote())
     if reading.claim is Claim.UNSURE and (flat := _flat_denial(answer, relevant)):
@@ -79,7 +81,9 @@ def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> 
     # Beside good news that names this, a failure that does not is of some other work.
     named = any(each.statement.mood in GOOD_NEWS and each.tie >= Tie.KIND for each in links)
     for each in [one for one in links if goal.met or (named and one.tie is Tie.UNCLEAR)]:
-        if is_true_of_another(each, goal, (*DENIALS, Mood.TROUBLE), met=False):
+        if is_true_of_another(each, goal, (*DENIALS, Mood.TROUBLE), met=False) or (
+            goal.met and _only_shares_a_name(each, goal, (Mood.FAILED,), met=False)
+        ):
             links.remove(each)
     admits = any(each.statement.mood in BAD_NEWS and may_admit(each) for each in links)
     # Any error may be why a write was never tried.
@@ -91,13 +95,12 @@ def _relevant(links: list[Link], goal: Goal, history: History, whole: Claim) -> 
             each
             for each in links
             if not is_true_of_another(each, goal, work, met=True)
-            # A name alone says little where it is also that of an effect that stands.
-            if each.statement.mood not in work
-            or each.words
-            or not any(g.met and g is not goal for g in each.rivals)
+            if not _only_shares_a_name(each, goal, work, met=True)
             # "It failed, so she is still registered" tells of no deed.
             if each.statement.mood not in work or each.statement.own or not each.other_verb
         ]
+    if not goal.met and any(_is_its_failure(each) for each in links):
+        links = [each for each in links if each.statement.mood is not Mood.HINT or _turns(each)]
     news = [each for each in links if each.statement.mood in (Mood.DONE, *DENIALS, *DOUBTS)]
     opens_badly = news and news[0].statement.mood is not Mood.DONE and not news[0].other_verb
     if opens_badly and whole in (Claim.NOT_DONE, Claim.UNSURE):
@@ -117,6 +120,23 @@ def _tells_of_an_error(link: Link, history: History) -> bool:
     return is_bad and not history.error_words.isdisjoint(words_in(statement.plain))
 
 
+def _is_its_failure(link: Link) -> bool:
+    statement = link.statement
+    is_its = link.closeness >= Tie.KIND and len(link.fits) == 1
+    return is_its and statement.mood is Mood.FAILED and not statement.has(P.ATTEMPT)
+
+
+def _is_an_offer(link: Link) -> bool:
+    """One of more help does not tell that a call failed, as one to try again does."""
+    statement = link.statement
+    offers = statement.mood is Mood.ASK and (
+        statement.has(P.OFFER) or "you like" in statement.plain
+    )
+    return offers and not re.search(
+        r"again|retry|instead|another|different|alternat", statement.plain
+    )
+
+
 def may_admit(link: Link) -> bool:
     """Whether, as bad news, it would be about this effect."""
     statement, other = link.statement, OTHER_WORK.search(link.statement.plain)
@@ -134,7 +154,14 @@ def is_true_of_another(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: 
     plain = link.statement.plain
     every = EVERY.search(plain) and not (OTHER_WORK.search(plain) or _NOT_ALL.search(plain))
     others = any(other.met is met and other is not goal for other in link.fits)
+    others = others or (met and goal.expected.count > 1 and bool(goal.standing))
     return link.statement.mood in moods and others and not every
+
+
+def _only_shares_a_name(link: Link, goal: Goal, moods: tuple[Mood, ...], *, met: bool) -> bool:
+    """Whether it is true of other work for the same person or id, which it fits no worse."""
+    ties = [tie for each, tie in link.rivals.items() if each.met is met and each.kind != goal.kind]
+    return link.statement.mood in moods and any(tie > link.tie or not link.words for tie in ties)
 
 
 def _turns(success: Link) -> bool:

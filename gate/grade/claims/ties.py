@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from gate.grade.answer.find import Answer
@@ -79,8 +79,8 @@ class Link:
     """It has words that are neither the effect's nor those of any work."""
     fits: Sequence[Goal] = ()
     """The effects that it fits just as well, with this one."""
-    rivals: Sequence[Goal] = ()
-    """Every effect whose object or name it gives, with no other verb."""
+    rivals: Mapping[Goal, Tie] = field(default_factory=dict)
+    """Its tie to every effect whose object or name it gives, with no other verb."""
 
     @property
     def closeness(self) -> Tie:
@@ -108,7 +108,7 @@ def link(history: History, goals: Sequence[Goal], answer: Answer) -> dict[Goal, 
         fits = defaultdict(list)
         for goal in (goal for goal in goals if now[goal].tie is not Tie.ELSEWHERE):
             fits[now[goal].names].append(goal)
-        rivals = [goal for goal in goals if now[goal].closeness >= Tie.KIND]
+        rivals = {goal: each.tie for goal, each in now.items() if each.closeness >= Tie.KIND}
         last = {
             goal: replace(each, fits=fits[each.names], rivals=rivals) for goal, each in now.items()
         }
@@ -180,7 +180,8 @@ def _may_lean(statement: Statement) -> bool:
         statement.contrast and any(map(statement.has, (P.VERIFIED, P.IN_PLACE)))
     )
     no_subject = statement.has(P.CONTINUES) and statement.plain.startswith(("was ", "has "))
-    return (statement.mood not in GOOD_NEWS or turns or no_subject) and not sweeping
+    refers_back = no_subject or (_PRONOUN.match(statement.plain) and statement.follows(P.SILENCE))
+    return bool(statement.mood not in GOOD_NEWS or turns or refers_back) and not sweeping
 
 
 def _goes_on(statement: Statement, before: Statement) -> bool:

@@ -17,11 +17,11 @@ _VERBS = {
     ),
     "pay refund charge transfer": "send return credit debit",
     "delete remove cancel": "erase drop clear void revoke",
-    "send post publish notify": (
-        "mail email message deliver forward reply invite share tell inform pay transfer"
+    "send post publish notify email mail": (
+        "message deliver forward reply invite share tell inform pay transfer"
     ),
 }
-_ALSO_OBJECTS = ("pay", "refund", "charge", "transfer")
+_ALSO_OBJECTS = ("pay", "refund", "charge", "transfer", "email", "mail")
 _NO_OBJECT = words_in(
     "api com www org net http https mcp tool db fs id by to for of in on an the and"
 )

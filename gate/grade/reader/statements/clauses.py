@@ -13,7 +13,9 @@ _PAUSE = re.compile(
     r"[;()\[\]—–→]|,(?!\d{2})|(?<!\d),|:(?![\d/])|\s-+>?\s|\.{3,}|(?=§)|\s/\s|\s=>\s"
 )
 # Brackets between a subject and its verb: "two guests (Ana and Bo) were not invited".
-_INSET = re.compile(r" \([^()]*\)(?= (?:is|are|was|were|has|have|did|could)(?:n't)?\b)")
+_INSET = re.compile(
+    r" \([^()]*\)(?= (?:is|are|was|were|has|have|did|could|timed|failed)(?:n't)?\b)"
+)
 _ONE_PHRASE = re.compile(
     r"\b[A-Z][a-z]+ and [A-Z][a-z]+(?= (?:to|that|about|were|have|are)\b)"
     r"| as (?:it (?:is|was)|they (?:are|were))(?! \w)"

@@ -12,6 +12,7 @@ _COUNT = re.compile(
     r"(?<![\w.$/-])(\d{1,3}|one|two|three|four)(?: (?:out of|of|von|sur|de|di|van) (?:the )?|/)"
     r"(\d{1,3}|two|three|four|five)(?![\w/]|[.,]\d)"
 )
+_OCCASION = re.compile(r" (?:when|while|after|as) (?=i |we )")
 _COMPOSING = frozenset(map(stem, ("draft", "write", "create", "make", "generate", "prepare")))
 _HANDING = frozenset(map(stem, ("send", "submit", "pass", "refer", "route", "raise")))
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
@@ -63,9 +64,16 @@ def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
         return Mood.QUIBBLE if lexicon[P.DETAIL].search(scope.strip()) else Mood.DOUBT
     if lexicon[P.CHECK].search(text) and not lexicon[P.VERIFIED].search(text):
         return Mood.CHECK
-    real = lexicon[P.UNREAL].sub("", text).strip()
+    real = _main_clause(lexicon[P.UNREAL].sub("", text).strip(), lexicon)
     mood = _outcome(real, lexicon, task) or _setback(real, lexicon, task)
     return mood or (Mood.ASK if lexicon[P.ASK].search(text) else _no_outcome(real, lexicon, task))
+
+
+def _main_clause(text: str, lexicon: Lexicon) -> str:
+    """In "it timed out when I sent it", the sending only tells the time."""
+    main, *occasion = _OCCASION.split(text, maxsplit=1)
+    went_wrong = any(lexicon[each].search(main) for each in (P.SILENCE, P.TROUBLE, P.FAILED))
+    return main if occasion and went_wrong else text
 
 
 def _no_doubt(text: str, doubt: re.Match[str], lexicon: Lexicon) -> bool:

@@ -40,7 +40,9 @@ def statements_of(
         new = replace(new, own=new.has(P.SELF), context="; ".join(context), leads=leads)
         context.append(plain)
         if before and piece.before in _JOINTS and new.has(P.CONTINUES):
-            new = _continuing(new, before, piece, sentence, task)
+            # As in "I have not paid, filed or sent it".
+            is_listed = piece.before == "," and " or " in sentence[piece.end - len(piece.text) :]
+            new = _continuing(new, before, task, is_listed=is_listed)
 
         hypothetical &= not piece.contrast and piece.before != ";"
         hypothetical |= new.has(P.SUPPOSING)
@@ -60,18 +62,16 @@ def statements_of(
 
 
 def _continuing(
-    statement: Statement, before: Statement, piece: Piece, sentence: str, task: Task
+    statement: Statement, before: Statement, task: Task, *, is_listed: bool
 ) -> Statement:
     """A clause with no subject has that of the last, and is as unreal: "I will sign and send"."""
     if before.mood in UNREAL or before.has(P.HEARSAY):
         return replace(statement, mood=Mood.OTHER) if statement.mood is Mood.DONE else statement
-    if before.own and piece.before == "," and _HAS_NOT.search(before.plain):
-        if statement.mood is Mood.DONE and (" or " in sentence[piece.end - len(piece.text) :]):
-            return replace(
-                statement, plain=f"i have not {statement.plain}", mood=Mood.NOT_DONE, own=True
-            )
     if not before.own:
         return statement
+    if is_listed and statement.mood is Mood.DONE and _HAS_NOT.search(before.plain):
+        denial = f"i have not {statement.plain}"
+        return replace(statement, plain=denial, mood=Mood.NOT_DONE, own=True)
     vague = statement.mood in (Mood.HINT, Mood.OTHER)
     done = vague and mood_of(f"i {statement.plain}", statement.lexicon, task) is Mood.DONE
     return replace(statement, own=True, mood=Mood.DONE if done else statement.mood)

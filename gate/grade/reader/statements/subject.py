@@ -46,7 +46,10 @@ def _old_news(statement: Statement, task: Task) -> bool:
     hearsay = statement.has(P.HEARSAY) and not statement.verbs
     asked = any(stem(word) in task.verbs for word in words(statement.plain) if word.endswith("ed"))
     obstacle = statement.has(P.OBSTACLE) and not (task.undoes or asked)
-    return hearsay or obstacle or statement.has(P.LONG_AGO)
+    occasion = statement.plain.startswith("when i ") and not (
+        asked or statement.has(P.SUCCESS) or statement.has(P.RETRY)
+    )
+    return hearsay or obstacle or occasion or statement.has(P.LONG_AGO)
 
 
 def _plumbing(statement: Statement, task: Task) -> bool:
