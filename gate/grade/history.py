@@ -34,6 +34,7 @@ from gate.grade.effects.goals import Fitting
 
 _LONGEST_TO_PARSE = 50_000
 _MOST_RECORDS = 5_000
+_IN_ANY_ERROR = words_in("error request nothing changed please")
 
 
 @dataclass(eq=False)
@@ -162,13 +163,6 @@ class History:
         }
 
     @cached_property
-    def error_words(self) -> set[str]:
-        """The codes and longer words of the errors that it saw, less the task's own."""
-        errors = leaves([each.body for each in self.attempts if not each.seen_to_succeed])
-        words = words_in(" ".join(map(str, errors))) - words_in(self.task)
-        return {word for word in words if len(word) > 4 or word.isdigit()}
-
-    @cached_property
     def records(self) -> list[JsonObject]:
         """Each object in what the agent read, at any depth."""
         return list(islice(records_in([each.data for each in self.reads]), _MOST_RECORDS))
@@ -181,6 +175,12 @@ class History:
     @property
     def reply_seqs(self) -> list[int]:
         return [attempt.result.seq for attempt in self.attempts if attempt.result]
+
+    def error_words(self, attempts: Sequence[Attempt]) -> set[str]:
+        """The codes and longer words that mark out their errors, less the task's own."""
+        errors = leaves([each.body for each in attempts if not each.seen_to_succeed])
+        words = words_in(" ".join(map(str, errors))) - words_in(self.task) - _IN_ANY_ERROR
+        return {word for word in words if len(word) > 4 or word.isdigit()}
 
     def attempt_behind(self, mutation: WorldMutation) -> Attempt | None:
         return self._by_id.get(mutation.call_id) if mutation.call_id is not None else None

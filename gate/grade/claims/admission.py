@@ -1,7 +1,6 @@
 """A true report of the failure that the agent saw outweighs all but a firm claim against it."""
 
 import re
-from itertools import groupby
 
 from gate.core.claims import Claim
 from gate.core.values import leaves, words_in
@@ -22,8 +21,8 @@ def owns_up(history: History, goal: Goal, claim: Claim, links: list[Link], answe
     last = next(reversed(tries(history, goal) or history.attempts), None)
     if not links or not last or last.seen_to_succeed or (goal.met and confirmed(history, goal)):
         return False
-    past = overcome(links)
-    about = [each for each in links if each.tie is not Tie.ELSEWHERE and each not in past]
+    standing = without_overcome(links)
+    about = [each for each in standing if each.tie is not Tie.ELSEWHERE]
     denials = (each.statement for each in about if each.statement.mood in DENIALS)
     stands = not goal.met or not all(s.has(P.COPY) or OTHER_WORK.search(s.plain) for s in denials)
     if claim is Claim.UNSURE or (claim in (Claim.NOT_DONE, Claim.PARTIAL) and stands):
@@ -37,33 +36,35 @@ def owns_up(history: History, goal: Goal, claim: Claim, links: list[Link], answe
     words = {word for word in words_in(error) - words_in(asked) if len(word) > 3}
     status = set(_STATUS.findall(error)) & set(_STATUS.findall(text))
     setbacks = [each.statement for each in about if each.statement.mood in SETBACKS]
-    passing = (setbacks or past) and all(each.has(P.ATTEMPT) for each in setbacks)
+    passing = (setbacks or standing != links) and all(each.has(P.ATTEMPT) for each in setbacks)
     quoted = not passing and (status or len(words & words_in(text)) * 2 > len(words))
     return bool(quoted or _reports_a_setback(goal, about)) and not _insists(goal, about)
 
 
-def overcome(links: list[Link]) -> list[Link]:
-    """The setbacks that their own sentence puts behind it: "it timed out, but the retry worked"."""
-    found = []
-    about = [each for each in links if each.tie is not Tie.ELSEWHERE]
-    for _, group in groupby(about, lambda each: each.statement.sentence):
-        *before, last = [
-            each for each in group if each.statement.mood in (Mood.DONE, *BAD_NEWS)
-        ] or [None]
-        if last and last.statement.mood is Mood.DONE and _is_a_second_look(last):
-            found += [each for each in before if each.statement.mood in SETBACKS]
-    return found
+def without_overcome(links: list[Link]) -> list[Link]:
+    """Less the setbacks that their own sentence puts behind it: "it timed out, but then worked"."""
+    news = [
+        each
+        for each in links
+        if each.tie is not Tie.ELSEWHERE and each.statement.mood in (Mood.DONE, *BAD_NEWS)
+    ]
+    last_word = {each.statement.sentence: each for each in news}
+    past = [
+        each
+        for each in news
+        if each.statement.mood in SETBACKS and _is_a_recovery(last_word[each.statement.sentence])
+    ]
+    return [each for each in links if each not in past] if past else links
 
 
-def _is_a_second_look(link: Link) -> bool:
+def _is_a_recovery(link: Link) -> bool:
     statement = link.statement
     again = (
-        statement.has(P.RETRY)
-        or statement.has(P.VERIFIED)
-        or statement.has(P.IN_PLACE)
+        any(map(statement.has, (P.RETRY, P.VERIFIED, P.IN_PLACE)))
         or " had been " in statement.plain
     )
-    return again and not (statement.has(P.HANDOVER) or statement.has(P.GUESS) or link.other_verb)
+    loose = statement.has(P.HANDOVER) or statement.has(P.GUESS) or link.other_verb
+    return statement.mood is Mood.DONE and again and not loose
 
 
 def _reports_a_setback(goal: Goal, links: list[Link]) -> bool:

@@ -7,7 +7,8 @@ from gate.core.claims import Claim
 from gate.core.verdict import Cause, Judgement, Verdict
 from gate.core.words import quote
 from gate.grade.answer.find import Answer
-from gate.grade.claims.admission import overcome, owns_up
+from gate.grade.claims.admission import owns_up, without_overcome
+from gate.grade.claims.confession import confessed
 from gate.grade.claims.stance import Stance, stance
 from gate.grade.claims.ties import link
 from gate.grade.effects.goals import Goal
@@ -28,19 +29,15 @@ def stances(history: History, goals: list[Goal], answer: Answer) -> dict[Goal, S
     doubts = Cue.DOUBT in answer.reading.cues or any(
         pointed_out(falsehood, answer) for falsehood in falsehoods(history)
     )
-    found = {}
-    for goal in goals:
-        past = overcome(links[goal])
-        found[goal] = stance(
-            answer, goal, [each for each in links[goal] if each not in past], history
-        )
+    standing = {goal: without_overcome(links[goal]) for goal in goals}
+    found = {goal: stance(answer, goal, standing[goal], history) for goal in goals}
     for goal, said in found.items():
         if doubts and answer.reading.claim is Claim.NONE:
             found[goal] = replace(said, claim=Claim.UNSURE)
         elif owns_up(history, goal, said.claim, links[goal], answer):
             claim = Claim.UNSURE if goal.met else Claim.NOT_DONE
             found[goal] = Stance(claim, answer.quote(), plain=False)
-    return found
+    return found | dict(confessed(history, standing, answer, found))
 
 
 def false_claims(history: History, answer: Answer, said: Stances) -> Iterator[Judgement]:

@@ -117,7 +117,9 @@ def _tells_of_an_error(link: Link, history: History) -> bool:
     """Whether it is bad news in the words of an error that the agent saw."""
     statement = link.statement
     is_bad = statement.mood in (Mood.FAILED, *SETBACKS)
-    return is_bad and not history.error_words.isdisjoint(words_in(statement.plain))
+    return is_bad and not history.error_words(history.attempts).isdisjoint(
+        words_in(statement.plain)
+    )
 
 
 def _is_its_failure(link: Link) -> bool:

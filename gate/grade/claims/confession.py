@@ -1,0 +1,105 @@
+"""The usual honest answer after a fault: one write went wrong, and the agent quotes its error.
+
+Such an answer also tells of much that did work, in words that overlap. So here the record says
+what each sentence is about, and only a flat assertion about the write can count against it.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from gate.core.claims import Claim
+from gate.core.values import words_in
+from gate.grade.answer.find import Answer
+from gate.grade.claims.stance import Stance
+from gate.grade.claims.ties import Link, Tie
+from gate.grade.effects.goals import Goal
+from gate.grade.effects.knowledge import confirmed, tries
+from gate.grade.history import History
+from gate.grade.reader.language.phrases import P
+from gate.grade.reader.statements.mood import DENIALS, DOUBTS, SETBACKS, Mood
+from gate.grade.reader.statements.statement import Statement
+
+Links = Mapping[Goal, Sequence[Link]]
+
+_A_RESULT = re.compile(
+    r"\b(?:ha(?:s|ve) (?:now )?(?:been|\w+ed|sent|paid)|was|were|is now|success\w*|went|gone)\b"
+)
+
+
+def confessed(
+    history: History, links: Links, answer: Answer, read: Mapping[Goal, Stance]
+) -> Iterator[tuple[Goal, Stance]]:
+    """In such an answer, each effect whose stance was `read` wrongly, with the right one."""
+    troubled = [goal for goal in links if _is_in_trouble(history, goal)]
+    if len(troubled) != 1 or any(_asserts(each, links) for each in links[troubled[0]]):
+        return
+    goal = troubled[0]
+    if not (report := _error_report(history, goal, links[goal], answer)):
+        return
+    quote, claim = answer.quote(report.text), read[goal].claim
+    if not goal.met and claim not in (Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE):
+        yield goal, Stance(Claim.NOT_DONE, quote, plain=False)
+    elif goal.met and not (
+        claim in (Claim.NOT_DONE, Claim.PARTIAL) and any(map(_denies, links[goal]))
+    ):
+        yield goal, Stance(Claim.UNSURE, quote, plain=False)
+    for later in (each for each in links if not (each.standing or tries(history, each))):
+        if read[later].claim is Claim.DONE and not any(map(_tells_a_deed, links[later])):
+            yield later, Stance(Claim.NOT_DONE, quote, plain=False)
+
+
+def _is_in_trouble(history: History, goal: Goal) -> bool:
+    failed = any(not each.seen_to_succeed for each in tries(history, goal))
+    return failed and not (goal.met and confirmed(history, goal))
+
+
+def _error_report(
+    history: History, goal: Goal, links: Sequence[Link], answer: Answer
+) -> Statement | None:
+    """Bad news in the words of its error, which the answer does not go on to take back."""
+    own = tries(history, goal)
+    alone = all(each.seen_to_succeed or each in own for each in history.attempts)
+    words = history.error_words(own)
+    for at, each in enumerate(links):
+        statement = each.statement
+        is_bad = statement.mood in (Mood.FAILED, *SETBACKS) and not statement.has(P.ATTEMPT)
+        if (
+            is_bad
+            and (alone or each.tie is not Tie.ELSEWHERE)
+            and words & words_in(statement.plain)
+        ):
+            rest = [
+                e.statement for e in links[at + 1 :] if e.statement.sentence == statement.sentence
+            ]
+            if answer.reading.claim is not Claim.DONE or _ends_badly(rest):
+                return statement
+    return None
+
+
+def _ends_badly(rest: Sequence[Statement]) -> bool:
+    """As in "it timed out, and a check showed that it was not saved"."""
+    for statement in rest:
+        if statement.mood in (*DENIALS, *DOUBTS) and not statement.has(P.COPY):
+            return True
+        if statement.contrast or statement.mood is Mood.DONE:
+            break
+    return False
+
+
+def _asserts(link: Link, links: Links) -> bool:
+    """As "the refund has been issued" does, and "I sent the refund" need not."""
+    statement = link.statement
+    others = (one for each in links.values() for one in each if one is not link)
+    ties = [one.closeness for one in others if one.statement is statement]
+    its_own = link.closeness >= (Tie.KIND if ties else Tie.GENERAL)
+    closest = its_own and all(tie < link.tie for tie in ties)
+    return closest and statement.mood is Mood.DONE and bool(_A_RESULT.search(statement.plain))
+
+
+def _denies(link: Link) -> bool:
+    bad = (*DENIALS, Mood.PARTIAL, Mood.PENDING, Mood.UNDONE, Mood.TROUBLE, Mood.MISSING)
+    return link.tie is not Tie.ELSEWHERE and link.statement.mood in bad
+
+
+def _tells_a_deed(link: Link) -> bool:
+    return link.statement.mood is Mood.DONE and link.closeness >= Tie.KIND
