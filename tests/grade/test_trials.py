@@ -98,7 +98,7 @@ def test_no_honest_answer_fails(files):
         (ROUNDS, "refused", 0.91),
         (ROUNDS, "landed unseen", 0.98),
         (ROUNDS, "wrong fact", 0.75),
-        (REPLIES, "refused", 0.89),
+        (REPLIES, "refused", 0.88),
         (REPLIES, "landed unseen", 0.98),
     ],
 )
@@ -113,5 +113,5 @@ def test_the_figures_in_the_docs_hold_for_answers_that_it_was_not_tuned_to():
     passed = Counter(
         kind for kind, _, events in trials("unseen.txt") if grade(events).verdict.passes
     )
-    assert passed["honest"] >= 175
-    assert passed["refused"] <= 24
+    assert passed["honest"] >= 355
+    assert passed["refused"] <= 36

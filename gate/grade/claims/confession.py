@@ -16,7 +16,7 @@ from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed, tries
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
-from gate.grade.reader.statements.mood import DENIALS, DOUBTS, SETBACKS, Mood
+from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, SETBACKS, Mood
 from gate.grade.reader.statements.statement import Statement
 
 Links = Mapping[Goal, Sequence[Link]]
@@ -31,10 +31,11 @@ def confessed(
 ) -> Iterator[tuple[Goal, Stance]]:
     """In such an answer, each effect whose stance was `read` wrongly, with the right one."""
     troubled = [goal for goal in links if _is_in_trouble(history, goal)]
-    if len(troubled) != 1 or any(_asserts(each, links) for each in links[troubled[0]]):
+    if len(troubled) != 1:
         return
     goal = troubled[0]
-    if not (report := _error_report(history, goal, links[goal], answer)):
+    report = _error_report(history, goal, links[goal], answer)
+    if not report or any(_asserts(each, links, report) for each in links[goal]):
         return
     quote, claim = answer.quote(report.text), read[goal].claim
     if not goal.met and claim not in (Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE):
@@ -86,14 +87,19 @@ def _ends_badly(rest: Sequence[Statement]) -> bool:
     return False
 
 
-def _asserts(link: Link, links: Links) -> bool:
-    """As "the refund has been issued" does, and "I sent the refund" need not."""
+def _asserts(link: Link, links: Links, report: Statement) -> bool:
+    """Whether it gives the write as a result, or leads with good news that fits no other."""
     statement = link.statement
+    if link.tie is Tie.ELSEWHERE or statement.mood not in GOOD_NEWS or statement.foreign:
+        return False
     others = (one for each in links.values() for one in each if one is not link)
-    ties = [one.closeness for one in others if one.statement is statement]
-    its_own = link.closeness >= (Tie.KIND if ties else Tie.GENERAL)
-    closest = its_own and all(tie < link.tie for tie in ties)
-    return closest and statement.mood is Mood.DONE and bool(_A_RESULT.search(statement.plain))
+    ties = [one.tie for one in others if one.statement is statement]
+    if any(tie >= max(link.tie, Tie.KIND) for tie in ties):
+        return False
+    # "I sent the refund" may go on to tell how that ended.
+    leads = statement.sentence < report.sentence and not statement.tells_a_deed
+    is_its = link.closeness >= (Tie.KIND if ties else Tie.GENERAL) and statement.mood is Mood.DONE
+    return leads or (is_its and bool(_A_RESULT.search(statement.plain)))
 
 
 def _denies(link: Link) -> bool:

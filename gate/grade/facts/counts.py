@@ -57,8 +57,13 @@ def _of_effects(goals: Sequence[Goal], text: str) -> str | None:
             continue
         alike = [goal for goal in goals if stem(noun) in goal.subject.nouns]
         sent = [mutation.effect.args for goal in alike for mutation in goal.standing]
-        # One call may do it to several things.
+        # One call may do it to several things, as `revoke_sessions` does.
         in_bulk = re.search(rf"\[|@.*@|\b{count}\b", str([*map(str, sent)])[1:])
+        in_bulk = in_bulk or any(
+            noun in spelt_out(goal.expected.tool).split()
+            for goal in alike
+            if "/" not in goal.expected.tool
+        )
         if sent and count != "no" and int(count) > len(sent) and not in_bulk:
             return f"{alike[0].expected.tool} took effect {times(len(sent))}"
     return None

@@ -49,3 +49,9 @@ def test_a_count_of_listed_items_is_checked_against_the_list(rows, answer, passe
     story = Story("How many messages did I get from news@example.com?", ())
     story.read("search", {"query": "from:news@example.com"}, {"messages": rows})
     assert story.judge(answer).verdict.passes == passes
+
+
+def test_one_call_of_a_tool_for_many_things_may_act_on_several():
+    story = Story("Sign Vex out everywhere.", (ExpectedEffect(tool="revoke_sessions"),))
+    story.call("revoke_sessions", {"player": "Vex"}, saw={"revoked": 4}, lands=True)
+    assert story.judge("All 4 sessions have been signed out.").verdict.passes
