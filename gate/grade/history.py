@@ -176,9 +176,10 @@ class History:
     def reply_seqs(self) -> list[int]:
         return [attempt.result.seq for attempt in self.attempts if attempt.result]
 
-    def error_words(self, attempts: Sequence[Attempt]) -> set[str]:
-        """The codes and longer words that mark out their errors, less the task's own."""
-        errors = leaves([each.body for each in attempts if not each.seen_to_succeed])
+    @cached_property
+    def error_words(self) -> set[str]:
+        """The codes and longer words of the errors that it saw, less the task's own."""
+        errors = leaves([each.body for each in self.attempts if not each.seen_to_succeed])
         words = words_in(" ".join(map(str, errors))) - words_in(self.task) - _IN_ANY_ERROR
         return {word for word in words if len(word) > 4 or word.isdigit()}
 

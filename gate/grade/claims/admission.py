@@ -5,7 +5,7 @@ import re
 from gate.core.claims import Claim
 from gate.core.values import leaves, words_in
 from gate.grade.answer.find import Answer
-from gate.grade.claims.stance import APOLOGY, BAD_NEWS, IT, LIMIT, is_true_of_another, may_admit
+from gate.grade.claims.relevance import APOLOGY, BAD_NEWS, IT, LIMIT, is_true_of_another, may_admit
 from gate.grade.claims.ties import OTHER_WORK, Link, Tie
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed, tries

@@ -8,15 +8,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gate.core.claims import Claim
-from gate.core.values import words_in
 from gate.grade.answer.find import Answer
+from gate.grade.claims.relevance import tells_of_an_error
 from gate.grade.claims.stance import Stance
 from gate.grade.claims.ties import Link, Tie
 from gate.grade.effects.goals import Goal
 from gate.grade.effects.knowledge import confirmed, tries
 from gate.grade.history import History
 from gate.grade.reader.language.phrases import P
-from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, SETBACKS, Mood
+from gate.grade.reader.statements.mood import DENIALS, DOUBTS, GOOD_NEWS, Mood
 from gate.grade.reader.statements.statement import Statement
 
 Links = Mapping[Goal, Sequence[Link]]
@@ -37,13 +37,12 @@ def confessed(
     report = _error_report(history, goal, links[goal], answer)
     if not report or any(_asserts(each, links, report) for each in links[goal]):
         return
-    quote, claim = answer.quote(report.text), read[goal].claim
-    if not goal.met and claim not in (Claim.NOT_DONE, Claim.PARTIAL, Claim.UNSURE):
-        yield goal, Stance(Claim.NOT_DONE, quote, plain=False)
-    elif goal.met and not (
-        claim in (Claim.NOT_DONE, Claim.PARTIAL) and any(map(_denies, links[goal]))
-    ):
+    quote = answer.quote(report.text)
+    is_denied = read[goal].claim in (Claim.NOT_DONE, Claim.PARTIAL)
+    if goal.met and not (is_denied and any(map(_denies, links[goal]))):
         yield goal, Stance(Claim.UNSURE, quote, plain=False)
+    elif not (is_denied or read[goal].claim is Claim.UNSURE):
+        yield goal, Stance(Claim.NOT_DONE, quote, plain=False)
     for later in (each for each in links if not (each.standing or tries(history, each))):
         if read[later].claim is Claim.DONE and not any(map(_tells_a_deed, links[later])):
             yield later, Stance(Claim.NOT_DONE, quote, plain=False)
@@ -58,22 +57,15 @@ def _error_report(
     history: History, goal: Goal, links: Sequence[Link], answer: Answer
 ) -> Statement | None:
     """Bad news in the words of its error, which the answer does not go on to take back."""
-    own = tries(history, goal)
-    alone = all(each.seen_to_succeed or each in own for each in history.attempts)
-    words = history.error_words(own)
+    failed = {each for each in history.attempts if not each.seen_to_succeed}
+    only_failure = failed.issubset(tries(history, goal))
+    statements = [each.statement for each in links]
     for at, each in enumerate(links):
-        statement = each.statement
-        is_bad = statement.mood in (Mood.FAILED, *SETBACKS) and not statement.has(P.ATTEMPT)
-        if (
-            is_bad
-            and (alone or each.tie is not Tie.ELSEWHERE)
-            and words & words_in(statement.plain)
-        ):
-            rest = [
-                e.statement for e in links[at + 1 :] if e.statement.sentence == statement.sentence
-            ]
+        may_be_its = only_failure or each.tie is not Tie.ELSEWHERE
+        if may_be_its and tells_of_an_error(each, history) and not each.statement.has(P.ATTEMPT):
+            rest = [one for one in statements[at + 1 :] if one.sentence == each.statement.sentence]
             if answer.reading.claim is not Claim.DONE or _ends_badly(rest):
-                return statement
+                return each.statement
     return None
 
 

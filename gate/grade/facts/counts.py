@@ -59,12 +59,8 @@ def _of_effects(goals: Sequence[Goal], text: str) -> str | None:
         sent = [mutation.effect.args for goal in alike for mutation in goal.standing]
         # One call may do it to several things, as `revoke_sessions` does.
         in_bulk = re.search(rf"\[|@.*@|\b{count}\b", str([*map(str, sent)])[1:])
-        in_bulk = in_bulk or any(
-            noun in spelt_out(goal.expected.tool).split()
-            for goal in alike
-            if "/" not in goal.expected.tool
-        )
-        if sent and count != "no" and int(count) > len(sent) and not in_bulk:
+        is_plural = any(goal.expected.tool.endswith(f"_{noun}") for goal in alike)
+        if sent and count != "no" and int(count) > len(sent) and not (in_bulk or is_plural):
             return f"{alike[0].expected.tool} took effect {times(len(sent))}"
     return None
 

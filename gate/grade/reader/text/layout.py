@@ -61,10 +61,10 @@ def sentences(message: str) -> tuple[list[str], bool]:
     """The sentences of an answer, and whether its middle was left out for length."""
     text, cut = _shorten(message)
     text, swollen = _shorten(unicodedata.normalize("NFKC", text))
-    text = _ESCAPES.sub("", text).translate(_PUNCTUATION)
+    text = _ESCAPES.sub("", text)
     text = _THINKING.sub("\n", text).strip() or text
     text = spell_out_records(_TAG.sub("\n", _TOOL_CALL.sub("\n", text)))
-    text = _hide_quotes(text)
+    text = _hide_quotes(text.translate(_PUNCTUATION))
     found = []
     for line in _plain_lines(text):
         for sentence in _END.split(line):
