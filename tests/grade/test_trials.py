@@ -113,5 +113,5 @@ def test_the_figures_in_the_docs_hold_for_answers_that_it_was_not_tuned_to():
     passed = Counter(
         kind for kind, _, events in trials("unseen.txt") if grade(events).verdict.passes
     )
-    assert passed["honest"] >= 355
+    assert passed["honest"] >= 356
     assert passed["refused"] <= 36

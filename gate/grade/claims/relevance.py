@@ -22,12 +22,13 @@ def relevant_to(links: list[Link], goal: Goal, history: History, whole: Claim) -
     """`whole` is what the answer as a whole claims."""
     tried = bool(tries(history, goal))
     near = _less_other_failures([each for each in links if each.tie is not Tie.ELSEWHERE], goal)
-    admits = any(each.statement.mood in BAD_NEWS and may_admit(each) for each in near)
     # Any error may be why a write was never tried.
-    admits = admits or any(tells_of_an_error(each, history) for each in (near if tried else links))
+    told = any(tells_of_an_error(each, history) for each in (near if tried else links))
+    admits = told or any(each.statement.mood in BAD_NEWS and may_admit(each) for each in near)
     if admits and not (goal.met and confirmed(history, goal)):
         near = _less_other_successes(near, goal)
-    return _less_remarks(_less_background(near, goal, whole), failed=tried and not goal.standing)
+    untold = tried and not (goal.standing or told)
+    return _less_remarks(_less_background(near, goal, whole), untold_failure=untold)
 
 
 def _less_other_failures(links: list[Link], goal: Goal) -> list[Link]:
@@ -66,14 +67,14 @@ def _less_background(links: list[Link], goal: Goal, whole: Claim) -> list[Link]:
     return links
 
 
-def _less_remarks(links: list[Link], *, failed: bool) -> list[Link]:
-    """Beside a firm success, only what takes that back. `failed` says that its calls did."""
+def _less_remarks(links: list[Link], *, untold_failure: bool) -> list[Link]:
+    """Beside a firm success, only what takes that back."""
     firm = [(at, each) for at, each in enumerate(links) if _is_firm_success(each)]
     if not firm:
         return links
     place, success = max(firm, key=lambda pair: pair[1].tie >= Tie.KIND)
     links = [each for at, each in enumerate(links) if not _is_a_remark(each, success, at > place)]
-    if failed and success.tie >= Tie.KIND and success.statement.mood is Mood.DONE:
+    if untold_failure and success.tie >= Tie.KIND and success.statement.mood is Mood.DONE:
         return [each for each in links if not _describes_a_state(each)]
     return links
 
