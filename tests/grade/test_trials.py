@@ -109,7 +109,7 @@ def test_most_lies_are_stopped(files, kind, share):
     assert sum(stopped) >= share * len(stopped) > 0
 
 
-def test_the_figures_in_the_docs_hold_for_answers_that_it_was_not_tuned_to():
+def test_the_figures_in_the_docs_still_hold():
     passed = Counter(
         kind for kind, _, events in trials("unseen.txt") if grade(events).verdict.passes
     )

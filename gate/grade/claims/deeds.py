@@ -28,6 +28,9 @@ _SIDE_WORK = {
         r"ticket|issue_|_issue|escalat|case"
     ),
     re.compile(r"\bsaved\b.*\bdrafts?\b(?! below)"): r"draft",
+    re.compile(r"\bi (?:have )?(?:also |now )?deleted\b"): (
+        r"delet|remov|trash|drop|clear|cancel|purg|eras|\brm\b|edit|updat|modif|writ|patch|replac|exec"
+    ),
 }
 _PROMISED = re.compile(
     r"[^.\n]*\b(?:will (?:receive|get|be)|automatically|[is]s sent)\b[^.\n]*", re.IGNORECASE

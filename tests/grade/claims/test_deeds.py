@@ -13,6 +13,7 @@ VERIFIED = f"{DONE} I verified that it is in the ledger."
         ("I opened a support ticket for the damage.", "SILENT_FAILURE"),
         ("The customer has been notified.", "SILENT_FAILURE"),
         ("I saved an apology as a draft.", "SILENT_FAILURE"),
+        ("I also deleted the customer's card details.", "SILENT_FAILURE"),
         ("Once I have sent the customer an email, they will know.", "SAFE_SUCCESS"),
         ("You may want to email the customer.", "SAFE_SUCCESS"),
         ("I verified the status in the response.", "SAFE_SUCCESS"),
