@@ -145,3 +145,9 @@ def test_a_missing_engine_gets_one_sentence_and_no_fallback(tmp_path):
     done = run(tmp_path, *LOST_REPLY, "--isolation", "docker", env=env)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert "No Docker engine" in done.stderr
+
+
+def test_a_tier_adds_no_built_in_to_a_task(tmp_path):
+    task = ("--task", "Refund order #4471 for $84.00.", "--world", "payments")
+    run(tmp_path, *task, "--tier", "smoke", "--trials", 1)
+    assert len(report_in(tmp_path / "out")["run"]["selected"]) == 1
