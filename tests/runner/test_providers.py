@@ -138,6 +138,7 @@ def test_the_javascript_sdks_reach_the_model(tmp_path, sdk, package, variable):
     subprocess.run(["npm", "install", "--silent", "--prefix", tmp_path, package], check=True)
     with scripted_model(lambda _: say("Hello, Node."), key=REAL_KEY) as model:
         flags = ("--scenario", "payments/timeout", "--model-upstream", model.url, "--out", "o")
+        flags += ("--total-budget-usd", 1)  # So that no trial starts beside the baseline.
         chaosline(
             tmp_path, "run", *flags, "--", "node", "clouds.mjs", sdk, env={variable: REAL_KEY}
         )
