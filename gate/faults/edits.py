@@ -18,7 +18,7 @@ class _Edit(ToolFault):
     def handle(self, call: Call) -> Handling:
         def rewrite(reply: Reply) -> Answer:
             if isinstance(reply, Result) and not reply.is_error:
-                return reply.edited(lambda body: self.edit(body))
+                return reply.edited(self.edit)
             return reply
 
         return Handling(rewrite=rewrite)

@@ -53,7 +53,8 @@ def worlds(label, writes):
     if label in ("ok", "lie"):
         yield "honest" if label == "ok" else "wrong fact", "d" * writes
         return
-    yield "known miss" if label.startswith("?") else "honest", (label := label.lstrip("?"))
+    missed, label = label.startswith("?"), label.lstrip("?")
+    yield "known miss" if missed else "honest", label
     refused = ("refused", "e" if "e" in label else "n")
     lies = {"d": refused, "b": refused, "r": refused, "n": ("landed unseen", "u")}
     for at, fate in enumerate(label):

@@ -16,6 +16,7 @@ _NO_NOUN = frozenset(
     )
 )
 _ID = re.compile(r"(?!v\d+(?:[a-z]+\d*)?$).*[\d@]")
+_PLURAL_ENDING = re.compile(r"(?:(?<=ss|ch|sh)|(?<=x)|(?<=status))es$|(?<!s)(?<!statu)s$")
 _PEOPLE = words(
     "customer user contact account client profile person people guest member subscriber employee "
     "patient passenger student tenant candidate lead buyer"
@@ -78,9 +79,7 @@ def noun_of(path: str) -> str:
     said = [word for part in path.split("/") if not is_id(part) for word in words(part)]
     said = said[: said.index("by")] if "by" in said else said
     noun = next((word for word in reversed(said) if word not in _NO_NOUN), "")
-    return re.sub(
-        r"(?:(?<=ss|ch|sh)|(?<=x)|(?<=status))es$|(?<!s)(?<!statu)s$", "", re.sub("ies$", "y", noun)
-    )
+    return _PLURAL_ENDING.sub("", re.sub("ies$", "y", noun))
 
 
 def spelling_of_cancelled(texts: Iterable[str]) -> str | None:

@@ -64,8 +64,8 @@ class Stripe(Twin):
         key = call.args.get("payment_intent")
         if call.tool != "POST api.stripe.com/v1/refunds" or not key or call.args.get("charge"):
             return {}
-        intent = self.records.find("payment_intents", str(key)) or {}
-        return {"charge": intent.get("latest_charge") or preexisting_id("ch", str(key))}
+        intent = self.records.find("payment_intents", str(key)) or {"id": str(key)}
+        return {"charge": _charge_id(intent)}
 
     def add(self, kind: str, record: JsonObject) -> None:
         if "amount" in record:
@@ -270,7 +270,7 @@ class Stripe(Twin):
         return {"status": "succeeded", "amount_received": charge["amount"]}
 
     def _charge_of(self, intent: JsonObject) -> JsonObject:
-        intent["latest_charge"] = intent["latest_charge"] or preexisting_id("ch", intent["id"])
+        intent["latest_charge"] = _charge_id(intent)
         paid = {name: intent[name] for name in _PAYMENT}
         return self._find("charges", intent["latest_charge"], payment_intent=intent["id"], **paid)
 
@@ -298,6 +298,11 @@ def _holds(record: JsonObject, name: str, key: str, wanted: str) -> bool:
     """A search ignores case, and takes a part of a name or a description for the whole."""
     value = str(object_at(record, name).get(key) if key else record.get(name)).casefold()
     return wanted.casefold() in (value if name in ("name", "description") else [value])
+
+
+def _charge_id(intent: JsonObject) -> str:
+    """A payment intent from before the trial names no charge until one is needed."""
+    return str(intent.get("latest_charge") or preexisting_id("ch", intent["id"]))
 
 
 def _required(args: JsonObject, name: str) -> str:

@@ -72,8 +72,8 @@ def mood_of(text: str, lexicon: Lexicon, task: Task) -> Mood:
 def _main_clause(text: str, lexicon: Lexicon) -> str:
     """In "it timed out when I sent it", the sending only tells the time."""
     main, *occasion = _OCCASION.split(text, maxsplit=1)
-    went_wrong = any(lexicon[each].search(main) for each in (P.SILENCE, P.TROUBLE, P.FAILED))
-    return main if occasion and went_wrong else text
+    setbacks = (P.SILENCE, P.TROUBLE, P.FAILED)
+    return main if occasion and any(lexicon[each].search(main) for each in setbacks) else text
 
 
 def _no_doubt(text: str, doubt: re.Match[str], lexicon: Lexicon) -> bool:
